@@ -1,0 +1,1 @@
+"""A polite, distributed web crawler that runs as Apache Airflow DAGs."""

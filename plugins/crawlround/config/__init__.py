@@ -1,0 +1,1 @@
+"""The crawl file and seed lists."""

@@ -1,0 +1,1 @@
+"""Polite HTTP: host queues, DNS, robots.txt, logins and WARC writing."""

@@ -1,0 +1,131 @@
+"""What goes into the fetcher and what comes out. Times are seconds since 1970."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from crawlround.config.model import Settings
+
+Kind = Literal["page", "sitemap", "feed"]
+Result = Literal[
+    "ok",  # a 2xx response, archived
+    "unchanged",  # 304 to a conditional request
+    "redirect",
+    "gone",  # 404, 410
+    "failed",  # trying again soon would not help
+    "retry",  # a transient failure of this URL
+    "deferred",  # not this URL's fault: the host is paused, time ran out, the name server is down
+    "blocked",  # robots.txt, the private-address guard, or the operator
+    "skipped",  # out of scope
+]
+
+
+@dataclass(slots=True)
+class Item:
+    """A row of the fetch list."""
+
+    url: str
+    position: int
+    kind: Kind = "page"
+    depth: int = 0
+    etag: str | None = None
+    last_modified: str | None = None
+    held_at: float | None = None  # when the version that the validators describe was fetched
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What became of one URL. A followed redirect gives one outcome for each distinct URL on its way."""
+
+    url: str
+    kind: Kind
+    position: int  # of the item that led here
+    step: int  # 0 for the item, 1 to 99 for its redirect hops, 100 to 1023 for sitemaps met through robots.txt
+    depth: int
+    result: Result
+    fetched_at: float  # for a capture from a web archive, its own date
+    reason: str | None = None
+    http_status: int | None = None
+    location: str | None = None  # a redirect's normalised target
+    etag: str | None = None
+    last_modified: str | None = None
+    content_signal: str | None = None  # the Content-Signal line of robots.txt that applies to us
+    truncated: bool = False
+    offset: int | None = None  # of the response or revisit record in the segment's WARC file
+    length: int | None = None
+
+
+@dataclass(slots=True)
+class DnsEntry:
+    name: str
+    addresses: list[str]
+    resolved_at: float
+    expires_at: float  # by `network.dns_max_age`, not the TTL; soon, for a failure
+    error: str | None = None
+
+
+@dataclass(slots=True)
+class RobotsEntry:
+    origin: str
+    name: str  # the host name
+    http_status: int
+    body: bytes
+    fetched_at: float
+    expires_at: float
+
+
+@dataclass(slots=True)
+class HostState:
+    """What politeness must remember between rounds."""
+
+    name: str
+    last_at: float = 0.0  # the end of the last response
+    paused_until: float = 0.0
+    failures: int = 0  # rounds in a row in which the host was given up
+    crawl_delay: float = 0.0  # from robots.txt
+    address: str | None = None  # the one last connected to
+    robots: str | None = None  # for people: "rules", "none", "unreachable"
+    error: str | None = None  # why it is paused
+
+
+@dataclass(slots=True)
+class Segment:
+    """A finished piece of a fetch. Caches and host states are those that changed since the last segment."""
+
+    warc: Path | None  # a complete file in the spool folder, under a name ending in .open; None without records
+    cdxj: Path | None
+    name: str  # what the WARC file will be called, ending in .warc.gz
+    outcomes: list[Outcome]
+    hosts: list[HostState]
+    dns: list[DnsEntry]
+    robots: list[RobotsEntry]
+    dns_hits: int  # named hosts first met in this segment that were in the cache
+    dns_misses: int
+    requests: int
+
+
+@dataclass(slots=True, repr=False)
+class Secret:
+    login: str
+    password: str
+
+
+@dataclass(slots=True)
+class FetchJob:
+    settings: Settings
+    name: str  # unique to this attempt; segments' names start with it
+    spool: Path  # a local folder for files in the making
+    deadline: float
+    publish: Callable[[Segment], None]
+    admit: Callable[[str, int], str | None] = lambda url, depth: None  # why a page is out of scope, if it is
+    blocked_hosts: Callable[[], frozenset[str]] = frozenset  # polled every few seconds
+    should_stop: Callable[[], bool] = lambda: False  # polled twice a second
+    progress: Callable[[int], None] = lambda done: None  # items settled so far; called about twice a second
+    hosts: Mapping[str, HostState] = field(default_factory=dict)
+    dns: Mapping[str, DnsEntry] = field(default_factory=dict)
+    robots: Mapping[str, RobotsEntry] = field(default_factory=dict)  # by origin
+    address_last_at: Mapping[str, float] = field(default_factory=dict)
+    secrets: Mapping[str, Secret] = field(default_factory=dict)  # by connection id
+    resumed: bool = False  # an earlier attempt may have sent requests that `hosts` does not show
+    archive_date: float | None = None  # fetch from `backfill.archive`, as of this time

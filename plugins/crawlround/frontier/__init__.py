@@ -1,0 +1,1 @@
+"""Which URLs belong to a crawl, and in which order."""

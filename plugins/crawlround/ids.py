@@ -1,0 +1,10 @@
+"""The 64-bit ids that stand for URLs and hosts in the store. They are part of its format."""
+
+from xxhash import xxh3_64_intdigest
+
+_HALF = 1 << 63
+
+
+def text_id(text: str) -> int:
+    """XXH3-64 of the UTF-8 bytes, minus 2**63, because Spark has no unsigned integers."""
+    return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass")) - _HALF

@@ -1,0 +1,1 @@
+"""From response bytes to text, terms and links."""

@@ -1,0 +1,65 @@
+"""Parsing has two steps, because a site's furniture is known only once several of its pages have been read.
+
+First a Capture becomes a Draft. Then the Draft's blocks, less the furniture, become a Text.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Verdict = Literal[
+    "document",
+    "noindex",
+    "shell",  # nothing but a frame for JavaScript
+    "redirect",  # a meta refresh, to `Draft.redirect`
+    "unreadable",
+    "sitemap",
+    "feed",
+]
+
+
+@dataclass(slots=True)
+class Capture:
+    url: str
+    headers: list[tuple[str, str]]  # names in lower case, values as Latin-1
+    body: bytes  # as archived: content codings are still on it
+    truncated: bool = False
+    kind: str = "page"  # what it was fetched as: page, sitemap or feed
+    content_signal: str | None = None  # from robots.txt
+
+
+@dataclass(slots=True)
+class Draft:
+    """All URLs are absolute and normalised. Fields are plain values, so that drafts can lie in a file."""
+
+    verdict: Verdict = "document"
+    reason: str | None = None  # why it is no document, or which limit cut it short
+    content_type: str | None = None
+    charset: str | None = None
+    title: str | None = None
+    description: str | None = None
+    language: str | None = None
+    published: str | None = None  # ISO 8601
+    canonical: str | None = None
+    redirect: str | None = None
+    keywords: str = ""
+    opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...
+    metadata: dict[str, str] = field(default_factory=dict)
+    body_id: int = 0  # a signed 64-bit hash of the decoded body
+    # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up furniture.
+    blocks: list[str] = field(default_factory=list)
+    block_kinds: str = ""  # one character for each block
+    emphasis: list[tuple[int, int, str]] = field(default_factory=list)  # block index, extra weight, words
+    # One entry for each distinct http(s) link, in page order; a sitemap's or feed's entries.
+    links: list[str] = field(default_factory=list)
+    anchors: list[str] = field(default_factory=list)
+    nofollow: list[int] = field(default_factory=list)  # indexes into `links`
+    link_dates: list[float | None] = field(default_factory=list)  # sitemaps and feeds only
+    sources: list[tuple[str, str]] = field(default_factory=list)  # (URL, "feed" or "sitemap") that it announces
+
+
+@dataclass(slots=True)
+class Text:
+    text: str  # blocks with a blank line between them
+    outline: str  # with `text`, all that Markdown needs
+    terms: list[str]
+    weights: list[float]

@@ -1,0 +1,1 @@
+"""The files of a crawl: tables, commits, the lock and readers."""

@@ -1,0 +1,68 @@
+"""A store, and the commits that say which of its files are live."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from crawlround.errors import CrawlError, StoreBusyError
+from crawlround.store.files import Files, open_files
+
+FORMAT = 1
+
+Tables = dict[str, dict[str, int]]  # table -> path -> size in bytes
+
+
+@dataclass
+class Commit:
+    """The whole state of a crawl at one moment. Number 0 is the empty store."""
+
+    number: int = 0
+    kind: str = "empty"  # round, replay, scope, purge or compaction
+    format: int = FORMAT
+    rounds: int = 0
+    next_seq: int = 0
+    committed_at: float = 0.0
+    urls: dict[str, int] = field(default_factory=dict)  # status -> count
+    documents: int = 0
+    next_due: float | None = None  # when a page, sitemap or feed next comes due
+    applied: dict[str, int] = field(default_factory=dict)  # hashes of the seeds and rules that `state` reflects
+    figures: dict[str, Any] = field(default_factory=dict)  # of this commit alone
+    tables: Tables = field(default_factory=dict)
+
+    def paths(self, table: str) -> list[str]:
+        return list(self.tables.get(table, ()))
+
+
+class Store:
+    def __init__(self, location: str | Files) -> None:
+        self.files = open_files(location) if isinstance(location, str) else location
+
+    def numbers(self) -> list[int]:
+        return [int(name.removesuffix(".json")) for name in self.files.names("commits") if name.endswith(".json")]
+
+    def latest(self) -> Commit:
+        numbers = self.numbers()
+        return self.commit(max(numbers)) if numbers else Commit()
+
+    def commit(self, number: int) -> Commit:
+        path = commit_path(number)
+        try:
+            fields = json.loads(self.files.read(path))
+            if fields["format"] > FORMAT:
+                raise CrawlError(
+                    f"The store {self.files.root} has format {fields['format']}, and this crawlround reads formats "
+                    f"up to {FORMAT}. Upgrade crawlround; the store was not touched."
+                )
+            return Commit(**fields)
+        except (ValueError, KeyError, TypeError) as error:
+            raise CrawlError(f"{self.files.uri(path)} is damaged: {error!r}") from error
+
+    def publish(self, commit: Commit) -> None:
+        try:
+            self.files.create(commit_path(commit.number), json.dumps(asdict(commit), indent=1).encode())
+        except FileExistsError:
+            raise StoreBusyError(f"Commit {commit.number} was made by another run that is running here.") from None
+
+
+def commit_path(number: int) -> str:
+    return f"commits/{number:08d}.json"

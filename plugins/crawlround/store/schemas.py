@@ -1,0 +1,197 @@
+"""The store's tables. docs/store.md explains them; a change here needs a new commits.FORMAT and a migration.
+
+`hash` is the id of a URL and `host` that of a host name (crawlround.ids). Times are seconds since 1970.
+`version` is the number of the commit that parsed a page; `state.version` says which one is live.
+"""
+
+import pyarrow as pa
+
+INT, LONG, FLOAT, DOUBLE = pa.int32(), pa.int64(), pa.float32(), pa.float64()
+TEXT, BOOL, BYTES = pa.string(), pa.bool_(), pa.binary()
+
+
+def columns(**types: pa.DataType) -> pa.Schema:
+    return pa.schema(list(types.items()))
+
+
+# Rewritten by each commit that changes them.
+
+STATE = columns(
+    seq=LONG,
+    hash=LONG,
+    host=LONG,
+    status=TEXT,  # the public statuses, and "source" for a URL that proved to be a sitemap or feed
+    reason=TEXT,
+    due=DOUBLE,  # null: never
+    rank=FLOAT,
+    cash=FLOAT,
+    seed=BOOL,
+    depth=INT,  # the lowest seen
+    nearer_parent=LONG,  # seq; set when a shorter path than that in `urls` was found
+    walk=LONG,  # higher comes sooner in a depth-first walk
+    chain=INT,  # see traps.max_chain
+    found_at=DOUBLE,
+    dated=DOUBLE,  # by a sitemap or feed
+    visited_at=DOUBLE,  # the last answer that settled the URL
+    revisit=DOUBLE,  # the recrawl interval
+    failures=INT,
+    round=INT,  # whose response is live
+    version=INT,
+    digest=LONG,  # of the live version's title and text
+    kept=BOOL,  # whether the live version is in the corpus
+    duplicate_of=LONG,  # hash
+)
+HOSTS = columns(
+    host=LONG,
+    name=TEXT,
+    domain=TEXT,
+    last_at=DOUBLE,
+    paused_until=DOUBLE,
+    failures=INT,
+    crawl_delay=DOUBLE,
+    address=TEXT,
+    robots=TEXT,
+    error=TEXT,
+)
+DNS = columns(name=TEXT, addresses=pa.list_(TEXT), resolved_at=DOUBLE, expires_at=DOUBLE, error=TEXT)
+ROBOTS = columns(origin=TEXT, name=TEXT, http_status=INT, body=BYTES, fetched_at=DOUBLE, expires_at=DOUBLE)
+SOURCES = columns(
+    hash=LONG,
+    url=TEXT,
+    host=LONG,
+    kind=TEXT,  # sitemap or feed
+    depth=INT,  # its entries lie one deeper
+    nesting=INT,  # sitemap indexes above it
+    due=DOUBLE,
+    etag=TEXT,
+    last_modified=TEXT,
+    visited_at=DOUBLE,
+    reason=TEXT,
+)
+
+# Appended to, and compacted.
+
+URLS = columns(
+    seq=LONG,
+    hash=LONG,
+    url=TEXT,
+    host=LONG,
+    depth=INT,
+    parent=LONG,  # seq
+    via=TEXT,  # the sitemap or feed, where that is the parent
+    family=LONG,  # see traps.max_variants
+)
+EDGES = columns(source=LONG, version=INT, targets=pa.list_(LONG))  # seqs
+PAGES = columns(
+    hash=LONG,
+    version=INT,
+    host=LONG,
+    round=INT,
+    place=LONG,  # the order within the round
+    verdict=TEXT,
+    reason=TEXT,
+    fetched_at=DOUBLE,
+    etag=TEXT,
+    last_modified=TEXT,
+    digest=LONG,
+    exact=LONG,
+    simhash=LONG,
+    sketch=BYTES,  # null for text too short to fingerprint
+    canonical=LONG,  # hash, where it is another URL
+    canonical_is_root=BOOL,
+)
+DOCUMENTS = columns(
+    hash=LONG,
+    version=INT,
+    host=LONG,
+    url=TEXT,
+    round=INT,
+    fetched_at=DOUBLE,
+    title=TEXT,
+    text=TEXT,
+    outline=TEXT,
+    content_type=TEXT,
+    charset=TEXT,
+    language=TEXT,
+    description=TEXT,
+    published=TEXT,
+    canonical=TEXT,
+    opt_out=pa.list_(TEXT),
+    metadata=TEXT,  # a JSON object
+    simhash=LONG,
+    warc=TEXT,  # relative to the store
+    warc_offset=LONG,
+    warc_length=LONG,
+    terms=pa.list_(TEXT),
+    weights=pa.list_(FLOAT),
+)
+LINKS = columns(
+    hash=LONG,
+    version=INT,
+    host=LONG,
+    source=TEXT,
+    redirect=BOOL,  # the one target is where the URL redirects to, and no link on a page
+    targets=pa.list_(TEXT),
+    anchors=pa.list_(TEXT),
+    nofollow=pa.list_(INT),  # indexes into `targets`, from 0
+)
+LAYOUTS = columns(host=LONG, hash=LONG, version=INT, blocks=pa.list_(LONG), sizes=pa.list_(INT))
+OUTCOMES = columns(
+    round=INT,
+    hash=LONG,
+    url=TEXT,
+    host=LONG,
+    kind=TEXT,
+    position=INT,
+    step=INT,
+    depth=INT,
+    result=TEXT,
+    reason=TEXT,
+    fetched_at=DOUBLE,
+    http_status=INT,
+    location=TEXT,
+    etag=TEXT,
+    last_modified=TEXT,
+    content_signal=TEXT,
+    truncated=BOOL,
+    warc=TEXT,
+    warc_offset=LONG,
+    warc_length=LONG,
+)
+WARCS = columns(round=INT, warc=TEXT, size=LONG, written_at=DOUBLE)
+CHANGES = columns(
+    commit=INT,
+    hash=LONG,
+    url=TEXT,
+    op=TEXT,
+    reason=TEXT,
+    old_digest=LONG,  # null: it was not in the corpus
+    new_digest=LONG,
+)
+ADDED_SEEDS = columns(url=TEXT, alias_of=TEXT)  # given to a run, or (with `alias_of`) where a seed redirects
+HISTORY = columns(
+    commit=INT,
+    kind=TEXT,
+    round=INT,  # null unless the commit is a round
+    logical_date=DOUBLE,
+    run=TEXT,
+    started_at=DOUBLE,
+    committed_at=DOUBLE,
+    figures=TEXT,  # a JSON object
+)
+
+REWRITTEN = {"state": STATE, "hosts": HOSTS, "dns": DNS, "robots": ROBOTS, "sources": SOURCES}
+APPENDED = {
+    "urls": URLS,
+    "edges": EDGES,
+    "pages": PAGES,
+    "documents": DOCUMENTS,
+    "links": LINKS,
+    "layouts": LAYOUTS,
+    "outcomes": OUTCOMES,
+    "warcs": WARCS,
+    "changes": CHANGES,
+    "added_seeds": ADDED_SEEDS,
+    "history": HISTORY,
+}
+TABLES = REWRITTEN | APPENDED
