@@ -1,0 +1,32 @@
+"""The settings that say how a crawl is operated, rather than what it collects."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+Stage = Literal["generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge"]
+
+
+def _as_property(value: object) -> object:
+    """YAML reads `4` and `true` as a number and a truth value; Spark wants them as text."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+Properties = dict[str, Annotated[str, BeforeValidator(_as_property)]]
+
+
+class Thresholds(BaseModel):
+    """When a DAG run counts as failed, though its round was committed."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    max_failed_share: float | None = Field(default=None, ge=0, le=1)  # of the pages that the round tried
+    fail_if_empty: bool = False  # the round had URLs to fetch, and got no page
+
+
+class Spark(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    connection: str = "crawlround_spark"  # an Airflow connection; if there is none, jobs run on local[*]
+    conf: Properties = {}
+    stages: dict[Stage, Properties] = {}  # over `conf`, for one stage
