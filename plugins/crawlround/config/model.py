@@ -159,6 +159,7 @@ class Settings(Section):
     rank: Rank = Rank()
     recrawl: Recrawl = Recrawl()
     sites: dict[str, Site] = {}
+    folder: str | None = None  # of the crawl file, set by loading; users' modules are looked for there too
 
     @property
     def robots_name(self) -> str:
