@@ -1,0 +1,96 @@
+"""What a stage may ask of an engine. SQL is the part of Spark's that engines/embedded.py can translate."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from crawlround.store.files import Files
+from crawlround.store.parquet import Written, count_rows
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_SQL_TYPES = {"int32": "INT", "int64": "BIGINT", "float": "FLOAT", "double": "DOUBLE", "bool": "BOOLEAN"}
+_EMPTY_FILE_AT_MOST = 8192
+
+
+class Engine(ABC):
+    slots: int  # tasks that run at once
+    clustered = False
+    list_type: str  # how a list of {} is declared
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._unbound: dict[str, tuple[list[str], pa.Schema]] = {}
+        self._bound: dict[str, list[str]] = {}
+
+    def table(self, name: str, paths: Iterable[str], schema: pa.Schema) -> None:
+        """Names Parquet files. They are opened only if a query mentions the name."""
+        self._unbound[name] = list(paths), schema
+
+    def define(self, name: str, sql: str, keep: bool = False) -> None:
+        """Names a query; with `keep`, it is computed once. Define it again after changing a table that it reads."""
+        self._bind(sql)
+        self._define(name, sql, keep)
+
+    def rows(self, sql: str) -> list[dict[str, Any]]:
+        """Only for results that do not grow with the crawl."""
+        self._bind(sql)
+        return self._rows(sql)
+
+    def write(self, sql: str, folder: str, schema: pa.Schema, split: bool = False) -> Written:
+        """With `split`, rows go to a folder `part=N` by their column `part`."""
+        self._bind(sql)
+        columns = [f"CAST({field.name} AS {self.sql_type(field.type)}) AS {field.name}" for field in schema]
+        self._write(f"SELECT {', '.join(columns + ['part'] * split)} FROM ({sql}\n) AS written", folder, split)
+        written = {}
+        for path, size in self.files.sizes(folder).items():
+            if path.endswith(".parquet") and (size > _EMPTY_FILE_AT_MOST or count_rows(self.files, [path])):
+                written[path] = size
+            else:
+                self.files.remove(path)
+        if not written:
+            self.files.remove(folder)
+        return written
+
+    def sql_type(self, kind: pa.DataType) -> str:
+        if pa.types.is_list(kind):
+            return self.list_type.format(self.sql_type(kind.value_type))
+        return _SQL_TYPES.get(str(kind), str(kind).upper())
+
+    def _bind(self, sql: str) -> None:
+        for name in self._unbound.keys() & set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", sql)):
+            paths, schema = self._unbound.pop(name)
+            if self._bound.get(name) != paths:
+                if paths:
+                    self._open(name, [self.files.uri(path) for path in paths], schema)
+                else:
+                    nulls = ", ".join(f"CAST(NULL AS {self.sql_type(f.type)}) AS {f.name}" for f in schema)
+                    self._define(name, f"SELECT {nulls} WHERE false", False)
+                self._bound[name] = paths
+
+    @abstractmethod
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        """Runs picklable tasks side by side, each perhaps more than once. Their data travels through files."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Frees the results of kept queries."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None: ...
+
+    @abstractmethod
+    def _define(self, name: str, sql: str, keep: bool) -> None: ...
+
+    @abstractmethod
+    def _rows(self, sql: str) -> list[dict[str, Any]]: ...
+
+    @abstractmethod
+    def _write(self, sql: str, folder: str, split: bool) -> None: ...

@@ -1,0 +1,102 @@
+"""DuckDB and a process pool, for one machine."""
+
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from crawlround.engines.base import Engine, Result, Task
+from crawlround.engines.pool import WorkerPool
+from crawlround.errors import CrawlError
+from crawlround.store.files import Files
+
+_FROM_SPARK = {
+    "explode": "unnest",
+    "collect_list": "list",
+    "sort_array": "list_sort",
+    "array_min": "list_min",
+    "array": "list_value",
+}
+_SPARK_FUNCTION = re.compile(rf"\b({'|'.join(_FROM_SPARK)})\(")
+_MEMORY_LIMIT = "2GB"  # beyond it, DuckDB spills to disk
+
+
+class EmbeddedEngine(Engine):
+    list_type = "{}[]"
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self._pool = WorkerPool()
+        self.slots = self._pool.size
+        self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-")
+        self._kept: set[str] = set()
+        self._db = duckdb.connect(
+            config={
+                "memory_limit": _MEMORY_LIMIT,
+                "temp_directory": self._scratch.name,
+                "preserve_insertion_order": False,
+                "autoinstall_known_extensions": False,
+            }
+        )
+        self._db.execute("SET enable_progress_bar = false")
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        if len(tasks) <= 1:  # starting workers would cost more than a small round does
+            return [function(task) for task in tasks]
+        return self._pool.map(function, tasks)
+
+    def forget(self) -> None:
+        while self._kept:
+            self._run(f"DROP TABLE {self._kept.pop()}")
+
+    def close(self) -> None:
+        self._pool.close()
+        self._db.close()
+        self._scratch.cleanup()
+
+    def _run(self, sql: str) -> duckdb.DuckDBPyConnection:
+        try:
+            return self._db.execute(sql)
+        except duckdb.IOException as error:
+            raise CrawlError(f"Could not read or write the store: {error}") from error
+        except RuntimeError as error:
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
+
+    def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None:
+        # DuckDB takes every path for a pattern.
+        listed = ", ".join(_quoted(re.sub(r"([\[*?])", r"[\1]", uri)) for uri in uris)
+        self._run(f"CREATE OR REPLACE VIEW {name} AS FROM read_parquet([{listed}], hive_partitioning = false)")
+
+    def _define(self, name: str, sql: str, keep: bool) -> None:
+        self._run(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {_translated(sql)}")
+        if keep:
+            self._kept.add(name)
+
+    def _rows(self, sql: str) -> list[dict[str, Any]]:
+        result = self._run(_translated(sql))
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def _write(self, sql: str, folder: str, split: bool) -> None:
+        target = Path(self.files.uri(folder))
+        target.mkdir(parents=True, exist_ok=True)
+        options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
+        if split:
+            options += ", PARTITION_BY (part), OVERWRITE_OR_IGNORE"
+        else:
+            target /= "0.parquet"
+        self._run(f"COPY ({_translated(sql)}) TO {_quoted(str(target))} ({options})")
+
+
+def _translated(sql: str) -> str:
+    return _SPARK_FUNCTION.sub(lambda match: f"{_FROM_SPARK[match[1]]}(", sql)
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

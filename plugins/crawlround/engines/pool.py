@@ -1,0 +1,60 @@
+"""Worker processes that start when first needed and never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+from crawlround.errors import CrawlError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class WorkerDiedError(CrawlError):
+    pass
+
+
+class WorkerPool:
+    def __init__(self) -> None:
+        self.size = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._pool: ProcessPoolExecutor | None = None
+        self._starting = threading.Lock()
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        with self._starting:
+            if self._pool is None:
+                # Not fork: the parent has DuckDB's threads, and the store's flock.
+                context = multiprocessing.get_context("spawn")
+                watched, self._lifeline = context.Pipe(duplex=False)
+                self._pool = ProcessPoolExecutor(self.size, context, _prepare_worker, (watched,))
+            pool = self._pool
+        try:
+            futures = [pool.submit(function, task) for task in tasks]
+            return [future.result() for future in futures]
+        except BaseException as error:
+            self.close()
+            if isinstance(error, BrokenProcessPool):
+                raise WorkerDiedError("A worker process died, perhaps for lack of memory.") from error
+            raise
+
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            self._lifeline.close()
+            pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker(lifeline: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
+    threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
+
+
+def _exit_when_cut(lifeline: Connection) -> None:
+    lifeline.poll(None)
+    os._exit(1)

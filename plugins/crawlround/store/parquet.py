@@ -1,0 +1,111 @@
+"""Parquet files of a store, read and written without an engine."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from types import TracebackType
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawlround.store.files import Files
+
+Written = dict[str, int]  # path -> size in bytes
+
+# Dictionaries only waste time on columns whose values are long or all different.
+_NO_DICTIONARY = {"hash", "url", "text", "outline", "sketch", "digest", "exact", "simhash", "source", "seq", "body"}
+
+
+class TableWriter:
+    """Streams rows into one file, which is made only if there are any."""
+
+    def __init__(self, files: Files, path: str, schema: pa.Schema, metadata: Mapping[str, str] | None = None) -> None:
+        self.written: Written = {}
+        self._files, self._path = files, path
+        self._schema = schema.with_metadata(metadata) if metadata else schema
+        self._rows: list[Sequence[Any]] = []
+        self._weight = 0
+        self._stack = ExitStack()
+        self._writer: pq.ParquetWriter | None = None
+
+    def add(self, row: Sequence[Any], weight: int = 200) -> None:
+        """`row` is in the schema's order; `weight` is its rough size, which decides when rows are flushed."""
+        self._rows.append(row)
+        self._weight += weight
+        if self._weight > 16 * 2**20:
+            self._flush()
+
+    def add_table(self, table: pa.Table) -> None:
+        if self._writer is None:
+            self._stream = self._stack.enter_context(self._files.writing(self._path))
+            leaves = [f"{f.name}.list.element" if pa.types.is_list(f.type) else f.name for f in self._schema]
+            self._writer = pq.ParquetWriter(
+                self._stream,
+                self._schema,
+                compression="zstd",
+                compression_level=1,
+                use_dictionary=[leaf for leaf in leaves if leaf not in _NO_DICTIONARY],
+                write_statistics=[f.name for f in self._schema if pa.types.is_primitive(f.type)],
+            )
+            self._stack.callback(self._finish, self._writer)
+        self._writer.write_table(table.select(self._schema.names).cast(self._schema))
+
+    def _finish(self, writer: pq.ParquetWriter) -> None:
+        writer.close()
+        self.written[self._path] = self._stream.tell()
+
+    def _flush(self) -> None:
+        if self._rows:
+            values = zip(*self._rows, strict=True)
+            arrays = [pa.array(column, kind) for column, kind in zip(values, self._schema.types, strict=True)]
+            self._rows, self._weight = [], 0
+            self.add_table(pa.Table.from_arrays(arrays, schema=self._schema))
+
+    def __enter__(self) -> "TableWriter":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if error is None:
+            with self._stack:
+                self._flush()
+        else:
+            self._stack.__exit__(kind, error, trace)
+
+
+def write_table(files: Files, path: str, table: pa.Table, metadata: Mapping[str, str] | None = None) -> Written:
+    with TableWriter(files, path, table.schema, metadata) as writer:
+        if table.num_rows or metadata:
+            writer.add_table(table)
+    return writer.written
+
+
+def write_rows(files: Files, path: str, schema: pa.Schema, rows: list[dict[str, Any]]) -> Written:
+    return write_table(files, path, pa.Table.from_pylist(rows, schema))
+
+
+def read_batches(
+    files: Files, paths: Iterable[str], columns: list[str] | None = None, size: int = 8192
+) -> Iterator[pa.RecordBatch]:
+    for path in paths:
+        with files.open(path) as stream:
+            yield from pq.ParquetFile(stream, pre_buffer=False).iter_batches(size, columns=columns, use_threads=False)
+
+
+def read_rows(files: Files, paths: Iterable[str], columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
+    for batch in read_batches(files, paths, columns, 1024):
+        yield from batch.to_pylist()
+
+
+def read_table(files: Files, paths: Iterable[str], schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
+    wanted = pa.schema([schema.field(name) for name in columns or schema.names])
+    batches = read_batches(files, paths, wanted.names, 1 << 20)
+    return pa.Table.from_batches([batch.select(wanted.names).cast(wanted) for batch in batches], wanted)
+
+
+def footer(files: Files, path: str) -> pq.FileMetaData:
+    with files.open(path) as stream:
+        return pq.ParquetFile(stream).metadata
+
+
+def count_rows(files: Files, paths: Iterable[str]) -> int:
+    return sum(footer(files, path).num_rows for path in paths)
