@@ -1,128 +1,148 @@
 """The settings of a crawl. Durations are seconds and sizes are bytes."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
+from crawlround.config import values as v
+from crawlround.config.operation import Spark, Thresholds
+from crawlround.config.values import DAY, HOUR, MINUTE
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
 class Backfill(Section):
     missing: Literal["live", "skip", "archive"] = "live"
-    archive: str | None = None  # a Memento TimeGate; the URL wanted is appended to it
+    archive: v.WebAddress | None = None  # a Memento TimeGate; the URL wanted is appended to it
+
+    @model_validator(mode="after")
+    def _has_archive(self) -> Self:
+        if self.missing == "archive" and not self.archive:
+            raise ValueError("has `missing: archive` but no archive. Set `archive` to the URL of a Memento TimeGate")
+        return self
 
 
 class Round(Section):
-    size: int = 50_000
-    per_host: int = 5_000
-    per_domain: int | None = None
-    time_limit: float = 45 * MINUTE
+    size: v.Count = 50_000
+    per_host: v.Count = 5_000
+    per_domain: v.Count | None = None
+    time_limit: v.Period = 45 * MINUTE
 
 
 class Scope(Section):
     follow: Literal["prefix", "host", "domain", "any"] = "host"
-    max_depth: int | None = None
-    include: list[str] = []
-    exclude: list[str] = []
-    filters: list[str] = []  # import paths of callables: URL -> a reason to leave it out, or None
+    max_depth: v.Whole | None = None
+    include: v.Several[v.Pattern] = []
+    exclude: v.Several[v.Pattern] = []
+    filters: v.Several[v.ImportPath] = []  # import paths of callables: URL -> a reason to leave it out, or None
 
 
 class Traps(Section):
-    max_repeats: int = 3  # of one path segment, or run of segments
-    max_chain: int = 100  # pages in a row that lead to nothing new but more URLs of their own shape
-    max_variants: int = 2_000  # queries of three or more parameters on one path
+    max_repeats: v.Count = 3  # of one path segment, or run of segments
+    max_chain: v.Count = 100  # pages in a row that lead to nothing new but more URLs of their own shape
+    max_variants: v.Count = 2_000  # queries of three or more parameters on one path
 
 
 class Budget(Section):
-    pages: int | None = None
-    per_site: int | None = None
+    pages: v.LargeCount | None = None
+    per_site: v.LargeCount | None = None
 
 
 class SiteBudget(Section):
-    pages: int | None = None
+    pages: v.LargeCount | None = None
 
 
 class Politeness(Section):
-    delay: float = 1.0
-    connections: int = 1
+    delay: v.Duration = 1.0
+    connections: v.Count = 1
 
 
 class Fetch(Section):
-    timeout: float = 60.0
-    max_size: int = 10 * 2**20
-    retries: int = 3  # later rounds in which a transient failure is tried again
-    tasks: int | None = None  # default: one on a single machine, else one for each executor core
-    max_connections: int = 500  # for each task
+    timeout: v.Period = 60.0
+    max_size: v.Size = 10 * 2**20
+    retries: v.Whole = 3  # later rounds in which a transient failure is tried again
+    tasks: v.Count | None = None  # default: one on a single machine, else one for each executor core
+    max_connections: v.Count = 500  # for each task
     engine: Literal["spark", "mapreduce"] = "spark"
 
 
 class Network(Section):
-    allow_private: list[str] = []
-    dns: list[str] = []
+    allow_private: v.Several[v.AddressRange] = []
+    dns: v.Several[v.NameServer] = []
     dns_prefetch: bool = True
-    dns_max_age: float = 7 * DAY
-    proxy: str | None = None
-    ca_file: str | None = None
+    dns_max_age: v.Duration = 7 * DAY
+    proxy: v.Proxy | None = Field(default=None, repr=False)  # may hold a password
+    ca_file: v.Text | None = None
 
 
 class Sitemaps(Section):
     enabled: bool = True
-    after: float = DAY
-    max_age: float | None = None  # of sitemap and feed entries
+    after: v.Duration = DAY
+    max_age: v.Period | None = None  # of sitemap and feed entries
 
 
 class Parse(Section):
     html: Literal["fast", "tika"] = "fast"
     boilerplate: bool = True
     terms: bool = True
-    parsers: dict[str, str] = {}  # content type -> import path
-    tika_url: str | None = None
-    tika_timeout: float = 2 * MINUTE
+    parsers: dict[v.ContentType, v.ImportPath] = {}  # content type -> import path
+    tika_url: v.WebAddress | None = None
+    tika_timeout: v.Period = 2 * MINUTE
 
 
 class Dedup(Section):
     enabled: bool = True
-    max_distance: int = 2
+    max_distance: v.Distance = 2
     exact_only: bool = False
     recrawl_duplicates: bool = False
 
 
 class Rank(Section):
     teleport: Literal["all", "seeds"] = "all"
-    every: int = 1
-    tolerance: float = 1e-6
-    max_iterations: int = 200
-    driver_edges: int = 200_000_000
+    every: v.Count = 1
+    tolerance: float = Field(default=1e-6, gt=0, lt=1)
+    max_iterations: v.Count = 200
+    driver_edges: int = Field(default=200_000_000, ge=0)
 
 
 class Recrawl(Section):
-    after: float | None = 7 * DAY  # None is "never"
+    after: v.DurationOrNever = 7 * DAY  # None is "never"
     adaptive: bool = True
-    min: float = HOUR
-    max: float = 90 * DAY
-    seeds_after: float = HOUR  # seeds and feeds
+    min: v.Duration = HOUR
+    max: v.Duration = 90 * DAY
+    seeds_after: v.Duration = HOUR  # seeds and feeds
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.min > self.max and {"min", "max"} <= self.model_fields_set:
+            raise ValueError("has a `min` longer than its `max`. Swap them")
+        return self
 
 
 class Form(Section):
-    url: str
-    user_field: str
-    password_field: str
+    url: v.WebAddress
+    user_field: v.Text
+    password_field: v.Text
 
 
 class Login(Section):
-    connection: str
+    connection: v.Token
     form: Form | None = None
-    header: str | None = None  # send the connection's password in this header
+    header: v.Token | None = None  # send the connection's password in this header
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if self.form and self.header:
+            raise ValueError("has both `form` and `header`. Keep one")
+        return self
 
 
 class Content(Section):
-    between: tuple[str, str] | None = None
-    keep: list[str] = []
-    drop: list[str] = []
+    between: tuple[v.Text, v.Text] | None = None
+    keep: v.Several[v.Selector] = []
+    drop: v.Several[v.Selector] = []
 
 
 class Site(Section):
@@ -137,15 +157,15 @@ class Site(Section):
 class Settings(Section):
     """After loading, `seeds` (if a file), `store` and `network.ca_file` are absolute."""
 
-    name: str = "crawl"
+    name: v.Name = "crawl"
     seeds: str | list[str]
-    store: str = ""
+    store: v.StoreLocation = ""
     engine: Literal["auto", "spark", "embedded"] = "auto"
-    schedule: str | None = "@daily"
-    continue_for: float | None = None
+    schedule: v.Schedule | None = "@daily"
+    continue_for: v.Duration | None = None
     backfill: Backfill = Backfill()
-    agent: str = "crawlround/0.1"
-    strategy: str = "pagerank"
+    agent: v.Agent = "crawlround/0.1"
+    strategy: v.StrategyName = "pagerank"
     round: Round = Round()
     scope: Scope = Scope()
     traps: Traps = Traps()
@@ -158,8 +178,26 @@ class Settings(Section):
     dedup: Dedup = Dedup()
     rank: Rank = Rank()
     recrawl: Recrawl = Recrawl()
-    sites: dict[str, Site] = {}
+    sites: dict[v.SiteName, Site] = {}
+    thresholds: Thresholds = Thresholds()
+    spark: Spark = Spark()
     folder: str | None = None  # of the crawl file, set by loading; users' modules are looked for there too
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _is_file_or_list(cls, seeds: Any) -> Any:
+        if (isinstance(seeds, str) and seeds) or (isinstance(seeds, list) and all(isinstance(s, str) for s in seeds)):
+            return seeds
+        raise ValueError("is neither a file name nor a list of URLs. Write `seeds: [https://example.org/]`")
+
+    @field_validator("sites", mode="wrap")
+    @classmethod
+    def _names_each_host_once(cls, sites: Any, validate: Any) -> dict[str, Site]:
+        checked: dict[str, Site] = validate(sites)
+        if len(checked) < len(sites):
+            hosts = [v.site_name(name) for name in sites]
+            raise ValueError(f"names {max(hosts, key=hosts.count)} twice. Join the two entries")
+        return checked
 
     @property
     def robots_name(self) -> str:
