@@ -1,0 +1,77 @@
+"""An index of kept pages that finds the one a page is a near-duplicate of."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from crawlround.dedup.bands import band_masks
+from crawlround.dedup.sketch import MIN_RESEMBLANCE, resemblances
+
+CROWD = 64  # pages in one bucket; further ones are found by their sketches
+_PAGES_FOR_A_KEY = 4
+_SKETCH_KEYS = 32
+_BEST_BY_SKETCH = 8
+_ALL_BITS = 2**64 - 1
+
+
+class NearIndex:
+    """Pages are known by their row. All rows are given at the start; `add` makes one findable."""
+
+    def __init__(self, simhashes: list[int], sketches: list[bytes | None], max_distance: int) -> None:
+        self._simhashes = simhashes
+        self._sketches = [sketch or b"" for sketch in sketches]
+        self._max_distance = max_distance
+        self._buckets_of = _shared_buckets(simhashes, self._sketches, max_distance)
+        self._by_sketch: dict[int, list[int]] = defaultdict(list)
+
+    def add(self, row: int) -> None:
+        is_crowded_out = False
+        for bucket in self._buckets_of.get(row, ()):
+            if len(bucket) < CROWD:
+                bucket.append(row)
+            else:
+                is_crowded_out = True
+        if is_crowded_out:
+            for key in self._sketch_keys(row):
+                # A key that many pages have comes from their template, and tells none of them apart.
+                if len(rows := self._by_sketch[key]) < _PAGES_FOR_A_KEY:
+                    rows.append(row)
+
+    def find(self, row: int) -> tuple[int, int] | None:
+        """The first added row that is within the distance and confirmed, and that distance."""
+        buckets = self._buckets_of.get(row)
+        if not buckets or not any(buckets):
+            return None
+        candidates = set().union(*buckets)
+        if max(map(len, buckets)) == CROWD:
+            hits = Counter([other for key in self._sketch_keys(row) for other in self._by_sketch.get(key, ())])
+            near_hits = [other for other, _ in hits.most_common() if self._distance(row, other) <= self._max_distance]
+            candidates.update(near_hits[:_BEST_BY_SKETCH])
+        own, simhashes, limit = self._simhashes[row], self._simhashes, self._max_distance
+        near = sorted([other for other in candidates if ((own ^ simhashes[other]) & _ALL_BITS).bit_count() <= limit])
+        if not near:
+            return None
+        confirmed = resemblances(self._sketches[row], [self._sketches[other] for other in near]) >= MIN_RESEMBLANCE
+        first = int(confirmed.argmax())
+        return (near[first], self._distance(row, near[first])) if confirmed[first] else None
+
+    def _distance(self, row: int, other: int) -> int:
+        return ((self._simhashes[row] ^ self._simhashes[other]) & _ALL_BITS).bit_count()
+
+    def _sketch_keys(self, row: int) -> list[int]:
+        pairs_of_bins = np.frombuffer(self._sketches[row], "<u4", _SKETCH_KEYS)
+        return [key for key in pairs_of_bins.tolist() if key]
+
+
+def _shared_buckets(simhashes: list[int], sketches: list[bytes], max_distance: int) -> dict[int, list[list[int]]]:
+    """For each row, an empty bucket for each band that it shares with another. Most rows share none."""
+    rows = np.flatnonzero(np.fromiter(map(bool, sketches), bool, len(sketches)))
+    hashes = np.array(simhashes, np.int64)[rows]
+    buckets_of: dict[int, list[list[int]]] = defaultdict(list)
+    for mask in band_masks(max_distance):
+        _, groups, counts = np.unique(hashes & mask, return_inverse=True, return_counts=True)
+        shared = counts[groups] > 1
+        buckets: dict[int, list[int]] = defaultdict(list)
+        for row, group in zip(rows[shared].tolist(), groups[shared].tolist(), strict=True):
+            buckets_of[row].append(buckets[group])
+    return buckets_of

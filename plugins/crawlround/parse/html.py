@@ -1,0 +1,161 @@
+"""Reads an HTML page into a Draft."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from xxhash import xxh3_64_intdigest
+
+from crawlround.config.model import Content
+from crawlround.errors import UsageError
+from crawlround.frontier.urls import Resolver
+from crawlround.parse import kinds
+from crawlround.parse.directives import apply_robots
+from crawlround.parse.elements import Elements, find_elements
+from crawlround.parse.html_blocks import BlockReader, mark_layout
+from crawlround.parse.html_head import describe, read_head
+from crawlround.parse.html_limits import parse, within_limits
+from crawlround.parse.html_links import read_links
+from crawlround.parse.language import guess_language
+from crawlround.parse.marked_furniture import Landmarks
+from crawlround.parse.model import Draft
+
+MAX_REDIRECT_DELAY = 5  # seconds; a page that shows for longer is meant to be read
+_NEXT_TO_NOTHING = 200  # characters
+_WAITING = re.compile(
+    r"^\W*(?:loading|please wait)\b.{0,30}$|(?:enabl|requir|need|turn on|activ).{0,40}javascript"
+    r"|javascript.{0,40}(?:abled|required|a[ck]tiv)",
+    re.I | re.M,
+)
+_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [ng-view]"
+_TABLE_PART = re.compile(r"<(table|t[rdh])\b", re.I)
+
+
+def read_html(
+    text: str, url: str, content: Content, robots_name: str, charset: str | None = None, *, boilerplate: bool = True
+) -> Draft:
+    """With `boilerplate` off, marked-up furniture stays in the text."""
+    markup = text.encode(errors="replace")
+    draft = Draft(content_type="text/html", charset=charset, body_id=xxh3_64_intdigest(markup) - 2**63)
+    tree = _parse(draft, markup)
+    found = find_elements(tree)
+    head = read_head(found.head, robots_name)
+    resolve = Resolver(url, charset)
+    if head.base and (base := resolve(head.base)):
+        resolve = Resolver(base, charset)
+    assert tree.root is not None
+    describe(draft, head, tree.root, found, resolve)
+
+    region = _between(text, *content.between) if content.between else None
+    if region is not None:
+        tree = _parse(draft, region.encode(errors="replace"))
+        found = find_elements(tree)
+    for node in found.breaks:
+        node.insert_after(" ")  # or the lines of an anchor would run together
+    has_scripts = any("json" not in (script.attrs.get("type") or "") for script in found.scripts)
+    for node in found.scripts + found.head:
+        node.decompose()
+    read_links(draft, found.links, resolve)
+    if tree.body is not None:
+        _read_text(draft, tree.body, found, content, region is not None, boilerplate, has_scripts)
+    draft.language = draft.language or guess_language(draft.blocks)
+
+    if head.refresh and (target := resolve(head.refresh[1])) and target != url:
+        _refresh(draft, head.refresh[0], target)
+    for value in head.robots:
+        apply_robots(draft, value, robots_name)
+    return draft
+
+
+def _parse(draft: Draft, markup: bytes) -> LexborHTMLParser:
+    markup, reason = within_limits(markup)
+    draft.reason = draft.reason or reason
+    return parse(markup)
+
+
+def _between(text: str, start: str, end: str) -> str | None:
+    """Every region between the markers, or None if the page has none."""
+    regions = []
+    position = 0
+    while start and end and (opened := text.find(start, position)) >= 0:
+        closed = text.find(end, opened + len(start))
+        if closed < 0:
+            break
+        region = text[opened + len(start) : closed]
+        part = _TABLE_PART.search(region)
+        # Outside a table, the parser would ignore rows and cells and run their words together.
+        regions.append(f"<table>{region}</table>" if part and part[1].lower() != "table" else region)
+        position = closed + len(end)
+    return "<body>" + "<hr>".join(regions) if regions else None
+
+
+def _read_text(
+    draft: Draft,
+    body: LexborNode,
+    found: Elements,
+    content: Content,
+    is_region: bool,
+    boilerplate: bool,
+    has_scripts: bool,
+) -> None:
+    for node in found.unread + _select(body, content.drop):
+        node.decompose(recursive=False)
+    kept = _select(body, content.keep) or ([body] if is_region else [])
+    attributed = body.css("[style], [role=main]")
+    mark_layout(found, [node for node in attributed if "style" in node.attrs])
+    mains = [node for node in attributed if node.attrs.get("role") == "main"]
+    landmarks = Landmarks(body, mains + found.landmarks) if boilerplate and not kept else None
+    reader = _read(kept or [body], landmarks)
+    if has_scripts and not kept and _is_shell(body, reader.blocks):
+        draft.verdict, draft.reason = "shell", "the page is only a shell for JavaScript"
+        return
+    if not reader.blocks and landmarks:
+        reader = _read([body], None)
+    draft.blocks, draft.emphasis = reader.blocks, reader.emphasis
+    draft.block_kinds = "".join(reader.kinds)
+    if kept:
+        draft.block_kinds = kinds.flagged(draft.block_kinds, kinds.CHOSEN)
+
+
+def _read(nodes: list[LexborNode], landmarks: Landmarks | None) -> BlockReader:
+    reader = BlockReader(landmarks)
+    for node in nodes:
+        reader.read(node)
+    return reader
+
+
+def _select(body: LexborNode, selectors: list[str]) -> list[LexborNode]:
+    """The outermost matches, in page order."""
+    if not selectors:
+        return []
+    try:
+        matches = {node.mem_id: node for node in body.css(", ".join(selectors))}
+    except SelectolaxError:
+        raise UsageError(f"content: one of {selectors} is not a CSS selector") from None
+    outermost = []
+    inner: set[int] = set()
+    for identity, node in matches.items():
+        if identity not in inner:
+            outermost.append(node)
+            inner.update(descendant.mem_id for descendant in node.traverse())
+    return outermost
+
+
+def _is_shell(body: LexborNode, blocks: list[str]) -> bool:
+    if len(blocks) > 10 or sum(map(len, blocks)) > _NEXT_TO_NOTHING:
+        return False
+    if any(len(node.text(strip=True)) > 2 * _NEXT_TO_NOTHING for node in body.css("noscript")[:10]):
+        return False
+    if any(not node.text(strip=True) for node in body.css(_MOUNT_POINTS)[:10]):
+        return sum(map(len, blocks)) < _NEXT_TO_NOTHING / 4 or any(map(_WAITING.search, blocks))
+    if blocks:
+        return sum(len(block) for block in blocks if not _WAITING.search(block)) < sum(map(len, blocks)) / 2
+    return body.css_first("img:not(noscript img), a[href]:not(noscript a)") is None
+
+
+def _refresh(draft: Draft, delay: float, target: str) -> None:
+    is_signpost = delay != float("inf") and sum(map(len, draft.blocks)) < _NEXT_TO_NOTHING
+    if delay <= MAX_REDIRECT_DELAY or is_signpost:
+        draft.verdict, draft.redirect, draft.reason = "redirect", target, "meta refresh"
+    elif target not in draft.links:
+        draft.links.append(target)
+        draft.anchors.append("")

@@ -1,0 +1,240 @@
+"""Cuts a page's tree into blocks: paragraphs, headings, list items, table rows and code.
+
+Python visits only the elements that can hold blocks. The inside of a paragraph, where most nodes are, is read in C.
+"""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawlround.parse import kinds
+from crawlround.parse.elements import Elements, tag_ids
+from crawlround.parse.marked_furniture import SUSPECT_TAGS, Landmarks, sign_of
+
+BOLD_WEIGHT = 1
+LARGE_WEIGHT = 2
+MAX_DEPTH = 250  # what lies deeper is read as one paragraph
+_MAX_CELL = 600  # characters; a table with longer cells lays out the page
+
+# Marks put into the tree. The parser lets no NUL into text, so a page cannot forge them.
+_MARK, _BREAK, _END = "\0", "n", "0"
+_LARGE_TYPE = re.compile(r"font-size\s*:\s*(?:(?:x+-)?large|([\d]{1,4}(?:\.\d+)?)(px|pt|r?em|%))", re.I)
+_BOLD_TYPE = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.I)
+_LARGE_FROM = {"px": 20, "pt": 15, "em": 1.25, "rem": 1.25, "%": 125}
+_LARGE_FONT_SIZES = {"4", "5", "6", "7", "+1", "+2", "+3", "+4"}
+
+_TEXT = LexborHTMLParser("x").css("body")[0].first_child.tag_id  # type: ignore[union-attr]
+(_LINK,), (_ITEM,), (_ROW,), (_TABLE,), (_QUOTE,), (_NUMBERED_LIST,) = map(
+    tag_ids, ("a", "li", "tr", "table", "blockquote", "ol")
+)
+_LISTS = tag_ids("ul ol menu dir")
+_CELLS = tag_ids("td th")
+_LEAVES = {
+    tag: kind
+    for names, kind in [("p", ""), ("pre xmp listing plaintext", kinds.CODE), *((f"h{n}", n) for n in kinds.HEADINGS)]
+    for tag in tag_ids(names)
+}
+_PHRASES = tag_ids("code kbd samp var sub sup abbr img input wbr title")
+_CONTAINERS = tag_ids(
+    "address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset figcaption "
+    "figure footer form header hgroup hr legend li main menu nav noscript ol search section summary table tbody td "
+    "tfoot th thead tr ul"
+)
+_NEVER_MARKED = tag_ids("dt dd dl tbody thead th")
+
+
+def mark_layout(found: Elements, styled: list[LexborNode]) -> None:
+    """Writes line breaks and emphasis into the text, where reading a paragraph in one call will find them."""
+    for node in found.breaks:
+        node.insert_before(_MARK + _BREAK)
+    for node in found.emphasised + styled:
+        if weight := _extra_weight(node):
+            node.insert_before(f"{_MARK}{weight}")
+            node.insert_after(_MARK + _END)
+
+
+def _extra_weight(node: LexborNode) -> int:
+    tag = node.tag
+    if tag in ("b", "strong"):
+        return BOLD_WEIGHT
+    if tag == "big" or (tag == "font" and node.attrs.get("size") in _LARGE_FONT_SIZES):
+        return LARGE_WEIGHT
+    style = node.attrs.get("style") or ""
+    if (size := _LARGE_TYPE.search(style)) and (not size[1] or float(size[1]) >= _LARGE_FROM[size[2].lower()]):
+        return LARGE_WEIGHT
+    return BOLD_WEIGHT if _BOLD_TYPE.search(style) else 0
+
+
+def _one_line(text: str) -> str:
+    text = text.replace("\n", " ").strip()
+    return text if "  " not in text and text.isprintable() else " ".join(text.split())
+
+
+class BlockReader:
+    """Without `landmarks`, nothing is left out as furniture."""
+
+    def __init__(self, landmarks: Landmarks | None) -> None:
+        self.blocks: list[str] = []
+        self.kinds: list[str] = []
+        self.emphasis: list[tuple[int, int, str]] = []
+        self._landmarks = landmarks
+        self._main = landmarks.main.mem_id if landmarks and landmarks.main else None
+        self._in_main = False
+        self._run: list[str] = []  # inline text since the last block
+        self._linked = 0  # how much of it lies in links
+        self._weights: list[int] = []  # of the emphasis now open
+        self._kind = kinds.PARAGRAPH
+        self._item_kinds: list[str] = []  # one for each open list
+        self._last_row = -2
+
+    def read(self, node: LexborNode) -> None:
+        if node.tag_id in _LEAVES:
+            self._add(node.text(), _LEAVES[node.tag_id])
+        else:
+            self._enter(node, node.tag_id, 0)
+
+    def _visit_children(self, parent: LexborNode, depth: int) -> None:
+        run, landmarks = self._run, self._landmarks
+        if depth > MAX_DEPTH:
+            run.append(parent.text(separator=" "))
+            return
+        for node in parent.iter(include_text=True):
+            tag = node.tag_id
+            if tag == _TEXT:
+                text = node.text_content or ""
+                if run or not text.isspace():
+                    run.append(text)
+                continue
+            if tag in _PHRASES:
+                run.append(node.text())
+                continue
+            if tag in _LEAVES or tag in _CONTAINERS:
+                if run:
+                    self._end_run()
+                if landmarks and tag not in _NEVER_MARKED and self._is_furniture(node, tag, landmarks):
+                    continue
+                if tag in _LEAVES:
+                    self._add(node.text(), _LEAVES[tag])
+                else:
+                    self._enter(node, tag, depth + 1)
+            elif tag == _LINK:
+                start, linked = len(run), self._linked
+                self._visit_children(node, depth + 1)
+                if "href" in node.attrs:
+                    self._linked = linked + len("".join(run[start:]).strip())
+            elif (child := node.first_child) is not None:
+                if child.tag_id == _TEXT and child.next is None:
+                    run.append(child.text_content or "")
+                elif node.mem_id == self._main:
+                    self._enter(node, tag, depth + 1)
+                else:
+                    self._visit_children(node, depth + 1)
+
+    def _is_furniture(self, node: LexborNode, tag: int, landmarks: Landmarks) -> bool:
+        attributes = node.attributes
+        if not attributes and tag not in SUSPECT_TAGS:
+            return False
+        sign = sign_of(tag, attributes)
+        return bool(sign) and landmarks.is_furniture(node, sign, self._in_main)
+
+    def _enter(self, node: LexborNode, tag: int, depth: int) -> None:
+        if tag == _ROW:
+            self._read_row(node, depth)
+            return
+        outer_kind, is_main = self._kind, node.mem_id == self._main
+        if is_main:
+            self._in_main = True
+        if tag == _ITEM:
+            self._kind = self._item_kinds[-1] if self._item_kinds else kinds.BULLETS[0]
+        elif tag in _LISTS:
+            by_depth = kinds.NUMBERED if tag == _NUMBERED_LIST else kinds.BULLETS
+            self._item_kinds.append(by_depth[min(len(self._item_kinds), len(by_depth) - 1)])
+        elif tag == _QUOTE:
+            self._kind = kinds.QUOTE
+        elif tag == _TABLE:
+            self._last_row = -2
+        self._visit_children(node, depth)
+        if self._run:
+            self._end_run()
+        if tag in _LISTS:
+            self._item_kinds.pop()
+        if is_main:
+            self._in_main = False
+        if tag == _ITEM or tag == _QUOTE:
+            self._kind = outer_kind
+
+    def _read_row(self, row: LexborNode, depth: int) -> None:
+        """A row of data becomes one block. A row that lays out the page stays the blocks that are in it."""
+        blocks, landmarks = self.blocks, self._landmarks
+        first, first_emphasis = len(blocks), len(self.emphasis)
+        cells = []
+        for cell in row.iter():
+            if (tag := cell.tag_id) in _CELLS and not (landmarks and self._is_furniture(cell, tag, landmarks)):
+                start = len(blocks)
+                self._enter(cell, tag, depth + 1)
+                cells.append(" ".join(blocks[start:]))
+        inner = set(self.kinds[first:])
+        text = "\t".join(cells)
+        if len(cells) < 2 or not inner or max(map(len, cells)) > _MAX_CELL or text.count("\n") > 2:
+            return
+        if len(blocks) - first > 2 * len(cells) + 3 or kinds.plain("".join(inner)).strip(kinds.PARAGRAPH):
+            return
+        kind = kinds.ROW if self._last_row == first - 1 else kinds.FIRST_ROW
+        blocks[first:] = [text.replace("\n", " ")]
+        self.kinds[first:] = [kind if kinds.PARAGRAPH in inner else kinds.flagged(kind, kinds.MARGINAL)]
+        self.emphasis[first_emphasis:] = [(first, *rest) for _, *rest in self.emphasis[first_emphasis:]]  # type: ignore[misc]
+        self._last_row = first
+
+    def _end_run(self) -> None:
+        text, linked = "".join(self._run), self._linked
+        self._run.clear()
+        self._linked = 0
+        only_links = linked > 0 and linked >= 0.6 * len(text.strip())
+        if not only_links or self._main is None or self._in_main:
+            self._add(text, "", only_links)
+
+    def _add(self, text: str, kind: str, only_links: bool = False) -> None:
+        if _MARK in text or self._weights:
+            self._add_marked(text, kind, only_links)
+        elif kind == kinds.CODE:
+            self._append(text.rstrip().lstrip("\n"), kind, only_links)
+        else:
+            self._append(_one_line(text), kind, only_links)
+
+    def _add_marked(self, text: str, kind: str, only_links: bool) -> None:
+        """Two line breaks in a row end a paragraph."""
+        weights = self._weights
+        lines, line = [], []
+        for piece in (" " + text).split(_MARK):
+            mark, words = piece[0], piece[1:]
+            if mark == _BREAK:
+                lines.append("".join(line))
+                line = []
+                if kind != kinds.CODE and not lines[-1].strip():
+                    self._append_lines(lines, kind, only_links)
+                    lines = []
+            elif mark == _END:
+                del weights[-1:]
+            elif mark != " ":
+                weights.append(max([int(mark), *weights[-1:]]))
+            line.append(words)
+            if weights and words.strip():
+                self.emphasis.append((len(self.blocks), weights[-1], words))
+        self._append_lines([*lines, "".join(line)], kind, only_links)
+
+    def _append_lines(self, lines: list[str], kind: str, only_links: bool) -> None:
+        if kind == kinds.CODE:
+            self._append("\n".join(lines).rstrip().lstrip("\n"), kind, only_links)
+        else:
+            self._append((" " if kind else "\n").join(filter(None, map(_one_line, lines))), kind, only_links)
+
+    def _append(self, block: str, kind: str, only_links: bool) -> None:
+        if not block:
+            return
+        kind = kind or self._kind
+        if self._kind != kinds.PARAGRAPH and self._kind != kinds.QUOTE:
+            self._kind = kinds.PARAGRAPH  # an item's later blocks get no bullet of their own
+        if only_links or (self._main is not None and not self._in_main):
+            kind = chr(ord(kind) + kinds.MARGINAL)
+        self.blocks.append(block)
+        self.kinds.append(kind)

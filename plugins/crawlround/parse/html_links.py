@@ -1,0 +1,59 @@
+"""A page's links, with their anchors."""
+
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborNode
+
+from crawlround.parse.elements import tag_ids
+from crawlround.parse.model import Draft
+
+MAX_LINKS = 50_000
+MAX_ANCHOR = 300
+
+_FRAMES = tag_ids("frame iframe")
+_PERMALINK_SIGNS = {"¶", "#", "§", "🔗"}
+
+
+def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], str | None]) -> None:
+    """A link is nofollow only if it is so each time it appears. Takes permalink signs out of the tree."""
+    anchors: dict[str, str] = {}
+    followed = set()
+    targets: dict[str, str | None] = {}
+    for node in nodes:
+        attributes = node.attributes
+        href = attributes.get("href")
+        if node.tag_id in _FRAMES:
+            href = attributes.get("src")
+            node.decompose()  # its content is unparsed markup for browsers without frames
+        if not href:
+            continue
+        if href[0] == "#" and _is_permalink(node):
+            node.decompose()
+        address, mark, _ = href.partition("#")
+        if address in targets:
+            target = targets[address]
+        else:
+            target = targets[address] = resolve(address + mark)
+        if target is None:
+            continue
+        if not anchors.get(target):
+            if len(anchors) == MAX_LINKS and target not in anchors:
+                draft.reason = draft.reason or f"cut after {MAX_LINKS:,} links"
+                break
+            anchors[target] = " ".join(node.text().split())[:MAX_ANCHOR] or _label(node, attributes)
+        if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
+            followed.add(target)
+    draft.links, draft.anchors = list(anchors), list(anchors.values())
+    if len(followed) < len(anchors):
+        draft.nofollow = [index for index, target in enumerate(anchors) if target not in followed]
+
+
+def _is_permalink(node: LexborNode) -> bool:
+    child = node.first_child
+    return child is not None and child.text_content in _PERMALINK_SIGNS
+
+
+def _label(node: LexborNode, attributes: dict[str, str | None]) -> str:
+    pictured = (child.attrs.get("alt") for child in node.iter() if child.tag == "img")
+    label = next(pictured, None) or attributes.get("alt") or attributes.get("aria-label") or attributes.get("title")
+    return " ".join((label or "").split())[:MAX_ANCHOR]

@@ -1,0 +1,96 @@
+"""Cuts text into lower-case words."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_ASCII = bytes(range(128))
+_FOLD_ASCII = bytes(
+    code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) == "_" else 32
+    for code in range(256)
+)
+_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f"  # they lie inside words
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
+_KANA = "\u3041-\u30ff"
+_THAI_LAO_BURMESE_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = f"[{_HAN}{_KANA}{_THAI_LAO_BURMESE_KHMER}]+"
+_FEW_SIGNS = 30  # up to here, replacing each in turn beats str.translate
+_SPLIT = pc.SplitOptions()
+
+
+@dataclass(slots=True, frozen=True)
+class Words:
+    distinct: list[str]  # in order of first appearance
+    sequence: np.ndarray  # indexes into `distinct`
+
+
+def split_words(text: str) -> list[str]:
+    return _spaced(text).decode().split()
+
+
+@lru_cache(maxsize=1)  # a page's words are wanted twice in a row: for its terms and for its fingerprint
+def index_words(text: str) -> Words:
+    """As `split_words`, but without making a Python string for every word of a long text."""
+    spaced = _spaced(text).strip()
+    if not spaced:
+        return Words([], np.empty(0, np.int32))
+    bounds = pa.py_buffer(np.array([0, len(spaced)], np.int32))
+    whole = pa.Array.from_buffers(pa.string(), 1, [None, bounds, pa.py_buffer(spaced)])
+    encoded = pc.call_function("ascii_split_whitespace", [whole], _SPLIT).values.dictionary_encode()
+    sequence = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
+    return Words(encoded.dictionary.to_pylist(), sequence)
+
+
+def _spaced(text: str) -> bytes:
+    """UTF-8 with nothing but spaces between the words."""
+    data = text.encode(errors="replace")
+    if len(data) == len(text):
+        return data.translate(_FOLD_ASCII)
+    unusual = set(data.translate(None, _ASCII).decode())
+    signs = [character for character in unusual if _is_sign(character)]
+    if len(signs) == len(unusual) <= _FEW_SIGNS:  # typographic punctuation in otherwise plain text
+        for sign in signs:
+            data = data.replace(sign.encode(), b"" if sign in _INVISIBLE else b" ")
+        return data.translate(_FOLD_ASCII)
+    text = unicodedata.normalize("NFKC", _without(text, signs)).lower()
+    letters = "".join(unusual)
+    if not unicodedata.is_normalized("NFKC", letters := _without(letters, signs)):
+        letters = unicodedata.normalize("NFKC", letters)  # "½" brings a new sign
+        text = _without(text, [character for character in set(letters) if _is_sign(character)])
+    if max(letters, default="") >= "\u0e00" and re.search(_UNSPACED, letters):
+        is_japanese = 10 * len(re.findall(f"[{_KANA}]", text)) > len(re.findall(f"[{_HAN}]", text))
+        text = re.sub(_UNSPACED, _pairs if is_japanese else _segment, text)
+    return text.encode(errors="replace").translate(_FOLD_ASCII)
+
+
+@lru_cache(maxsize=16384)
+def _is_sign(character: str) -> bool:
+    return character in _INVISIBLE or unicodedata.category(character)[0] not in "LMN"
+
+
+def _without(text: str, signs: list[str]) -> str:
+    replacements = {sign: "" if sign in _INVISIBLE else " " for sign in signs}
+    if len(signs) > _FEW_SIGNS:
+        return text.translate(str.maketrans(replacements))
+    for sign, replacement in replacements.items():
+        text = text.replace(sign, replacement)
+    return text
+
+
+def _segment(run: re.Match[str]) -> str:
+    if min(run[0]) < "\u3400":
+        return _pairs(run)
+    import rjieba  # loads a large dictionary
+
+    return f" {' '.join(rjieba.cut(run[0]))} "
+
+
+def _pairs(run: re.Match[str]) -> str:
+    """Overlapping pairs of characters stand in for words where there is no dictionary."""
+    letters = run[0]
+    return f" {' '.join(map(str.__add__, letters, letters[1:])) or letters} "
