@@ -27,12 +27,18 @@ class LinkBlock:
         has_links = np.diff(ends) > 0
         return LinkBlock(self.sources[has_links], np.append(ends[:-1][has_links], ends[-1]), self.targets[kept])
 
+    @staticmethod
+    def joined(blocks: list["LinkBlock"]) -> "LinkBlock":
+        degrees = np.concatenate([[0], *(np.diff(block.starts) for block in blocks)])
+        sources = np.concatenate([block.sources for block in blocks])
+        return LinkBlock(sources, np.cumsum(degrees), np.concatenate([block.targets for block in blocks]))
+
 
 @dataclass
 class Ranking:
     ranks: Vector
     iterations: int
-    converged: bool
+    change: float  # in the last iteration, summed over all pages
 
 
 def spreader(blocks: Iterable[LinkBlock], size: int) -> Callable[[Vector], Vector]:
@@ -66,12 +72,12 @@ def iterate(
 ) -> Ranking:
     """`jump` weighs where a random jump lands, and where pages without links send their rank."""
     jump = jump / jump.sum()
-    ranks = start / start.sum()
+    ranks, change = start / start.sum(), 1.0
     for iteration in range(1, max_iterations + 1):
         following = DAMPING * spread(ranks)
         following += (1 - following.sum()) * jump
         change = np.abs(following - ranks).sum()
         ranks = following
         if change < tolerance:
-            return Ranking(ranks, iteration, True)
-    return Ranking(ranks, max_iterations, False)
+            return Ranking(ranks, iteration, change)
+    return Ranking(ranks, max_iterations, change)

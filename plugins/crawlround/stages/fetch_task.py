@@ -1,0 +1,150 @@
+"""One fetch task: the fetcher, fed from the store and writing to it."""
+
+import json
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields
+from itertools import starmap
+from pathlib import Path
+
+import pyarrow as pa
+
+from crawlround.config.model import Settings
+from crawlround.fetch.model import DnsEntry, FetchJob, HostState, Item, RobotsEntry, Secret, Segment
+from crawlround.frontier.discovery import describe_host
+from crawlround.frontier.scope import Scope
+from crawlround.frontier.traps import trap
+from crawlround.frontier.urls import host_of
+from crawlround.ids import text_id
+from crawlround.stages.lease import Lease, Permit, take_over
+from crawlround.stages.tables import SCHEMAS
+from crawlround.stages.work import Places, Plan, work_folder
+from crawlround.store.blocks import blocked_hosts
+from crawlround.store.files import Files
+from crawlround.store.parquet import read_batches, read_rows, write_rows, write_table
+from crawlround.store.schemas import OUTCOMES
+
+
+@dataclass
+class FetchSetup:
+    settings: Settings
+    places: Places
+    plan: Plan
+    scope: Scope
+    permit: Permit
+    deadline: float
+    secrets: Mapping[str, Secret]
+
+
+def segments_folder(commit: int) -> str:
+    return f"{work_folder(commit)}/segments"
+
+
+def fetch_part(setup: FetchSetup, task: tuple[int, list[str], list[str]]) -> None:
+    from crawlround.fetch.fetcher import fetch
+
+    part, fetch_list, itinerary = task
+    files, work = setup.places.files, work_folder(setup.places.commit)
+    if setup.permit.is_revoked():
+        return
+    lease, resumed = take_over(files, f"{work}/leases/{part}")
+    folder = f"{segments_folder(setup.places.commit)}/{part}"
+    names = files.names(folder)
+
+    def earlier(table: str) -> list[str]:
+        finished = [name.removesuffix(".answers.parquet") for name in names if name.endswith(".answers.parquet")]
+        return [f"{folder}/{stem}.{table}.parquet" for stem in finished if f"{stem}.{table}.parquet" in names]
+
+    settled = sum(row["step"] == 0 for row in read_rows(files, earlier("answers"), ["step"]))
+    # Beside the store, a finished WARC file is moved in without being copied.
+    with tempfile.TemporaryDirectory(prefix="crawlround-", dir=files.local and files.local / work) as spool:
+        job = FetchJob(
+            setup.settings,
+            name=f"{setup.settings.name}-{setup.plan.round:06d}-{part}-{lease.token}",
+            spool=Path(spool),
+            deadline=setup.deadline,
+            publish=lambda segment: _publish(setup, lease, folder, segment),
+            admit=lambda url, depth: _refusal(setup, url, depth),
+            blocked_hosts=lambda: blocked_hosts(files),
+            should_stop=lambda: setup.permit.is_revoked() or not lease.is_held(),
+            progress=lambda done: files.write(f"{work}/progress/{part}", b"%d" % (settled + done)),
+            secrets=setup.secrets,
+            resumed=resumed,
+            archive_date=setup.plan.archive_date,
+        )
+        _recall(job, files, itinerary, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
+        fetch(_items(files, fetch_list), job, (row["url"] for row in read_rows(files, earlier("answers"), ["url"])))
+
+
+def _refusal(setup: FetchSetup, url: str, depth: int) -> str | None:
+    return setup.scope.refusal(url, depth) or (trap(url, None, setup.settings.traps) if depth else None)
+
+
+def _items(files: Files, paths: list[str]) -> Iterator[Item]:
+    names = ["url", "position", "kind", "depth", "etag", "last_modified", "held_at"]
+    for batch in read_batches(files, paths, names):
+        yield from starmap(Item, zip(*(batch[name].to_pylist() for name in names), strict=True))
+
+
+def _recall(job: FetchJob, files: Files, itinerary: list[str], earlier: dict[str, list[str]]) -> None:
+    """Gives the job what past rounds, and earlier attempts of this task, learned of its hosts."""
+    hosts, dns, robots, address_last_at = {}, {}, {}, {}
+    state_fields = [field.name for field in fields(HostState)]
+    for row in read_rows(files, itinerary):
+        name = row["name"]
+        hosts[name] = HostState(**{field: row[field] for field in state_fields})
+        if row["address_last_at"]:
+            address_last_at[row["address"]] = row["address_last_at"]
+        if row["resolved_at"] is not None:
+            dns[name] = DnsEntry(name, row["addresses"], row["resolved_at"], row["dns_expires_at"], row["dns_error"])
+        if origin := row["origin"]:
+            cached = row["http_status"], row["body"], row["fetched_at"], row["robots_expires_at"]
+            robots[origin] = RobotsEntry(origin, name, *cached)
+    for row in sorted(read_rows(files, earlier["hosts"], state_fields), key=lambda row: row["last_at"]):
+        hosts[row["name"]] = HostState(**row)
+    dns |= {row["name"]: DnsEntry(**row) for row in read_rows(files, earlier["dns"])}
+    robots |= {row["origin"]: RobotsEntry(**row) for row in read_rows(files, earlier["robots"])}
+    job.hosts, job.dns, job.robots, job.address_last_at = hosts, dns, robots, address_last_at
+
+
+def _publish(setup: FetchSetup, lease: Lease, folder: str, segment: Segment) -> None:
+    """The file of answers is written last, and marks the segment as finished."""
+    if not lease.is_held():  # the task that took over will fetch these again
+        return
+    files, stem = setup.places.files, segment.name.removesuffix(".warc.gz")
+    warc, size = None, 0
+    if segment.warc:
+        warc, size = f"warc/{setup.plan.round:06d}/{segment.name}", segment.warc.stat().st_size
+        files.move_in(segment.warc, warc)
+        if segment.cdxj:
+            files.move_in(segment.cdxj, warc.removesuffix(".warc.gz") + ".cdxj")
+        files.sync([warc])
+    seen = {
+        "seen_hosts": [
+            dict(zip(("host", "name", "domain"), describe_host(host.name), strict=True)) | asdict(host)
+            for host in segment.hosts
+        ],
+        "seen_dns": [asdict(entry) for entry in segment.dns],
+        "seen_robots": [asdict(entry) for entry in segment.robots],
+    }
+    for table, rows in seen.items():
+        files.sync(list(write_rows(files, f"{folder}/{stem}.{table}.parquet", SCHEMAS[table], rows)))
+    about = {name: getattr(segment, name) for name in ("requests", "dns_hits", "dns_misses")}
+    about |= {"warc": warc, "size": size, "written_at": time.time()}
+    answers = _answers(segment, setup.plan.round, warc)
+    files.sync(list(write_table(files, f"{folder}/{stem}.answers.parquet", answers, {"segment": json.dumps(about)})))
+
+
+def _answers(segment: Segment, round_number: int, warc: str | None) -> pa.Table:
+    outcomes = segment.outcomes
+    values = {
+        "round": [round_number] * len(outcomes),
+        "hash": [text_id(outcome.url) for outcome in outcomes],
+        "host": [text_id(host_of(outcome.url)) for outcome in outcomes],
+        "warc": [None if outcome.offset is None else warc for outcome in outcomes],
+        "warc_offset": [outcome.offset for outcome in outcomes],
+        "warc_length": [outcome.length for outcome in outcomes],
+    }
+    values |= {name: [getattr(each, name) for each in outcomes] for name in OUTCOMES.names if name not in values}
+    return pa.Table.from_pydict(values, OUTCOMES)

@@ -1,0 +1,115 @@
+"""How tasks that talk to the network learn that they must stop. All of it goes through the store's files."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from crawlround.engines.base import Result, Task
+from crawlround.errors import CrawlError
+from crawlround.stages.work import Step, new_token
+from crawlround.store import lock
+from crawlround.store.commits import Store
+from crawlround.store.files import Files
+
+Value = TypeVar("Value")
+
+HANDOVER = 3.0  # seconds; a running fetch looks at its lease twice a second
+_WIND_DOWN = 8.0
+
+
+@dataclass(frozen=True)
+class Lease:
+    """Held by whoever wrote the file last."""
+
+    files: Files
+    path: str
+    token: str
+
+    @classmethod
+    def take(cls, files: Files, path: str) -> "Lease":
+        lease = cls(files, path, new_token())
+        files.write(path, lease.token.encode())
+        return lease
+
+    def is_held(self) -> bool:
+        try:
+            return self.files.read(self.path).decode() == self.token
+        except FileNotFoundError:
+            return False
+
+
+@dataclass(frozen=True)
+class Permit:
+    """Lasts while the run holds the store, and no later attempt of the stage has begun."""
+
+    lease: Lease
+    epoch: int
+
+    @classmethod
+    def issue(cls, step: Step, stage: str) -> "Permit":
+        return cls(Lease.take(step.files, _permit_path(step.work.folder, stage)), step.epoch)
+
+    def is_revoked(self) -> bool:
+        return not (self.lease.is_held() and lock.is_current(Store(self.lease.files), self.epoch))
+
+    def map(
+        self,
+        step: Step,
+        function: Callable[[Task], Result],
+        tasks: Sequence[Task],
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> list[Result]:
+        return self.watch(step, lambda: step.engine.map(function, tasks), meanwhile)
+
+    def watch(self, step: Step, job: Callable[[], Value], meanwhile: Callable[[], None]) -> Value:
+        """Runs a job. On Ctrl-C, its tasks get a moment to put away what they have."""
+        running = in_background(job)
+        try:
+            while not wait([running], 0.5).done:
+                meanwhile()
+            result = running.result()
+        except BaseException:
+            with suppress(OSError):
+                if self.lease.is_held():
+                    step.files.remove(self.lease.path)
+            wait([running], _WIND_DOWN)
+            raise
+        step.require_claim()
+        if self.is_revoked():
+            raise CrawlError("This attempt was stopped, or a later one took over.")
+        return result
+
+
+def revoke(files: Files, work_folder: str, stage: str) -> None:
+    files.remove(_permit_path(work_folder, stage))
+
+
+def take_over(files: Files, path: str) -> tuple[Lease, bool]:
+    """Takes a task's lease, and says whether an earlier attempt had it. That one is given time to notice."""
+    had_holder = files.exists(path)
+    lease = Lease.take(files, path)
+    if had_holder:
+        time.sleep(HANDOVER)
+    return lease, had_holder
+
+
+def in_background(job: Callable[[], Value]) -> "Future[Value]":
+    """On a thread that does not hold up the end of the process."""
+    future: Future[Value] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def _permit_path(work_folder: str, stage: str) -> str:
+    return f"{work_folder}/leases/{stage}"

@@ -1,0 +1,82 @@
+"""Numbers the new URLs, adds the round's links to the graph, and ranks it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from crawlround.rank.pagerank import DAMPING, LinkBlock, iterate, spreader
+from crawlround.stages.frontier_update import number_new_urls
+from crawlround.stages.tables import SCHEMAS
+from crawlround.stages.visits import define_visits
+from crawlround.stages.work import Step
+from crawlround.store.files import Files
+from crawlround.store.parquet import read_batches, write_table
+
+# A small graph is cheap to settle fully, and then pages that are alike tie exactly, whatever their earlier ranks.
+_SMALL_GRAPH, _SMALL_GRAPH_TOLERANCE = 10_000, 1e-13
+_LINKS_IN_A_BLOCK = 1 << 24
+
+_OUTSIDE = """
+    SELECT seq FROM state WHERE status = 'source' OR (status = 'skipped' AND reason LIKE 'out of scope%')
+    UNION ALL
+    SELECT n.seq FROM visits v
+    JOIN (SELECT hash, seq FROM state UNION ALL SELECT hash, seq FROM arrivals) n ON v.hash = n.hash
+    WHERE v.fate IN ('sitemap', 'feed') OR (v.fate = 'skipped' AND v.reason LIKE 'out of scope%')
+"""
+
+
+def pagerank(step: Step) -> None:
+    define_visits(step)
+    step.figures["new_urls"] = number_new_urls(step, step.plan.next_seq)
+    step.write("new_edges", "edges", pages=f"SELECT hash, {step.work.commit} AS version FROM visits WHERE clears")
+    if step.plan.kind == "replay" or (step.plan.round - 1) % step.settings.rank.every == 0:
+        _rank(step, step.plan.next_seq + step.figures["new_urls"])
+
+
+def _rank(step: Step, size: int) -> None:
+    settings, files = step.settings.rank, step.files
+    live, previous, is_seed = np.full(size, -1, np.int32), np.zeros(size), np.zeros(size, bool)
+    for batch in read_batches(files, step.paths("state"), ["seq", "version", "rank", "seed"], 1 << 20):
+        seq = batch["seq"].to_numpy()
+        live[seq] = np.nan_to_num(batch["version"].to_numpy(zero_copy_only=False), nan=-1)
+        previous[seq] = np.nan_to_num(batch["rank"].to_numpy(zero_copy_only=False))
+        is_seed[seq] = batch["seed"].to_numpy(zero_copy_only=False)
+    for batch in read_batches(files, step.paths("new_edges"), ["source"]):
+        live[batch["source"].to_numpy()] = step.work.commit
+    is_node = np.ones(size, bool)
+    for batch in read_batches(files, step.write("outside", _OUTSIDE)):
+        is_node[batch["seq"].to_numpy()] = False
+    nodes = int(is_node.sum())
+    if not nodes:
+        return
+    jump = is_seed & is_node if settings.teleport == "seeds" and (is_seed & is_node).any() else is_node
+    start = np.where(previous > 0, previous, (1 - DAMPING) / nodes) * is_node
+    spread = spreader(link_blocks(files, step.paths("edges") + step.paths("new_edges"), live, is_node), size)
+    tolerance = min(settings.tolerance, _SMALL_GRAPH_TOLERANCE) if size < _SMALL_GRAPH else settings.tolerance
+    ranking = iterate(spread, jump.astype(np.float64), start, tolerance, settings.max_iterations)
+    step.figures["rank_iterations"] = ranking.iterations
+    if ranking.change > settings.tolerance:
+        step.warnings.append(f"PageRank had not converged after rank.max_iterations ({settings.max_iterations}).")
+    ranks = pa.table([np.flatnonzero(is_node), ranking.ranks[is_node].astype(np.float32)], SCHEMAS["ranks"])
+    step.put("ranks", write_table(files, step.places.path("ranks", 0), ranks))
+
+
+def link_blocks(
+    files: Files, paths: list[str], live: NDArray[np.int32], is_node: NDArray[np.bool_]
+) -> Iterator[LinkBlock]:
+    """The live links between nodes. `live` has each page's version."""
+    index_type = np.int32 if len(live) < 2**31 else np.int64
+    waiting: list[LinkBlock] = []
+    for batch in read_batches(files, paths, size=1 << 15):
+        sources, lists = batch["source"].to_numpy(), batch["targets"]
+        starts = lists.offsets.to_numpy()
+        targets = lists.values.to_numpy()[starts[0] : starts[-1]].astype(index_type)
+        is_live = (live[sources] == batch["version"].to_numpy()) & is_node[sources]
+        waiting.append(LinkBlock(sources, starts - starts[0], targets).among(is_live, is_node))
+        if sum(len(block.targets) for block in waiting) > _LINKS_IN_A_BLOCK:
+            yield LinkBlock.joined(waiting)
+            waiting = []
+    if waiting:
+        yield LinkBlock.joined(waiting)

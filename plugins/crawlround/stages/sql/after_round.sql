@@ -1,0 +1,68 @@
+-- The state after a round or a replay.
+WITH shaken AS (  -- originals that went or changed
+    SELECT s.hash FROM state s JOIN visits v ON s.hash = v.hash LEFT JOIN duplicates d ON s.hash = d.hash
+    WHERE s.kept AND v.clears AND (v.fate <> 'document' OR d.hash IS NOT NULL OR v.digest <> s.digest)
+), told AS (
+    SELECT j.*, v.fate, v.reason AS visit_reason, v.round AS visit_round, v.fetched_at, v.digest AS visit_digest,
+        coalesce(v.clears, false) AS clears, d.original, d.reason AS duplicate_reason,
+        k.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS orphaned,
+        NOT {replay} AND coalesce(v.fate <> 'deferred', false) AS tried,
+        coalesce(v.fate NOT IN ('deferred', 'retry') OR (v.fate = 'retry' AND j.failures >= {retries}), false)
+            AND NOT ({replay} AND j.status = 'queued' AND j.failures > 0) AS settled,
+        {rank} AS next_rank
+    FROM joined j
+    LEFT JOIN visits v ON j.hash = v.hash
+    LEFT JOIN duplicates d ON j.hash = d.hash
+    LEFT JOIN shaken k ON j.duplicate_of = k.hash
+    LEFT JOIN ranks r ON j.seq = r.seq
+), moved AS (
+    SELECT seq, hash, host, seed, chain, found_at, settled, tried, orphaned, due AS old_due,
+        CASE
+            WHEN orphaned THEN 'queued'
+            WHEN NOT settled THEN CASE WHEN tried THEN 'queued' ELSE status END
+            WHEN original IS NOT NULL THEN 'duplicate'
+            WHEN fate IN ('document', 'noindex', 'shell', 'unchanged') THEN 'fetched'
+            WHEN fate IN ('sitemap', 'feed') THEN 'source'
+            WHEN fate IN ('unreadable', 'retry') THEN 'failed'
+            WHEN fate = 'redirect' THEN 'redirected'
+            ELSE fate
+        END AS status,
+        CASE
+            WHEN orphaned THEN 'the page that it was a duplicate of has gone or changed'
+            WHEN settled OR tried THEN coalesce(duplicate_reason, visit_reason)
+            WHEN fate = 'deferred' AND status = 'queued' THEN visit_reason
+            ELSE reason
+        END AS reason,
+        next_rank AS rank,
+        CASE WHEN {replay} THEN cash WHEN clears THEN link_cash ELSE cash + link_cash END AS cash,
+        lowest_depth AS depth, nearest_parent AS nearer_parent,
+        CASE WHEN status = 'queued' AND NOT settled THEN coalesce(link_walk, walk) END AS walk,
+        greatest(dated, link_dated) AS dated,
+        -- A later date in a sitemap or feed. Once one is known, allow for dates that name only the day.
+        coalesce(link_dated > coalesce(dated, 0)
+            AND link_dated > visited_at - CASE WHEN dated IS NULL THEN 0 ELSE 86400 END, false) AS announced,
+        CASE WHEN settled AND tried THEN fetched_at ELSE visited_at END AS visited_at,
+        CASE
+            WHEN NOT (settled AND tried AND {adaptive} AND visited_at IS NOT NULL) THEN revisit
+            WHEN fate IN ('retry', 'failed', 'blocked') THEN revisit
+            WHEN clears AND visit_digest IS DISTINCT FROM digest
+                THEN greatest(coalesce(revisit, {after}) / 2, {shortest})
+            ELSE least(coalesce(revisit, {after}) * 1.5e0, {longest})
+        END AS revisit,
+        CASE WHEN NOT tried THEN failures WHEN settled THEN 0 ELSE failures + 1 END AS failures,
+        CASE WHEN clears OR (fate = 'unreadable' AND NOT kept) THEN visit_round ELSE round END AS round,
+        CASE WHEN clears THEN {commit} ELSE version END AS version,
+        CASE WHEN clears THEN visit_digest ELSE digest END AS digest,
+        CASE WHEN clears THEN fate = 'document' AND original IS NULL ELSE kept END AS kept,
+        CASE WHEN clears THEN original WHEN NOT orphaned THEN duplicate_of END AS duplicate_of
+    FROM told
+)
+SELECT *,
+    CASE
+        WHEN orphaned THEN {now}
+        WHEN settled THEN {due}
+        WHEN tried THEN {now} + least(60 * power(5, least(failures, 6) - 1), {after})
+        WHEN announced AND old_due IS NOT NULL THEN least(old_due, {now})
+        ELSE old_due
+    END AS due
+FROM moved

@@ -1,0 +1,15 @@
+-- The fetch list. Sitemaps and feeds go first, so that a busy host's pages cannot crowd them out.
+WITH due_sources AS (
+    SELECT *, row_number() OVER (PARTITION BY host ORDER BY kind, due, url) AS host_rank
+    FROM sources s
+    WHERE due <= {now} AND coalesce(visited_at, 0) < {recrawl_before} AND NOT {archive} AND NOT ({blocked})
+        AND NOT EXISTS (SELECT 1 FROM hosts h WHERE h.host = s.host AND h.paused_until > {now})
+), everything AS (
+    SELECT url, host, kind, depth, etag, last_modified, visited_at AS held_at, 0 AS cash, nesting, 0 AS nth, host_rank
+    FROM due_sources WHERE host_rank <= {sources_per_host}
+    UNION ALL
+    SELECT u.url, c.host, 'page', c.depth, p.etag, p.last_modified, p.fetched_at, c.cash, 0, c.nth, 0
+    FROM chosen c JOIN urls u ON c.seq = u.seq
+    LEFT JOIN pages p ON c.hash = p.hash AND c.version = p.version AND c.kept AND NOT {archive}
+)
+SELECT *, row_number() OVER (ORDER BY nth, host_rank, url) - 1 AS position FROM everything

@@ -1,0 +1,18 @@
+-- Each URL that was linked to, once, with its seq. New ones are numbered in the order of their first mention.
+WITH once AS (
+    SELECT hash, min(url) AS url, min(host) AS host, min(name) AS name, min(domain) AS domain, min(family) AS family,
+        bool_or(admitted) AS admitted, bool_or(seed) AS seed,
+        coalesce(min(CASE WHEN admitted THEN place END), min(place)) AS place, min(route) AS route, min(depth) AS depth,
+        -- The engines' min_by differ on nulls, so none is handed one.
+        nullif(min_by(coalesce(parent, 0), route), 0) AS parent,
+        nullif(min_by(coalesce(via, ''), route), '') AS via,
+        nullif(min_by(coalesce(trap, ''), route), '') AS trap,
+        min_by(same_shape, route) AS same_shape, sum(cash) AS cash, max(dated) AS dated
+    FROM found GROUP BY hash
+), matched AS (
+    SELECT once.*, state.seq AS known_seq FROM once LEFT JOIN state ON once.hash = state.hash
+)
+SELECT *, known_seq AS seq, false AS is_new FROM matched WHERE known_seq IS NOT NULL
+UNION ALL
+SELECT *, CAST({next_seq} AS BIGINT) - 1 + row_number() OVER (ORDER BY place, hash) AS seq, true AS is_new
+FROM matched WHERE known_seq IS NULL AND admitted

@@ -1,0 +1,17 @@
+WITH news AS (
+    SELECT host, name, domain, last_at, paused_until, failures, crawl_delay, address, robots, error, 2 AS precedence
+    FROM seen_hosts
+    UNION ALL
+    -- With new access settings, only a pause that a server asked for still holds.
+    SELECT host, name, domain, last_at,
+        CASE WHEN NOT {access_changed} OR error LIKE '%HTTP 429%' OR error LIKE '%HTTP 503%' THEN paused_until ELSE 0 END,
+        failures, crawl_delay, address, robots, error, 1
+    FROM hosts
+    UNION ALL
+    SELECT DISTINCT host, name, domain, 0, 0, 0, 0, CAST(NULL AS STRING), CAST(NULL AS STRING), CAST(NULL AS STRING), 0
+    FROM arrivals
+)
+SELECT * FROM (
+    SELECT *, row_number() OVER (PARTITION BY host ORDER BY precedence DESC, last_at DESC, paused_until DESC) AS nth
+    FROM news
+) ranked WHERE nth = 1

@@ -1,0 +1,15 @@
+-- The responses of past rounds that are still the newest word on their page, in parts that follow the WARC files.
+WITH standing AS (
+    SELECT o.*, s.depth AS lowest_depth
+    FROM (SELECT * FROM outcomes WHERE round IN ({rounds}) AND {hosts}) o
+    JOIN state s ON o.hash = s.hash AND o.round = s.round
+    WHERE o.kind = 'page' AND o.result IN ('ok', 'redirect') AND s.status <> 'source'
+), numbered AS (
+    SELECT *, row_number() OVER (ORDER BY round, position, step) - 1 AS nth,
+        row_number() OVER (ORDER BY warc, warc_offset, hash) - 1 AS nth_record
+    FROM standing
+)
+SELECT round, hash, url, host, kind, nth AS position, step, lowest_depth AS depth, result, reason, fetched_at,
+    http_status, location, etag, last_modified, content_signal, truncated, warc, warc_offset, warc_length,
+    nth_record >> 10 AS part
+FROM numbered

@@ -1,0 +1,130 @@
+"""Runs one stage, for the command line and for Spark jobs alike. A stage that is done is not run again."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from crawlround.config.model import Settings
+from crawlround.engines.base import Engine
+from crawlround.errors import CrawlError
+from crawlround.fetch.model import Secret
+from crawlround.stages import lease
+from crawlround.stages.dedup import dedup
+from crawlround.stages.dns_prefetch import dns_prefetch
+from crawlround.stages.fetch import collect_segments, fetch
+from crawlround.stages.generate import archive_date, generate, refusal_of, rounds_to_replay
+from crawlround.stages.merge import merge
+from crawlround.stages.model import Decision, Order
+from crawlround.stages.pagerank import pagerank
+from crawlround.stages.parse import parse
+from crawlround.stages.work import Marker, Plan, Step, Work
+from crawlround.store import lock
+from crawlround.store.commits import Store
+
+_NEEDS = {
+    "dns_prefetch": "generate",
+    "fetch": "generate",
+    "parse": "fetch",
+    "dedup": "parse",
+    "pagerank": "dedup",
+    "merge": "pagerank",
+}
+
+
+@dataclass
+class Stages:
+    """The stages of one crawl, for the run that holds its store under `epoch`."""
+
+    settings: Settings
+    store: Store
+    engine: Engine
+    epoch: int
+    secrets: Mapping[str, Secret] = field(default_factory=dict, repr=False)
+    on_progress: Callable[[int, int], None] = lambda done, total: None
+
+    def generate(self, order: Order) -> Decision:
+        lock.require_current(self.store, self.epoch)
+        latest = self.store.latest()
+        work = Work(self.store, latest.number + 1)
+        wants_replay = bool(rounds_to_replay(self.store, latest, order))
+        if not wants_replay and (refusal := refusal_of(self.settings, self.store, latest, order)):
+            return Decision("nothing", refusal)
+        plan = work.plan()
+        if plan and plan.kind == "round":
+            if not wants_replay and plan.archive_date == archive_date(self.settings, order):
+                return _resume(work, plan, order)
+            self.finish_interrupted_round()
+        self._discard_work()
+        began = time.monotonic()
+        step = self.step(self.store.latest().number + 1)
+        try:
+            decision = generate(step, order)
+        finally:
+            self.engine.forget()
+        if decision.commit is None:
+            step.work.discard()
+        else:
+            step.work.save_plan(step.plan)
+            self._publish("generate", step, began)
+        return decision
+
+    def run(self, stage: str, commit: int) -> dict[str, Any]:
+        """Returns the stage's figures; `merge` returns those of the commit."""
+        if commit <= max(self.store.numbers(), default=0):
+            return self.store.commit(commit).figures if stage == "merge" else {}
+        lock.require_current(self.store, self.epoch)
+        step = self.step(commit)
+        if stage in step.markers:
+            return step.markers[stage].figures
+        if _NEEDS[stage] not in step.markers:
+            raise CrawlError(f"`{stage}` cannot run before `{_NEEDS[stage]}` has finished.")
+        began = time.monotonic()
+        if stage == "fetch":
+            fetch(step, self.secrets, self.on_progress)
+        elif stage == "dns_prefetch":
+            dns_prefetch(step)
+        else:
+            try:
+                if stage == "merge":
+                    return merge(step).figures
+                {"parse": parse, "dedup": dedup, "pagerank": pagerank}[stage](step)
+            finally:
+                self.engine.forget()
+        self._publish(stage, step, began)
+        return step.figures
+
+    def finish_interrupted_round(self) -> None:
+        """Commits what an interrupted round has fetched, and sends no request. Its other URLs go on waiting."""
+        work = Work(self.store, self.store.latest().number + 1)
+        plan = work.plan()
+        if plan and plan.kind == "round":
+            lease.revoke(work.files, work.folder, "fetch")
+            step = self.step(work.commit)
+            if "fetch" not in step.markers:
+                collect_segments(step)
+                if step.paths("answers"):
+                    self._publish("fetch", step, time.monotonic())
+            if "fetch" in work.markers():
+                for stage in ("parse", "dedup", "pagerank", "merge"):
+                    self.run(stage, work.commit)
+        self._discard_work()
+
+    def step(self, commit: int) -> Step:
+        return Step(self.settings, self.store, self.engine, self.epoch, commit)
+
+    def _discard_work(self) -> None:
+        for name in self.store.files.names("work"):
+            Work(self.store, int(name)).discard()
+
+    def _publish(self, stage: str, step: Step, began: float) -> None:
+        step.require_claim()
+        step.work.publish(stage, Marker(step.outputs, step.figures, step.warnings, round(time.monotonic() - began, 3)))
+
+
+def _resume(work: Work, plan: Plan, order: Order) -> Decision:
+    if order.run and order.run != plan.run:  # the round now belongs to the run that finishes it
+        plan.run, plan.logical_date = order.run, order.logical_date
+        work.save_plan(plan)
+    message = f"Round {plan.round} was interrupted, and goes on: {plan.listed:,} pages."
+    return Decision("resume", message, work.commit, plan.round, plan.listed)
