@@ -59,14 +59,17 @@ def _guess(body: bytes, label: str, limit: int) -> tuple[bytes, bool]:
     named = {"br": _unbrotli, "deflate": _inflate, "x-deflate": _inflate}.get(label)
     plain = _UNPACKED.match(body, 0, 256) is not None
     order = (_unbrotli, _unzlib, _inflate) if label == "br" else (_unzlib, _inflate, _unbrotli)
+    best = body, True
     for unpack in order:
         content, whole = _gather(unpack, body, limit)
         expected = unpack in (named, _unzlib)
         if whole and (content or (expected and len(body) <= 8)):
             return content, True
-        if content and (len(content) > limit or (expected and not plain)):
+        if len(content) > limit:
             return content, False
-    return body, True
+        if content and expected and not plain and best[1]:
+            best = content, False
+    return best
 
 
 def _deflate_stream(body: bytes, start: int, most: int, ends: list[int]) -> Iterator[bytes]:

@@ -1,0 +1,91 @@
+"""What a response's headers say about its content."""
+
+import re
+
+from crawlround.frontier.urls import normalise
+from crawlround.parse.directives import apply_robots
+from crawlround.parse.model import Capture, Draft
+
+NAMES = frozenset({"x-robots-tag", "tdm-reservation", "content-signal", "link", "refresh", "content-language"})
+MAX_REDIRECT_DELAY = 5  # seconds; a page that waits longer is meant to be read first
+
+_LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
+_PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
+_REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
+_REFUSAL = re.compile(r"([\w-]++)\s*=\s*(?:no|n)\b")
+_LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8})*")
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
+
+
+def apply_signals(draft: Draft, capture: Capture, robots_name: str) -> None:
+    """The document's own canonical URL and language win over the headers'; restrictions add up."""
+    if capture.content_signal:
+        _content_signal(draft, capture.content_signal)
+    directives = []
+    for name, raw in capture.headers:
+        if name not in NAMES:
+            continue
+        value = _unicode(raw).strip()
+        if name == "x-robots-tag":
+            directives.append(value)
+        elif name == "tdm-reservation":
+            if value == "1":
+                _opt_out(draft, name)
+        elif name == "content-signal":
+            _content_signal(draft, value)
+        elif name == "link":
+            _links(draft, value, capture.url)
+        elif name == "refresh":
+            _refresh(draft, value, capture.url)
+        else:
+            draft.language = draft.language or language_tag(value)
+    for value in directives:  # last, so that nofollow covers a link that a header added
+        apply_robots(draft, value, robots_name)
+
+
+def language_tag(value: str) -> str | None:
+    """None for a list of languages, which names an audience rather than the text's language."""
+    return value.replace("_", "-") if _LANGUAGE.fullmatch(value) and value.lower() != "und" else None
+
+
+def _unicode(value: str) -> str:
+    try:
+        return value.encode("latin-1").decode()
+    except UnicodeError:
+        return value
+
+
+def _opt_out(draft: Draft, signal: str) -> None:
+    if signal not in draft.opt_out:
+        draft.opt_out.append(signal)
+
+
+def _content_signal(draft: Draft, value: str) -> None:
+    for use in _REFUSAL.findall(value[:1000].lower()):
+        _opt_out(draft, f"{use}=no")
+
+
+def _links(draft: Draft, value: str, url: str) -> None:
+    if "canonical" not in (lowered := value.lower()) and "+xml" not in lowered:
+        return
+    for target, rest in _LINK.findall(value):
+        parameters = {name: quoted or bare for name, quoted, bare in _PARAMETER.findall(rest.lower())}
+        relations = parameters.get("rel", "").strip("'").split()
+        if "anchor" in parameters or not (link := normalise(target, url)):
+            continue
+        if "canonical" in relations:
+            draft.canonical = draft.canonical or link
+        elif "alternate" in relations and parameters.get("type") in _FEED_TYPES and (link, "feed") not in draft.sources:
+            draft.sources.append((link, "feed"))
+
+
+def _refresh(draft: Draft, value: str, url: str) -> None:
+    found = _REFRESH.match(value)
+    target = found and normalise(found[2] or found[3] or found[4] or "", url)
+    if not found or not target or target == url or draft.verdict in ("redirect", "sitemap", "feed"):
+        return
+    if int(found[1]) <= MAX_REDIRECT_DELAY:
+        draft.verdict, draft.redirect, draft.reason = "redirect", target, "Refresh header"
+    elif target not in draft.links:
+        draft.links.append(target)
+        draft.anchors.append("")
