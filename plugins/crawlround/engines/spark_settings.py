@@ -7,6 +7,7 @@ import sys
 from crawlround.config.model import Settings
 
 EVERYWHERE = {
+    "spark.log.level": "WARN",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
@@ -31,11 +32,13 @@ def spark_conf(settings: Settings, stage: str | None, master: str) -> dict[str, 
     conf = dict(EVERYWHERE)
     if is_local(master):
         conf |= _one_machine(stage, master)
-    own = {name: dict(values) for name, values in settings.spark.stages.items()}
     conf |= settings.spark.conf
     if stage == "dns_prefetch" and not is_local(master):
         conf |= PREFETCH_ON_A_CLUSTER
-    return conf | own.get(stage, {}) | FIXED  # type: ignore[arg-type]
+    for name, own in settings.spark.stages.items():
+        if name == stage:
+            conf |= own
+    return conf | FIXED
 
 
 def is_local(master: str) -> bool:

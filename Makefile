@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help setup demo airflow lint test test-cluster bench
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
+
+setup: .venv/.installed ## Install everything into .venv; the other targets do this for you
+
+.venv/.installed: requirements.txt pyproject.toml scripts/setup.sh
+	PYTHON="$(PYTHON)" scripts/setup.sh
+	@touch $@
+
+demo: setup ## Crawl the bundled demo web, its first round through the DAG on Spark
+	@$(BIN)/python -m scripts.demo
+
+airflow: setup ## Start Airflow and the demo web on this machine; PORT=8081 picks another port
+	@exec $(BIN)/python -m scripts.serve $(if $(PORT),--port $(PORT))
+
+lint: setup ## Check style and types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint ## Lint, then run every test that needs no cluster
+	$(BIN)/pytest --ignore=tests/cluster
+
+test-cluster: setup ## Run the tests against HDFS, YARN and a standalone Spark cluster
+	$(BIN)/pytest tests/cluster
+
+bench: setup ## Run the benchmarks
+	$(BIN)/python -m benchmarks

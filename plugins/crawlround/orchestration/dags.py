@@ -1,0 +1,123 @@
+"""Builds DAGs and task groups from crawl files. Runs whenever Airflow parses: no Spark, and no store is opened."""
+
+import logging
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from airflow.sdk import DAG, BaseOperator, Param, TaskGroup, chain
+from croniter import croniter
+
+from crawlround.config.loading import load
+from crawlround.config.model import Settings
+from crawlround.config.operation import Thresholds
+from crawlround.orchestration.assets import crawl_asset
+from crawlround.orchestration.catalogue import Broken, read_catalogue
+from crawlround.orchestration.chores import BrokenCrawlOperator, NextRoundOperator, ReleaseOperator, ThresholdsOperator
+from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
+
+log = logging.getLogger(__name__)
+
+TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(seconds=30)}
+# Runs take turns by the store's lock. Airflow's own limit must leave room for a scheduled run to join the queue.
+DAG_DEFAULTS = {"catchup": False, "max_active_runs": 8, "is_paused_upon_creation": True}
+PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
+
+
+def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
+    """One DAG for each crawl file in `folder`, or in the folder that CRAWLROUND_CRAWLS names, by DAG id.
+
+    `options` go to each `DAG`: `default_args`, `on_failure_callback`, `tags` and the like.
+    """
+    dags = {}
+    for entry in read_catalogue(folder):
+        crawl = entry.crawl
+        if crawl.schedule is not None and not _is_schedule(crawl.schedule):
+            problem = f"{entry.file}: schedule: {crawl.schedule!r} is not a preset such as @daily, or a cron line."
+            crawl = Broken(crawl.problem if isinstance(crawl, Broken) else problem)
+        build = _broken_dag if isinstance(crawl, Broken) else _crawl_dag
+        dags[entry.dag_id] = build(entry.dag_id, entry.file, crawl, options)  # type: ignore[arg-type]
+    return dags
+
+
+def crawl_round(crawl_file: str | Path, group_id: str | None = None, **options: Any) -> TaskGroup:
+    """One round of a crawl, as a group of tasks in the DAG being defined. `options` go to the `TaskGroup`."""
+    settings = load(Path(crawl_file))
+    with TaskGroup(group_id or f"crawl_{settings.name}".replace(".", "_"), **options) as group:
+        _add_round(settings, continues=False)
+    return group
+
+
+def _is_schedule(text: str) -> bool:
+    return text in PRESETS or croniter.is_valid(text)
+
+
+def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, Any]) -> DAG:
+    own = {
+        "schedule": settings.schedule,
+        "description": f"One round of the crawl in {file.name}",
+        "doc_md": f"Each run is one round of the crawl in `{file}`, or replays the rounds of its logical date.",
+    }
+    options = options | {
+        "default_args": TASK_DEFAULTS | options.get("default_args", {}),
+        "params": _trigger_form() | options.get("params", {}),
+        "tags": ["crawlround", *options.get("tags", ())],
+    }
+    with DAG(dag_id, **(DAG_DEFAULTS | own | options)) as dag:
+        _add_round(settings, continues=bool(settings.continue_for))
+    return dag
+
+
+def _broken_dag(dag_id: str, file: Path, crawl: Broken, options: dict[str, Any]) -> DAG:
+    """An import error would switch off every DAG of the same Python file, so the error gets a DAG of its own."""
+    log.error("%s", crawl.problem)
+    own = {
+        "schedule": crawl.schedule,
+        "dag_display_name": f"{dag_id} (broken crawl file)",
+        "description": crawl.problem[:1000],
+        "doc_md": f"**{file.name} cannot be used.**\n\n" + "".join(f"    {x}\n" for x in crawl.problem.splitlines()),
+        "tags": ["crawlround", "broken", *options.get("tags", ())],
+    }
+    with DAG(dag_id, **(DAG_DEFAULTS | options | own)) as dag:
+        BrokenCrawlOperator(task_id="read_crawl_file", problem=crawl.problem)
+    return dag
+
+
+def _trigger_form() -> dict[str, Param]:
+    return {
+        "extra_seeds": Param(
+            [],
+            type=["array", "null"],
+            items={"type": "string"},
+            title="Extra seeds",
+            description="URLs to crawl besides those of the crawl file, one on each line.",
+        ),
+        "round_size": Param(
+            None,
+            type=["integer", "null"],
+            minimum=1,
+            title="Round size",
+            description="The most pages to fetch in this round. Empty: round.size of the crawl file.",
+        ),
+    }
+
+
+def _add_round(settings: Settings, continues: bool) -> None:
+    generate = GenerateOperator(task_id="generate", settings=settings)
+    dns_prefetch, fetch, parse, dedup, pagerank = (
+        StageOperator(task_id=stage, settings=settings)
+        for stage in ("dns_prefetch", "fetch", "parse", "dedup", "pagerank")
+    )
+    merge = MergeOperator(task_id="merge", settings=settings, outlets=[crawl_asset(settings.name)])
+    afterwards: list[BaseOperator] = []
+    if settings.thresholds != Thresholds():
+        afterwards.append(ThresholdsOperator(task_id="check_thresholds", settings=settings))
+    if continues:
+        afterwards.append(NextRoundOperator(task_id="next_round", settings=settings))
+    # A teardown runs however the tasks before it ended, and has no say in the state of the run.
+    release = ReleaseOperator(task_id="release", settings=settings).as_teardown()
+
+    chain(generate, fetch, parse, dedup, pagerank, merge, *afterwards, release)
+    chain(generate, dns_prefetch, merge)
+    # When one branch fails, `merge` is given up at once, while the other may still be at work.
+    release.set_upstream([dns_prefetch, pagerank])

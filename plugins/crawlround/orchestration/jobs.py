@@ -1,0 +1,69 @@
+"""One stage's job as a child process: the request that it reads, its environment, and the result that it writes."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crawlround.errors import CrawlError
+from crawlround.orchestration.processes import ProcessGroup
+
+PROGRAM = str(Path(__file__).parent.parent / "stages" / "job.py")
+
+
+@dataclass
+class Job:
+    request_file: Path
+    result_file: Path
+    processes: ProcessGroup
+
+    def run_embedded(self, log: Callable[[str], object]) -> None:
+        process = subprocess.Popen(
+            [sys.executable, "-u", PROGRAM, self.request_file],
+            env=environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            **self.processes.options,
+        )
+        # Workers that outlive a crashed job would keep the pipe open.
+        reaper = threading.Thread(target=lambda: (process.wait(), self.processes.stop()), daemon=True)
+        reaper.start()
+        for line in process.stdout or ():
+            log(line.rstrip())
+        reaper.join()
+        if process.returncode:
+            raise CrawlError(f"The job ended with status {process.returncode}; its output is above.")
+
+    def result(self) -> dict[str, Any]:
+        """Empty if the job got no further."""
+        try:
+            return dict(json.loads(self.result_file.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+
+@contextmanager
+def prepared_job(request: dict[str, Any]) -> Iterator[Job]:
+    """The request may hold secrets, so only its owner can read it, and it goes when the job does."""
+    with tempfile.TemporaryDirectory(prefix="crawlround-job-") as name, ProcessGroup(Path(name)) as processes:
+        job = Job(Path(name, "request.json"), Path(name, "result.json"), processes)
+        job.request_file.touch(mode=0o600)
+        job.request_file.write_text(json.dumps(request | {"result": str(job.result_file)}))
+        yield job
+
+
+def environment() -> dict[str, str]:
+    """Lets the job import what the task can: Airflow adds dags/ and plugins/, where users keep filters and parsers."""
+    added = [path for path in sys.path if path and not path.startswith((sys.prefix, sys.base_prefix))]
+    return os.environ | {
+        "PYTHONPATH": os.pathsep.join(path for path in added if Path(path).name != "bin"),
+        "PYTHONSAFEPATH": "1",
+    }

@@ -1,0 +1,156 @@
+"""The operators of a round's seven stages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+from airflow.sdk import Context
+from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
+
+from crawlround.config.model import Settings
+from crawlround.errors import CrawlError, UsageError
+from crawlround.orchestration.assets import event_extra
+from crawlround.orchestration.jobs import PROGRAM, Job, prepared_job
+from crawlround.orchestration.plan import order_for
+from crawlround.orchestration.spark import StageHook, find_connection
+from crawlround.orchestration.stores import open_store
+from crawlround.orchestration.turns import Turn
+from crawlround.store.commits import Store
+
+NETWORK_STAGES = ("dns_prefetch", "fetch")
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """A wrong setting fails the task at once; anything else may be retried."""
+    try:
+        yield
+    except UsageError as error:
+        raise AirflowFailException(str(error)) from None
+    except CrawlError as error:
+        raise AirflowException(str(error)) from None
+
+
+def plan_of(turn: Turn, context: Context) -> dict[str, Any]:
+    """What `generate` returned: its `decision`, and the `order` and `series` behind it."""
+    plan = context["ti"].xcom_pull(task_ids=turn.sibling("generate"))
+    if not plan:
+        raise AirflowSkipException("generate has prepared no round in this run.")
+    return dict(plan)
+
+
+class StageOperator(SparkSubmitOperator):
+    """Submits the stage that its task is named after, while its DAG run holds the store."""
+
+    template_fields = ()
+    ui_color = "#d6ecf3"
+
+    def __init__(self, *, settings: Settings, **kwargs: Any) -> None:
+        super().__init__(application=PROGRAM, conn_id=settings.spark.connection, **kwargs)
+        self.settings = settings
+        self.stage = self.task_id.rpartition(".")[2]
+        self._job: Job | None = None
+
+    def execute(self, context: Context) -> Any:
+        with plain_errors():
+            store = open_store(self.settings)
+            return self._run(store, Turn(store, context), context)
+
+    def on_kill(self) -> None:
+        # The provider would end only the JVM, and leave the Python driver, its workers and Tika running.
+        if self._job:
+            self._job.processes.stop()
+
+    def _run(self, store: Store, turn: Turn, context: Context) -> Any:
+        plan = plan_of(turn, context)
+        decision = plan["decision"]
+        if decision["commit"] in store.numbers():
+            self.log.info("Commit %d has been made already, so there is nothing to do.", decision["commit"])
+            return None
+        if decision["action"] == "replay" and self.stage in NETWORK_STAGES:
+            self.log.info("A replay sends no requests.")
+            return None
+        with turn.held() as claim:
+            return self._submit(context, claim.epoch, decision["commit"], plan["order"])
+
+    def _submit(self, context: Context, epoch: int, commit: int | None, order: dict[str, Any]) -> dict[str, Any]:
+        request = {
+            "stage": self.stage,
+            "settings": self.settings.model_dump(mode="json", exclude_unset=True),
+            "epoch": epoch,
+            "commit": commit,
+            "order": order,
+            "secrets": self._secrets() if self.stage == "fetch" else {},
+        }
+        with prepared_job(request) as job:
+            self._job, self._hook = job, None
+            try:
+                if self.settings.engine == "embedded":
+                    job.run_embedded(self.log.info)
+                else:
+                    super().execute(context)
+            except (AirflowException, CrawlError):
+                if message := job.result().get("error"):
+                    raise CrawlError(message) from None
+                raise
+            finally:
+                self._job = None
+            return job.result()
+
+    def _get_hook(self) -> StageHook:
+        assert self._job
+        return StageHook(self.settings, self.stage, self._job, self.conf or {})
+
+    def _secrets(self) -> dict[str, dict[str, str]]:
+        secrets = {}
+        for host, site in self.settings.sites.items():
+            if site.login:
+                found = find_connection(site.login.connection, f"sites.{host}.login.connection")
+                secrets[site.login.connection] = {"login": found.login or "", "password": found.password or ""}
+        return secrets
+
+
+class GenerateOperator(StageOperator):
+    """Waits for the run's turn, then decides between crawling, resuming, replaying and skipping."""
+
+    def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
+        from crawlround.stages.generate import is_idle  # too heavy for every parse of the DAG file
+
+        order = order_for(turn.series, turn.owner.id, context["params"])
+        if self._follows_a_round():
+            order.replay_if_crawled = False
+        with turn.held() as claim:
+            if is_idle(self.settings, store, order):
+                decision = {"action": "nothing", "message": "Nothing is due."}
+            else:
+                decision = self._submit(context, claim.epoch, None, asdict(order))
+        if decision["action"] == "nothing":
+            turn.give_up()
+            raise AirflowSkipException(decision["message"])
+        self.log.info("%s", decision["message"])
+        return {"decision": decision, "order": asdict(order), "series": asdict(turn.series)}
+
+    def _follows_a_round(self) -> bool:
+        """In a DAG with several rounds of one crawl, the later ones go on from the first rather than replay it."""
+        earlier = self.get_flat_relatives(upstream=True)
+        return any(isinstance(task, MergeOperator) and task.settings.store == self.settings.store for task in earlier)
+
+
+class MergeOperator(StageOperator):
+    """Commits the round, frees the store and updates the crawl's asset."""
+
+    def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
+        super()._run(store, turn, context)
+        turn.give_up()
+        commit = store.commit(plan_of(turn, context)["decision"]["commit"])
+        memory, identity = context["task_state_store"], [commit.number, commit.committed_at]  # outlasts a clearing
+        if memory.get("announced") == identity:
+            raise AirflowSkipException(f"Commit {commit.number} has been made and announced already.")
+        for warning in commit.figures.get("warnings", ()):
+            self.log.warning("%s", warning)
+        extra = event_extra(commit, store.files.root)
+        context["outlet_events"][self.outlets[0]].extra = extra
+        memory.set("announced", identity)
+        return extra

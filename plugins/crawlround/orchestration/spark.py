@@ -1,0 +1,79 @@
+"""The Spark provider's hook, fitted to a stage's job."""
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
+from airflow.sdk import BaseHook, Connection
+from airflow.sdk.exceptions import AirflowNotFoundException
+
+from crawlround.config.model import Settings
+from crawlround.config.operation import Spark
+from crawlround.engines.spark_settings import is_local, spark_conf
+from crawlround.errors import CrawlError, UsageError
+from crawlround.java import find_java
+from crawlround.orchestration.jobs import Job, environment
+
+
+def find_connection(conn_id: str, setting: str) -> Connection:
+    try:
+        return BaseHook.get_connection(conn_id)
+    except AirflowNotFoundException:
+        raise UsageError(
+            f"{setting}: Airflow has no connection {conn_id!r}. Add it under Admin > Connections."
+        ) from None
+
+
+class StageHook(SparkSubmitHook):
+    def __init__(self, settings: Settings, stage: str, job: Job, conf: dict[str, str]) -> None:
+        self._job = job
+        self._spark_connection = _spark_connection(settings.spark)
+        try:
+            find_java()
+        except CrawlError as error:
+            raise UsageError(str(error)) from None  # trying again will not help
+        super().__init__(
+            conn_id=settings.spark.connection,
+            name=f"crawl_{settings.name} {stage}",
+            application_args=[str(job.request_file)],
+            deploy_mode="client",  # the driver reads its request from this machine, and writes its result here
+        )
+        self._conf = spark_conf(settings, stage, self._connection["master"]) | conf
+
+    def get_connection(self, conn_id: str) -> Connection:  # type: ignore[override]
+        return self._spark_connection
+
+    def submit(self, application: str = "", **kwargs: Any) -> str | None:
+        defaults = {"PYSPARK_PYTHON": sys.executable}
+        if is_local(self._connection["master"]):
+            defaults["SPARK_LOCAL_IP"] = "127.0.0.1"
+        env = defaults | environment() | {"PYSPARK_DRIVER_PYTHON": sys.executable}
+        if home := self._spark_home():
+            env["SPARK_HOME"] = str(home)
+        return super().submit(application, env=env, errors="replace", **self._job.processes.options, **kwargs)
+
+    def _get_spark_binary_path(self) -> list[str]:
+        home = self._spark_home()
+        return [str(home / "bin" / "spark-submit")] if home else super()._get_spark_binary_path()
+
+    def _spark_home(self) -> Path | None:
+        """None if the connection names a program on PATH. A worker's PATH often lacks that of the pyspark package."""
+        if self._spark_connection.extra_dejson.get("spark-binary"):
+            return None
+        if home := os.environ.get("SPARK_HOME"):
+            return Path(home)
+        package = find_spec("pyspark")
+        return Path(package.origin).parent if package and package.origin else None
+
+
+def _spark_connection(spark: Spark) -> Connection:
+    """Left to itself, the provider takes a missing connection to mean YARN."""
+    try:
+        return find_connection(spark.connection, "spark.connection")
+    except UsageError:
+        if spark.connection != Spark().connection:
+            raise
+        return Connection(conn_id=spark.connection, conn_type="spark", host="local[*]")

@@ -1,0 +1,133 @@
+"""A DAG run's turn at the store: waiting for it, holding it and giving it up."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, NoReturn
+
+from airflow.sdk import Context, conf
+from airflow.sdk.exceptions import AirflowRescheduleException
+
+from crawlround.errors import StoreBusyError
+from crawlround.ids import text_id
+from crawlround.orchestration import waiting
+from crawlround.orchestration.plan import BACKFILL, Series, series_of
+from crawlround.store import lock
+from crawlround.store.commits import Store
+
+log = logging.getLogger(__name__)
+
+UNFINISHED_RUN = ["queued", "running"]
+FINISHED_TASK = ("success", "failed", "skipped", "upstream_failed", "removed")
+
+
+class Turn:
+    """The same for every task of one round, so that each of them can take up the claim again."""
+
+    def __init__(self, store: Store, context: Context) -> None:
+        self._store = store
+        self._ti: Any = context["ti"]
+        self._times_asked = context.get("task_reschedule_count", 0)
+        self.series = series_of(context["dag_run"], time.time())
+        self.owner = self._owner(self._ti.run_id)
+
+    def sibling(self, name: str) -> str:
+        """The id of another task of this round."""
+        group, dot, _ = self._ti.task_id.rpartition(".")
+        return group + dot + name
+
+    def take(self) -> lock.Claim:
+        """Returns the claim, or frees the worker slot and has Airflow start the task again later."""
+        held = lock.holder(self._store)
+        if not held or held.owner.id != self.owner.id:
+            if ahead := waiting.ahead_of(self._store.files, self._ticket(self.series), self._is_unfinished):
+                self._wait(f"The DAG run {ahead[0].owner} goes first.", len(ahead))
+            if earlier := self._earlier_backfill_run():
+                self._wait(f"The DAG run {earlier} has an earlier date, and goes first.", 1)
+        is_alive = (lambda claim: claim != held) if held and self._has_ended(held.owner) else None
+        try:
+            claim = lock.acquire(self._store, self.owner, is_alive)
+        except StoreBusyError as busy:
+            self._wait(str(busy), 0)
+        waiting.leave(self._store.files, self.owner.id)
+        return claim
+
+    @contextmanager
+    def held(self) -> Iterator[lock.Claim]:
+        claim = self.take()
+        done = threading.Event()
+        threading.Thread(target=self._keep_beating, args=(claim, done), daemon=True).start()
+        try:
+            yield claim
+        finally:
+            done.set()
+            # A task that was cleared on its own has no `release` coming after it.
+            if self._has_released(self._ti.run_id):
+                self.give_up()
+
+    def give_up(self) -> None:
+        waiting.leave(self._store.files, self.owner.id)
+        held = lock.holder(self._store)
+        if held and held.owner.id == self.owner.id:
+            lock.release(self._store, held)
+
+    def keep_place_for(self, following: Series) -> None:
+        """A backfill finishes the rounds of one date before it starts on the next."""
+        if following.precedence == BACKFILL:
+            waiting.join(self._store.files, self._ticket(following))
+
+    def _wait(self, why: str, runs_ahead: int) -> NoReturn:
+        waiting.join(self._store.files, self._ticket(self.series))
+        # Each look costs a task start, so those with long to wait look seldom.
+        seconds = min(3 + self._times_asked, 60) + min(5 * runs_ahead, 120)
+        log.info("%s Looking again in %d seconds.", why, seconds)
+        raise AirflowRescheduleException(datetime.now(UTC) + timedelta(seconds=seconds))
+
+    def _owner(self, run_id: str) -> lock.Owner:
+        group = self.sibling("").removesuffix(".")
+        detail = {"dag_id": self._ti.dag_id, "run_id": run_id, "airflow": _installation()}
+        return lock.Owner("/".join(filter(None, (self._ti.dag_id, run_id, group))), "dag", detail)
+
+    def _ticket(self, series: Series) -> waiting.Ticket:
+        run_ids = sorted({self._ti.run_id, series.run_id})
+        return waiting.Ticket(self._owner(series.run_id).id, self._ti.dag_id, run_ids, series.precedence, series.date)
+
+    def _earlier_backfill_run(self) -> str | None:
+        """Runs that were started together may not all have joined the queue yet."""
+        if self.series.precedence != BACKFILL:
+            return None
+        earlier = self._ti.get_previous_dagrun(state="running")
+        if earlier and earlier.run_type == "backfill" and not self._has_released(earlier.run_id):
+            return str(earlier.run_id)
+        return None
+
+    def _has_released(self, run_id: str) -> bool:
+        task_id = self.sibling("release")
+        states = self._ti.get_task_states(self._ti.dag_id, task_ids=[task_id], run_ids=[run_id])
+        return states.get(run_id, {}).get(task_id, "removed") in FINISHED_TASK
+
+    def _is_unfinished(self, dag_id: str, run_ids: list[str]) -> bool:
+        return bool(self._ti.get_dr_count(dag_id, run_ids=run_ids, states=UNFINISHED_RUN))
+
+    def _has_ended(self, owner: lock.Owner) -> bool:
+        """Whether Airflow knows it to be over. If not, the lock goes by the owner's heartbeat."""
+        if owner.kind != "dag" or "run_id" not in owner.detail:
+            return False
+        dag_id, run_ids = owner.detail["dag_id"], [owner.detail["run_id"]]
+        if self._is_unfinished(dag_id, run_ids):
+            return False
+        # A run without a record was deleted, unless it belongs to another Airflow.
+        return owner.detail.get("airflow") == _installation() or bool(self._ti.get_dr_count(dag_id, run_ids=run_ids))
+
+    def _keep_beating(self, claim: lock.Claim, done: threading.Event) -> None:
+        while not done.wait(lock.HEARTBEAT_EVERY):
+            with suppress(OSError):
+                lock.heartbeat(self._store, claim)
+
+
+def _installation() -> int:
+    return text_id(f"{conf.get('api', 'base_url', fallback='')} {os.environ.get('AIRFLOW_HOME', '')}")

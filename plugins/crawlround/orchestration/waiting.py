@@ -1,0 +1,55 @@
+"""The runs that wait for a store: one small file each, so that runs of any DAG and on any worker see each other."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+
+from crawlround.ids import text_id
+from crawlround.store.files import Files
+
+FOLDER = "waiting"
+LIFETIME = 15 * 60  # A run that has stopped asking, in a paused DAG for one, must not hold up the others.
+
+
+@dataclass(frozen=True)
+class Ticket:
+    owner: str
+    dag_id: str
+    run_ids: list[str]  # the ticket is good while one of these is unfinished
+    precedence: int
+    date: float
+    renewed: float = field(default_factory=time.time)
+
+    @property
+    def place(self) -> tuple[int, float, str]:
+        return self.precedence, self.date, self.owner
+
+
+def join(files: Files, ticket: Ticket) -> None:
+    files.write(_path(ticket.owner), json.dumps(asdict(ticket)).encode())
+
+
+def leave(files: Files, owner: str) -> None:
+    files.remove(_path(owner))
+
+
+def ahead_of(files: Files, ticket: Ticket, is_unfinished: Callable[[str, list[str]], bool]) -> list[Ticket]:
+    """The good tickets that come before this one, in order. Clears away the dead ones that it meets."""
+    ahead = []
+    for name in files.names(FOLDER):
+        try:
+            other = Ticket(**json.loads(files.read(f"{FOLDER}/{name}")))
+        except (FileNotFoundError, ValueError, TypeError):  # just left, or not a ticket
+            continue
+        if other.owner == ticket.owner or other.place > ticket.place:
+            continue
+        if time.time() - other.renewed < LIFETIME and is_unfinished(other.dag_id, other.run_ids):
+            ahead.append(other)
+        else:
+            leave(files, other.owner)
+    return sorted(ahead, key=lambda other: other.place)
+
+
+def _path(owner: str) -> str:
+    return f"{FOLDER}/{text_id(owner) % 2**64:016x}.json"
