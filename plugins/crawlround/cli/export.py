@@ -1,0 +1,64 @@
+"""`export`: where the rows go."""
+
+import io
+import sys
+import uuid
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from crawlround.cli.terminal import counted, printable, tell
+from crawlround.config.loading import load
+from crawlround.errors import UsageError
+from crawlround.store import export as tables
+from crawlround.store.commits import Store
+
+
+def export(arguments: Namespace) -> None:
+    store = Store(load(arguments.crawl).store)
+    path = None if arguments.out in (None, "-") else Path(arguments.out)
+    ending = path.suffix.lower().lstrip(".") if path else ""
+    form = arguments.format or (ending if ending in ("csv", "parquet") else "jsonl")
+    wanted = tables.Export(arguments.table, form, arguments.since, arguments.markdown, arguments.skip_opted_out)
+    if not store.numbers():
+        tell(f"No round has been committed to {store.files.root} yet.")
+    if path:
+        with _replacing(path) as stream:
+            count = tables.export(store, wanted, stream)
+        tell(f"Wrote {counted(count, 'row')} to {path}")
+    elif not sys.stdout.isatty():
+        tables.export(store, wanted, sys.stdout.buffer)
+    elif form == "parquet":
+        raise UsageError("Parquet is not for a terminal. Add --out PATH.")
+    else:
+        tables.export(store, wanted, _Screen())
+
+
+class _Screen(io.BytesIO):
+    def write(self, data: Any) -> int:
+        sys.stdout.buffer.write(printable(data.decode().replace("\r\n", "\n")).encode())
+        return len(data)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """The file appears whole, or stays as it was."""
+    if path.is_dir():
+        raise UsageError(f"--out {path} is a folder. Name a file.")
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as stream:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield stream
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

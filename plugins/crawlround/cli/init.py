@@ -1,0 +1,89 @@
+"""`init`: a first crawl file."""
+
+import ipaddress
+import json
+import shlex
+from argparse import Namespace
+from itertools import count
+from pathlib import Path
+
+from crawlround.cli.check import private_address
+from crawlround.cli.terminal import show, tell
+from crawlround.config.loading import default_store, name_from
+from crawlround.config.model import Settings
+from crawlround.config.seeds import parse_seed
+from crawlround.config.text import quoted
+from crawlround.errors import UsageError
+from crawlround.frontier.urls import folder_of, host_of, origin_of
+
+TEMPLATE = """\
+name: {name}  # names the store, and the DAG in Airflow
+seeds:  # or the name of a file of URLs
+{seeds}
+# store: store  # a folder or an hdfs:// URI; without this line, a folder in your data directory
+
+# Say who is crawling, so that a site's owner can reach you. The part before "/" is your name in robots.txt.
+agent: "{agent}"  # such as "mybot/1.0 (+https://example.org/bot)"
+
+scope:
+  follow: {follow}  # prefix (under each seed's folder), host, domain or any
+  # max_depth: 5  # links from a seed
+  # exclude: ['/search\\?', '\\.zip$']  # regular expressions, searched in the whole URL
+# budget:
+#   pages: 10000  # for the whole crawl
+
+politeness:
+  delay: 1s  # between requests to one host; robots.txt may ask for more
+recrawl:
+  after: 7d  # or never; pages that change often come due sooner
+{network}
+# In Airflow, a run starts on this schedule and goes on, round after round, while URLs are due.
+schedule: "@daily"
+continue_for: 6h
+"""
+PRIVATE = "\nnetwork:\n  allow_private: {}  # no other private address is contacted\n"
+PUBLIC = "\n# network:\n#   allow_private: [10.0.0.0/8]  # private addresses are not contacted unless they are listed\n"
+
+
+def init(arguments: Namespace) -> None:
+    seeds = list(dict.fromkeys(map(_seed, arguments.urls)))
+    is_named = arguments.out not in (None, "-") and not Path(arguments.out).is_dir()
+    stem = Path(arguments.out).stem if is_named else host_of(seeds[0]).removeprefix("www.").replace(".", "-")
+    text = crawl_file(_unused_name(name_from(stem)), seeds)
+    if arguments.out == "-":
+        show(text.rstrip())
+        return
+    path = Path(arguments.out) if is_named else Path(arguments.out or "", f"{name_from(stem)}.yaml")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise UsageError(f"{path} exists already. Name another file with --out.") from None
+    show(str(path))
+    tell(f"Put your own contact in `agent`, then: crawlround run {shlex.quote(str(path))} --max-pages 50")
+
+
+def crawl_file(name: str, seeds: list[str]) -> str:
+    addresses = filter(None, (private_address(host_of(seed)) for seed in seeds))
+    # Link-local space holds clouds' credential services, so opening it takes an edit of one's own.
+    ranges = list(dict.fromkeys(str(ipaddress.ip_network(a)) for a in addresses if not a.is_link_local))
+    return TEMPLATE.format(
+        name=json.dumps(name),
+        seeds="\n".join(f"  - {json.dumps(seed)}" for seed in seeds),
+        agent=Settings.model_fields["agent"].default,
+        follow="prefix" if any(folder_of(seed) != origin_of(seed) + "/" for seed in seeds) else "host",
+        network=PRIVATE.format(json.dumps(ranges)) if ranges else PUBLIC,
+    )
+
+
+def _seed(text: str) -> str:
+    if url := parse_seed(text):
+        return url
+    raise UsageError(f"{quoted(text)} is not an http(s) URL.")
+
+
+def _unused_name(stem: str) -> str:
+    """Two crawls of one name would share a store."""
+    names = (stem if number == 1 else f"{stem[:190]}-{number}" for number in count(1))
+    return next(name for name in names if not Path(default_store(name)).exists())

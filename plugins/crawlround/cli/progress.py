@@ -1,0 +1,56 @@
+"""What a run shows while it works."""
+
+import sys
+import time
+
+from crawlround.cli.terminal import counted, tally, tell, tell_in_place, warn
+from crawlround.stages.model import Decision
+from crawlround.stages.runner import Watcher
+from crawlround.store.commits import Commit
+
+LOG_EVERY = 15.0
+
+
+class Progress(Watcher):
+    """One line that is rewritten on a terminal; a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self._is_live = sys.stderr.isatty()
+        self._warned: set[str] = set()
+        self._stage_began = self._logged = time.monotonic()
+
+    def decided(self, decision: Decision) -> None:
+        tell(decision.message)
+
+    def stage(self, name: str) -> None:
+        self._stage_began = self._logged = time.monotonic()
+        if self._is_live:
+            tell_in_place(f"  {name} ...")
+
+    def fetched(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        line = f"  fetch {done:,} of {total:,}, {done / max(now - self._stage_began, 0.5):,.1f} a second"
+        if self._is_live:
+            tell_in_place(f"  [{'#' * (20 * min(done, total) // max(total, 1)):<20}]{line}")
+        elif now - self._logged >= LOG_EVERY:
+            self._logged = now
+            tell(line)
+
+    def committed(self, commit: Commit) -> None:
+        figures = commit.figures
+        parts = [tally(figures["outcomes"])] if figures.get("outcomes") else []
+        parts += [counted(figures[key], noun) for key, noun in _COUNTS.items() if figures.get(key)]
+        if any(figures.get("changes", {}).values()):
+            parts.append(f"documents: {tally(figures['changes'])}")
+        name = f"Round {commit.rounds}" if commit.kind == "round" else commit.kind.capitalize()
+        tell(f"{name} is commit {commit.number}: {'; '.join(parts) or 'no document changed'}.")
+        for message in figures.get("warnings", ()):
+            self.warn(message)
+
+    def warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            warn(message)
+
+
+_COUNTS = {"new_urls": "new URL", "duplicates": "duplicate"}

@@ -1,0 +1,66 @@
+"""`status` and `why`."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict
+
+from crawlround.cli.terminal import show, show_field, tally
+from crawlround.config.loading import load
+from crawlround.store import status as standing
+from crawlround.store import why as explaining
+from crawlround.store.commits import Store
+
+
+def status(arguments: Namespace) -> None:
+    settings = load(arguments.crawl)
+    store = Store(settings.store)
+    facts = {"name": settings.name, **standing.status(store), "fetching": None}
+    if facts["running"]:
+        from crawlround.stages.work import fetch_progress
+
+        if progress := fetch_progress(store):
+            facts["fetching"] = {"done": progress[0], "total": progress[1]}
+    if arguments.json:
+        show(json.dumps(facts))
+        return
+    last = facts["last_commit"] or {}
+    show_field("crawl", facts["name"])
+    show_field("store", facts["store"])
+    show_field("rounds", facts["rounds"] or "none yet")
+    show_field("commit", f"{facts['commit']} ({last['kind']}, {facts['committed_at']})" if last else None)
+    show_field("documents", f"{facts['documents']:,}")
+    show_field("urls", tally(facts["urls"]))
+    show_field("next due", facts["next_due"])
+    show_field("running", facts["running"])
+    show_field("fetching", facts["fetching"] and "{done:,} of {total:,}".format(**facts["fetching"]))
+    show_field("blocked", *facts["blocked_hosts"])
+    show_field("last round", tally(last["outcomes"]) if "outcomes" in last else None)
+    show_field("not fetched", *(f"{count:,} × {reason}" for reason, count in last.get("reasons", [])[:5]))
+    show_field("warnings", *last.get("warnings", ()))
+
+
+def why(arguments: Namespace) -> None:
+    settings = load(arguments.crawl)
+    answer = explaining.why(Store(settings.store), settings, arguments.url)
+    if arguments.json:
+        show(json.dumps(asdict(answer)))
+        return
+    show(f"{answer.url}\n{' '.join(answer.summary.splitlines())}\n")
+    show_field("status", answer.status)
+    if answer.seed:
+        show_field("found", "it is a seed")
+    else:
+        show_field("found", *answer.path[:1], *(f"-> {url}" for url in answer.path[1:]))
+    show_field("depth", answer.depth)
+    show_field("rank", None if answer.rank is None else f"{answer.rank:.3g}")
+    show_field("redirects to", *answer.redirects)
+    show_field("duplicates", *answer.duplicates)
+    show_field("linked from", *answer.linked_from)
+    show_field("attempts", *map(_attempt, answer.fetches))
+    show_field("due", answer.due)
+    show_field("note", *answer.notes)
+
+
+def _attempt(fetch: dict[str, object]) -> str:
+    detail = fetch["reason"] or (fetch["http_status"] and f"HTTP {fetch['http_status']}")
+    return f"round {fetch['round']}, {fetch['at']}: {fetch['result']}" + (f" ({detail})" if detail else "")

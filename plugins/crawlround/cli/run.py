@@ -1,0 +1,102 @@
+"""`run` and `replay`."""
+
+import time
+from argparse import Namespace
+
+from crawlround.cli.check import check_references
+from crawlround.cli.progress import Progress
+from crawlround.cli.terminal import counted, show, tally, tell, warn
+from crawlround.config.loading import load
+from crawlround.config.model import Settings
+from crawlround.config.seeds import read_seeds
+from crawlround.config.text import quoted
+from crawlround.errors import UsageError
+from crawlround.fetch.secrets import secrets_from_environment
+from crawlround.frontier.urls import parse_host
+from crawlround.stages import runner
+from crawlround.stages.model import Order
+from crawlround.store.commits import Commit, Store
+from crawlround.store.status import iso_time
+
+MAX_SEEDS_EXPLAINED = 5
+
+
+def run(arguments: Namespace) -> None:
+    settings, progress = _settings(arguments), Progress()
+    seeds = read_seeds(settings)
+    for warning in seeds.warnings:
+        progress.warn(warning)
+    commits = runner.run_rounds(
+        settings,
+        rounds=arguments.rounds,
+        max_pages=arguments.max_pages,
+        secrets=secrets_from_environment(settings),
+        watcher=progress,
+    )
+    store = Store(settings.store)
+    latest = store.latest()
+    if not latest.documents:
+        _explain_empty_corpus(store, settings, seeds.urls)
+    elif any(commit.figures.get("outcomes", {}).get("blocked") for commit in commits):
+        _warn_of_blocked_seeds(store)
+    show(_summary(latest))
+
+
+def replay(arguments: Namespace) -> None:
+    if not (arguments.round or arguments.host) and arguments.since is None:
+        raise UsageError("Say what to replay: --round N, --since DATE or --host HOST.")
+    if arguments.round and arguments.since is not None:
+        raise UsageError("Give --round or --since, not both.")
+    settings = _settings(arguments)
+    store = Store(settings.store)
+    rounds = store.latest().rounds
+    if max(arguments.round, default=1) > rounds:
+        raise UsageError(
+            f"There is no round {max(arguments.round, default=1)}: the store has {counted(rounds, 'round')}."
+        )
+    hosts = [parse_host(text) for text in arguments.host]
+    if None in hosts:
+        raise UsageError(f"--host {quoted(arguments.host[hosts.index(None)])} is not a host name.")
+    order = Order(
+        replay_rounds=sorted(set(arguments.round)),
+        replay_since=None if arguments.round else arguments.since or 0.0,
+        replay_hosts=[host for host in hosts if host],
+    )
+    runner.replay(settings, order, Progress())
+    show(_summary(store.latest()))
+
+
+def _settings(arguments: Namespace) -> Settings:
+    settings = load(arguments.crawl)
+    check_references(settings)
+    return settings.model_copy(update={"engine": arguments.engine}) if arguments.engine else settings
+
+
+def _summary(commit: Commit) -> str:
+    urls = {status: count for status, count in commit.urls.items() if status != "source"}
+    line = f"{counted(commit.documents, 'document')} after {counted(commit.rounds, 'round')}. URLs: {tally(urls)}."
+    if commit.next_due is None:
+        return line
+    return f"{line} More is due {'now' if commit.next_due <= time.time() else f'at {iso_time(commit.next_due)}'}."
+
+
+def _explain_empty_corpus(store: Store, settings: Settings, seeds: list[str]) -> None:
+    from crawlround.store.why import why
+
+    warn("no seed has yielded a document.")
+    for seed in seeds[:MAX_SEEDS_EXPLAINED]:
+        answer = why(store, settings, seed)
+        for page in (answer, why(store, settings, answer.redirects[-1])) if answer.redirects else (answer,):
+            tell(f"  {page.url}: {' '.join([page.summary, *page.notes])}")
+    if len(seeds) > MAX_SEEDS_EXPLAINED:
+        tell(f"  `crawlround why` explains the other {counted(len(seeds) - MAX_SEEDS_EXPLAINED, 'seed')}.")
+
+
+def _warn_of_blocked_seeds(store: Store) -> None:
+    from crawlround.store.views import connect, rows
+
+    with connect(store) as database:
+        query = """SELECT url, reason FROM raw.state JOIN raw.urls USING (seq)
+            WHERE seed AND status = 'blocked' ORDER BY seq LIMIT ?"""
+        for seed in rows(database, query, MAX_SEEDS_EXPLAINED):
+            warn(f"the seed {seed['url']} was not fetched: {seed['reason']}")

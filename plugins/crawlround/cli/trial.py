@@ -1,0 +1,126 @@
+"""`try`: one page through the real fetcher and parser, with no crawl file and no store."""
+
+import tempfile
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from crawlround.cli.terminal import counted, show, show_field
+from crawlround.config.model import MINUTE, Settings
+from crawlround.config.problems import describe
+from crawlround.config.seeds import parse_seed
+from crawlround.config.text import quoted
+from crawlround.errors import UsageError
+from crawlround.fetch.fetcher import fetch
+from crawlround.fetch.model import FetchJob, Item, Outcome, Segment
+from crawlround.fetch.warc import read_response
+from crawlround.frontier.urls import origin_of
+from crawlround.parse.markdown import to_markdown
+from crawlround.parse.model import Capture, Draft
+from crawlround.parse.reader import Reader
+from crawlround.parse.text import finish
+
+TIME_LIMIT = 3 * MINUTE
+MAX_HOPS = 10
+
+
+def try_url(arguments: Namespace) -> None:
+    url = parse_seed(arguments.url)
+    if url is None:
+        raise UsageError(f"{quoted(arguments.url)} is not an http(s) URL.")
+    settings = _settings(arguments, url)
+    with tempfile.TemporaryDirectory(prefix="crawlround-try-") as spool, Reader(settings) as reader:
+        trial = _Trial(settings, Path(spool))
+        while url and url not in trial.asked and len(trial.asked) < MAX_HOPS:
+            last, capture = trial.fetch(url)
+            url = last.location if last.result == "redirect" else None
+            if capture:
+                draft = reader.read(capture) or reader.read_with_tika(capture)
+                if url := draft.redirect:
+                    show_field("refreshes to", url)
+                else:
+                    _show_draft(draft, arguments.markdown)
+            elif "allow_private" in (last.reason or ""):
+                show_field("note", "For this command, give the range with --allow-private.")
+
+
+def _settings(arguments: Namespace, url: str) -> Settings:
+    given = {"network": {"allow_private": arguments.allow_private, "dns": arguments.dns}, "agent": arguments.agent}
+    try:
+        return Settings.model_validate(
+            {"seeds": [url], "sitemaps": {"enabled": False}} | {key: value for key, value in given.items() if value}
+        )
+    except ValidationError as error:
+        problem = describe(error.errors()[0])
+        raise UsageError("--" + problem.removeprefix("network.").replace("allow_private", "allow-private")) from None
+
+
+class _Trial:
+    """Fetches one URL after another, remembering what politeness needs."""
+
+    def __init__(self, settings: Settings, spool: Path) -> None:
+        self.asked: set[str] = set()
+        self._settings, self._spool = settings, spool
+        self._segments: list[Segment] = []
+        self._records: list[tuple[Outcome, bytes | None]] = []
+
+    def fetch(self, url: str) -> tuple[Outcome, Capture | None]:
+        self._records = []
+        job = FetchJob(
+            self._settings,
+            name=f"try-{len(self.asked)}",
+            spool=self._spool,
+            deadline=time.time() + TIME_LIMIT,
+            publish=self._keep,
+            hosts={host.name: host for segment in self._segments for host in segment.hosts},
+            robots={entry.origin: entry for segment in self._segments for entry in segment.robots},
+        )
+        fetch([Item(url, position=0)], job)
+        self._records.sort(key=lambda pair: pair[0].step)
+        for outcome, _ in self._records:
+            self.asked.add(outcome.url)
+            self._show(outcome)
+        last, record = self._records[-1]
+        if last.result != "ok" or record is None:
+            return last, None
+        _, headers, body = read_response(record)
+        return last, Capture(last.url, headers, body, last.truncated, content_signal=last.content_signal)
+
+    def _keep(self, segment: Segment) -> None:
+        self._segments.append(segment)
+        warc = segment.warc.read_bytes() if segment.warc else b""
+        for outcome in segment.outcomes:
+            start, length = outcome.offset or 0, outcome.length
+            self._records.append((outcome, warc[start : start + length] if length else None))
+
+    def _show(self, outcome: Outcome) -> None:
+        show_field("url", outcome.url)
+        entries = [e for segment in self._segments for e in segment.robots if e.origin == origin_of(outcome.url)]
+        if "robots" in (outcome.reason or "") and outcome.http_status is None:
+            show_field("robots.txt", "disallows it" if outcome.result == "blocked" else "could not be read")
+        elif entries:
+            status = entries[-1].http_status
+            show_field(
+                "robots.txt", "allows it" if 200 <= status < 300 else f"there is none ({status}), which allows it"
+            )
+        details = [outcome.http_status and f"HTTP {outcome.http_status}", outcome.reason]
+        show_field("result", f"{outcome.result} ({'; '.join(dict.fromkeys(d for d in details if d))})")
+        show_field("redirects to", outcome.location)
+
+
+def _show_draft(draft: Draft, as_markdown: bool) -> None:
+    show_field("verdict", f"{draft.verdict} ({draft.reason})" if draft.reason else draft.verdict)
+    for name in ("content_type", "charset", "title", "description", "language", "published", "canonical"):
+        show_field(name.replace("_", " "), getattr(draft, name))
+    show_field("opts out", *draft.opt_out)
+    show_field("announces", *(f"{kind} {url}" for url, kind in draft.sources))
+    if draft.verdict == "document":
+        text = finish(draft, frozenset())
+        show("\nText (a crawl also drops the blocks that repeat across the site):\n")
+        show(to_markdown(text.text, text.outline) if as_markdown else text.text)
+    show(f"\n{counted(len(draft.links), 'link')}")
+    nofollow, anchors = set(draft.nofollow), dict(enumerate(draft.anchors))
+    for index, link in enumerate(draft.links):
+        show(f"  {link}  {anchors.get(index, '')}{'  (nofollow)' if index in nofollow else ''}".rstrip())

@@ -1,0 +1,116 @@
+"""One commit as DuckDB views: the public tables, and the store's own in the schema `raw`."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from crawlround.errors import CrawlError
+from crawlround.store import schemas
+from crawlround.store.commits import Commit, Store
+from crawlround.store.files import Files
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MEMORY_LIMIT = "1GB"  # past it, sorts and joins spill to the temporary folder
+
+_SQL_TYPES = {
+    schemas.INT: "INTEGER",
+    schemas.LONG: "BIGINT",
+    schemas.FLOAT: "FLOAT",
+    schemas.DOUBLE: "DOUBLE",
+    schemas.TEXT: "VARCHAR",
+    schemas.BOOL: "BOOLEAN",
+    schemas.BYTES: "BLOB",
+}
+
+DOCUMENT_COLUMNS = """round, to_timestamp(fetched_at) AS fetched_at, title, text, content_type, charset, language,
+    description, published, canonical, opt_out, simhash, rank, metadata::JSON AS metadata,
+    warc, warc_offset, warc_length"""
+TERM_COLUMNS = "url, unnest(terms) AS term, unnest(weights) AS weight"
+LINK_COLUMNS = """source, unnest(targets) AS target, unnest(anchors) AS anchor,
+    unnest([list_contains(coalesce(nofollow, []), i) FOR i IN range(len(targets))]) AS nofollow"""
+
+_VIEWS = {
+    "raw.live_documents": """
+SELECT d.*, s.seq, s.rank::DOUBLE AS rank
+FROM raw.documents d JOIN raw.state s ON s.hash = d.hash AND s.version = d.version
+WHERE s.kept""",
+    "raw.live_links": """
+SELECT l.*, s.seq, s.depth
+FROM raw.links l JOIN raw.state s ON s.hash = l.hash AND s.version = l.version""",
+    "urls": """
+SELECT u.url, s.seq, s.status, s.reason, s.depth,
+    CASE WHEN NOT coalesce(s.seed, false) THEN coalesce(parent.url, u.via) END AS parent,
+    s.rank::DOUBLE AS rank, original.url AS duplicate_of,
+    to_timestamp(s.found_at) AS found_at, to_timestamp(s.visited_at) AS visited_at, to_timestamp(s.due) AS due
+FROM raw.state s JOIN raw.urls u ON u.seq = s.seq
+LEFT JOIN raw.urls parent ON parent.seq = coalesce(s.nearer_parent, u.parent)
+LEFT JOIN raw.urls original ON original.hash = s.duplicate_of
+WHERE s.status <> 'source'""",
+    "documents": f"\nSELECT url, {DOCUMENT_COLUMNS}\nFROM raw.live_documents",
+    "links": f"\nSELECT {LINK_COLUMNS}\nFROM raw.live_links WHERE NOT redirect",
+    "terms": f"\nSELECT {TERM_COLUMNS}\nFROM raw.live_documents",
+    "changes": '\nSELECT "commit", op, url, reason FROM raw.changes',
+}
+
+
+def views_sql(files: Files, commit: Commit) -> str:
+    """A script that plain DuckDB can run."""
+    statements = ["CREATE SCHEMA IF NOT EXISTS raw"]
+    for name, schema in schemas.TABLES.items():
+        select = _select(schema, [files.uri(path) for path in commit.paths(name)])
+        statements.append(f"CREATE OR REPLACE VIEW raw.{name} AS\n{select}")
+    statements += [f"CREATE OR REPLACE VIEW {name} AS{select}" for name, select in _VIEWS.items()]
+    heading = f"-- Commit {commit.number} of this crawl. Read it with: duckdb -init views.sql\n"
+    return heading + "".join(f"\n{statement};\n" for statement in statements)
+
+
+def _select(schema: pa.Schema, uris: list[str]) -> str:
+    if not uris:
+        nulls = ", ".join(f'NULL::{_sql_type(field.type)} AS "{field.name}"' for field in schema)
+        return f"SELECT {nulls} WHERE false"
+    columns = ", ".join(f'"{field.name}"::{_sql_type(field.type)} AS "{field.name}"' for field in schema)
+    # DuckDB takes every path for a glob, and name=value folders for partitions.
+    paths = ",\n    ".join("'" + re.sub(r"[\[*?]", r"[\g<0>]", uri).replace("'", "''") + "'" for uri in uris)
+    return f"SELECT {columns}\nFROM read_parquet([\n    {paths}], hive_partitioning = false)"
+
+
+def _sql_type(kind: pa.DataType) -> str:
+    return f"{_sql_type(kind.value_type)}[]" if pa.types.is_list(kind) else _SQL_TYPES[kind]
+
+
+@contextmanager
+def connect(store: Store, commit: Commit | None = None) -> Iterator["DuckDBPyConnection"]:
+    """Every reader opens a store through this. The default is the newest commit."""
+    import duckdb
+
+    with tempfile.TemporaryDirectory(prefix="crawlround-read-") as spill:
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": spill,
+        }
+        with duckdb.connect(config=config) as database:
+            try:
+                database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+                database.execute(views_sql(store.files, commit or store.latest()))
+                yield database
+            except duckdb.Error as error:
+                cause = str(error).splitlines()[0]
+                raise CrawlError(
+                    f"The store {store.files.root} could not be read: {cause}\n"
+                    "If this happens again, `crawlround verify` names what is damaged."
+                ) from error
+
+
+def rows(database: "DuckDBPyConnection", query: str, *parameters: object) -> list[dict[str, Any]]:
+    """A small result, as plain values."""
+    result = database.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
