@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -77,7 +78,10 @@ class SparkEngine(Engine):
 def _start(name: str, conf: Mapping[str, str]) -> SparkSession:
     find_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    on_interrupt = signal.getsignal(signal.SIGINT)
     session = SparkSession.builder.appName(name).config(map=dict(conf)).getOrCreate()
+    # Spark's own handler would kill fetch tasks before they had put away what they fetched.
+    signal.signal(signal.SIGINT, on_interrupt)
     session.sparkContext.setLogLevel("ERROR")
     return session
 
