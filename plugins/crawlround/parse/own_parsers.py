@@ -41,7 +41,9 @@ def _to_draft(result: Any, url: str) -> Draft:
     # By way of HTML, so that the rules and limits for a page's text and links hold here too.
     markup = [f"<p>{escape(paragraph)}</p>" for paragraph in re.split(r"\n\s*\n", result.get("text") or "")]
     markup += [f'<a href="{escape(str(link))}"></a>' for link in result.get("links") or ()]
-    draft = read_html(well_formed("<!DOCTYPE html><html><body>" + "".join(markup)), url, Content(), "")
+    draft = read_html(
+        well_formed("<!DOCTYPE html><html><body>" + "".join(markup)), url, Content(), "", boilerplate=False
+    )
     draft.title = well_formed(result.get("title") or "").strip() or None
     metadata = (result.get("metadata") or {}).items()
     draft.metadata = {well_formed(str(name)): well_formed(str(value)) for name, value in metadata if value is not None}

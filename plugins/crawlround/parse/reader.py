@@ -3,8 +3,6 @@
 import codecs
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 from xxhash import xxh3_64_intdigest
@@ -14,12 +12,12 @@ from crawlround.errors import CrawlError
 from crawlround.frontier.urls import host_of
 from crawlround.parse import sitemaps
 from crawlround.parse.charset import to_text
-from crawlround.parse.codings import decode
 from crawlround.parse.html import read_html
+from crawlround.parse.html_limits import parse, within_limits
 from crawlround.parse.model import Capture, Draft
 from crawlround.parse.own_parsers import OwnParser
+from crawlround.parse.payload import Payload, missing_end, unpack
 from crawlround.parse.signals import apply_signals
-from crawlround.parse.sniff import Family, media_type, sniff
 from crawlround.parse.tika_draft import MEDIA, to_draft
 
 if TYPE_CHECKING:
@@ -27,17 +25,7 @@ if TYPE_CHECKING:
 
 _NO_RULES = Content()
 _MAIL = re.compile(rb"From \S+@|(?:From|Received|Return-Path|MIME-Version|Message-ID|Delivered-To): ", re.I)
-_media_type = lru_cache(maxsize=256)(media_type)
-
-
-@dataclass(slots=True)
-class _Payload:
-    body: bytes  # without content codings
-    header: str  # Content-Type, as sent
-    declared: str
-    family: Family
-    type: str
-    cut: str | None  # why the body is incomplete
+_FURNITURE = "nav, footer, aside, [role=navigation], [role=contentinfo], [role=banner]"
 
 
 class Reader:
@@ -67,9 +55,9 @@ class Reader:
         assert draft is not None
         return draft
 
-    def _read(self, capture: Capture, slow: Callable[[Capture, _Payload], Draft | None]) -> Draft | None:
+    def _read(self, capture: Capture, slow: Callable[[Capture, Payload], Draft | None]) -> Draft | None:
         try:
-            payload = self._unpack(capture)
+            payload = unpack(capture, self._settings.fetch.max_size)
             draft = self._quickly(capture, payload) or slow(capture, payload)
             if draft is None:
                 return None
@@ -77,7 +65,7 @@ class Reader:
             draft.reason = draft.reason or payload.cut
             draft.body_id = xxh3_64_intdigest(payload.body) - 2**63
             if draft.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
-                apply_signals(draft, capture, self._robots_name)
+                apply_signals(draft, capture, payload.body, self._robots_name)
             if capture.kind != "page" and payload.family == "html" and draft.verdict not in ("sitemap", "feed"):
                 return _as_sitemap(draft)
             return draft
@@ -86,31 +74,7 @@ class Reader:
         except Exception as error:
             return _unreadable(f"could not be parsed: {type(error).__name__}")
 
-    def _unpack(self, capture: Capture) -> _Payload:
-        header = coding = ""
-        for name, value in capture.headers:
-            if name == "content-type":
-                header = value if "charset" in value or _media_type(value) != _media_type(header) else header
-            elif name == "content-encoding":
-                coding = f"{coding},{value}"
-        declared, limit = _media_type(header), self._settings.fetch.max_size
-        body, cut = decode(capture.body, coding, limit)
-        family, found = sniff(body, declared, header)
-        # A sitemap may be far larger than a page, and a PDF is of no use unless whole.
-        if cut and limit < sitemaps.MAX_SIZE and (family in ("listing", "other") or capture.kind != "page"):
-            more, more_cut = decode(capture.body, coding, sitemaps.MAX_SIZE)
-            if family != "html" or b"<loc" in body:
-                body, cut, limit = more, more_cut, sitemaps.MAX_SIZE
-        reason = None
-        if cut and len(body) == limit:
-            reason = f"cut at {limit:,} bytes" + (" (fetch.max_size)" if limit == self._settings.fetch.max_size else "")
-        elif capture.truncated:
-            reason = "cut short when it was fetched (see fetch.max_size and fetch.timeout)"
-        elif cut:
-            reason = "its compressed stream is damaged or cut short"
-        return _Payload(body, header, declared, family, found, reason)
-
-    def _quickly(self, capture: Capture, payload: _Payload) -> Draft | None:
+    def _quickly(self, capture: Capture, payload: Payload) -> Draft | None:
         if capture.kind != "page":
             return self._source(capture, payload)
         if not payload.body:
@@ -123,24 +87,26 @@ class Reader:
             return None if by_tika else self._html(capture, payload)
         if payload.family == "listing":
             return self._source(capture, payload)
-        if payload.family == "other" and (missing := _missing_end(payload)):
+        if payload.family == "other" and (missing := missing_end(payload)):
             return _unreadable(f"incomplete document: {missing}")
         return None
 
-    def _parser_for(self, payload: _Payload) -> OwnParser | None:
+    def _parser_for(self, payload: Payload) -> OwnParser | None:
         # A claim of HTML or PDF that the bytes contradict is false; other claims are finer than what sniffing tells.
         claimed = payload.declared if payload.declared not in ("text/html", "application/pdf") else payload.type
         return self._parsers.get(claimed) or self._parsers.get(payload.type)
 
-    def _html(self, capture: Capture, payload: _Payload) -> Draft:
+    def _html(self, capture: Capture, payload: Payload) -> Draft:
         text, charset = to_text(payload.body, payload.header)
         rules = self._rules.get(host_of(capture.url), _NO_RULES) if self._rules else _NO_RULES
-        draft = read_html(text, capture.url, rules, self._robots_name, charset)
+        draft = read_html(
+            text, capture.url, rules, self._robots_name, charset, boilerplate=self._settings.parse.boilerplate
+        )
         draft.charset, draft.content_type = charset, payload.type
         return draft
 
-    def _source(self, capture: Capture, payload: _Payload) -> Draft:
-        # Servers add their default charset to XML that declares another; UTF-8 rarely validates by chance.
+    def _source(self, capture: Capture, payload: Payload) -> Draft:
+        # Servers add their default charset to XML that declares another.
         header = "" if payload.body.lstrip()[:5] == b"<?xml" and b"encoding" in payload.body[:200] else payload.header
         text, charset = to_text(payload.body, header)
         if draft := sitemaps.read_listing(text, capture.url, cut=payload.cut is not None):
@@ -150,7 +116,7 @@ class Reader:
             return self._html(capture, payload)
         return _unreadable(f"not a sitemap or feed ({payload.type or 'unknown type'})")
 
-    def _through_tika(self, capture: Capture, payload: _Payload) -> Draft:
+    def _through_tika(self, capture: Capture, payload: Payload) -> Draft:
         from crawlround.parse.tika_client import DocumentError, TikaClient
 
         self._tika = self._tika or TikaClient(self._settings)
@@ -161,6 +127,8 @@ class Reader:
         if page or (payload.family == "text" and (payload.declared == "text/plain" or not _MAIL.match(body))):
             # Tika's guess at a charset is not a browser's, so it is left nothing to guess.
             text, charset = to_text(body, payload.header, markup=page is not None)
+            if page and self._settings.parse.boilerplate:
+                text = _without_furniture(text)
             body = codecs.BOM_UTF8 + text.encode()
             hint = "text/html" if page else payload.type if payload.type == "text/csv" else "text/plain"
         try:
@@ -169,7 +137,7 @@ class Reader:
             return _unreadable(str(error))
         if page:
             return _with_text_of(page, draft)
-        if parser := self._parsers.get(draft.content_type or "") if hint is None else None:
+        if not hint and (parser := self._parsers.get(draft.content_type or "")):
             found, draft = draft.content_type, parser(capture.url, payload.body)
             draft.content_type = found
         elif hint:
@@ -184,20 +152,19 @@ def _unreadable(reason: str) -> Draft:
     return Draft(verdict="unreadable", reason=reason)
 
 
-def _missing_end(payload: _Payload) -> str | None:
-    """Tika would silently salvage a part of these, which would then replace a whole earlier version."""
-    end = {"application/pdf": b"%%EOF", "application/zip": b"PK\x05\x06"}.get(payload.type)
-    if end is None:
-        return None
-    return payload.cut or (None if payload.body.rfind(end) >= 0 else "the file lacks its end")
+def _without_furniture(html: str) -> str:
+    """Tika keeps the text of these elements and drops their tags, after which nothing could tell them."""
+    tree = parse(within_limits(html.encode())[0])
+    for node in tree.css(_FURNITURE):
+        node.decompose(recursive=False)
+    return tree.html or ""
 
 
 def _with_text_of(page: Draft, tikas: Draft) -> Draft:
     """Tika drops much of the markup that links, directives and dates lie in, so those stay the page's own."""
-    page.blocks, page.block_kinds, page.emphasis = tikas.blocks, tikas.block_kinds, tikas.emphasis
-    page.metadata, page.reason = tikas.metadata | page.metadata, page.reason or tikas.reason
-    if not tikas.blocks and not (tikas.reason or "").startswith("no text"):
-        page.verdict = tikas.verdict
+    if tikas.blocks:
+        page.blocks, page.block_kinds, page.emphasis = tikas.blocks, tikas.block_kinds, tikas.emphasis
+    page.metadata = tikas.metadata | page.metadata
     return page
 
 

@@ -14,10 +14,11 @@ _PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _REFUSAL = re.compile(r"([\w-]++)\s*=\s*(?:no|n)\b")
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8})*")
+_OWN_LANGUAGE = re.compile(rb"<html[^<>]*?lang\s*=|<meta[^<>]*?(?:language|og:locale)", re.I)  # else it was guessed
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
-def apply_signals(draft: Draft, capture: Capture, robots_name: str) -> None:
+def apply_signals(draft: Draft, capture: Capture, body: bytes, robots_name: str) -> None:
     """The document's own canonical URL and language win over the headers'; restrictions add up."""
     if capture.content_signal:
         _content_signal(draft, capture.content_signal)
@@ -37,8 +38,8 @@ def apply_signals(draft: Draft, capture: Capture, robots_name: str) -> None:
             _links(draft, value, capture.url)
         elif name == "refresh":
             _refresh(draft, value, capture.url)
-        else:
-            draft.language = draft.language or language_tag(value)
+        elif not (draft.language and ("dc:language" in draft.metadata or _OWN_LANGUAGE.search(body, 0, 16384))):
+            draft.language = language_tag(value) or draft.language
     for value in directives:  # last, so that nofollow covers a link that a header added
         apply_robots(draft, value, robots_name)
 

@@ -11,7 +11,6 @@ from crawlround.frontier.urls import Resolver, host_of, normalise
 from crawlround.parse.model import Draft
 from crawlround.parse.timestamps import timestamp
 
-MAX_SIZE = 64 * 2**20  # unpacked; the protocol allows 50 MB
 MAX_ENTRIES = 250_000  # the protocol allows 50,000
 MAX_TAGS = 3_000_000
 _MAX_FIELD = 16 * 1024

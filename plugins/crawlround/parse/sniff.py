@@ -28,7 +28,7 @@ _SIGNATURE = re.compile(b"|".join(b"(%s)" % pattern for pattern in _SIGNATURES.v
 _LATE_PDF = re.compile(rb"%PDF-\d\.\d\s*[\r\n](?:%[\x80-\xff]|\d+ \d+ obj)")
 _FIRST_TAG = re.compile(rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?[^>]*>|<!(?!--)[^>\[]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)", re.S)
 _LISTING_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=.*purl\.org/rss/1))[\s>/]", re.S)
-_HTML_TAGS = frozenset(b"html head body title meta link base script style iframe frameset h1 h2 div p a b br font table".split())  # fmt: skip
+_HTML_TAG = re.compile(rb"head|body|title|meta|link|base|script|style|iframe|frameset|h[1-6]|div|p|a|b|br|font|table")
 _CONTROLS = bytes([*range(9), 11, *range(14, 26), *range(28, 32)])
 
 
@@ -57,7 +57,7 @@ def sniff(body: bytes, declared: str, content_type: str = "") -> tuple[Family, s
         return "other", "image/svg+xml"
     textual = declared.startswith("text/") and declared not in HTML_TYPES
     # Markdown and the like may well begin with a tag.
-    if name == b"html" or (name in _HTML_TAGS and not textual and not declared.endswith("xml")):
+    if name == b"html" or (_HTML_TAG.fullmatch(name) and not textual and not declared.endswith("xml")):
         return "html", declared if declared in HTML_TYPES else "text/html"
     if name and b"<!doctype html" in head[: tag.end() if tag else 0].lower():
         return "html", "text/html"

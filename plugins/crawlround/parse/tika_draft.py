@@ -39,7 +39,7 @@ def to_draft(parts: list[dict[str, Any]], url: str) -> Draft:
     if _FAILURE in main and "WriteLimitReached" not in str(main[_FAILURE]):
         return Draft(verdict="unreadable", reason=_failure(_value(main, _FAILURE)), content_type=content_type)
     bodies = (_body(part, attached=part is not main) for part in parts if part is main or _is_reading_matter(part))
-    draft = read_html(f"<!DOCTYPE html><html><body>{''.join(bodies)}", url, Content(), "")
+    draft = read_html(f"<!DOCTYPE html><html><body>{''.join(bodies)}", url, Content(), "", boilerplate=False)
     draft.verdict, draft.reason, draft.content_type = "document", limit or draft.reason, content_type
     draft.metadata = _metadata(main)
     _describe(draft, draft.metadata)
@@ -94,7 +94,7 @@ def _describe(draft: Draft, metadata: dict[str, str]) -> None:
     draft.title = first("dc:title")
     draft.description = first("dc:description", "pdf:docinfo:subject", "cp:subject")
     draft.keywords = first("meta:keyword", "pdf:docinfo:keywords", "dc:subject") or ""
-    draft.language = language_tag((first("dc:language") or "").partition(";")[0])
+    draft.language = language_tag((first("dc:language") or "").partition(";")[0]) or draft.language
     if created := timestamp(first("dcterms:created", "dc:date", "xmpDM:releaseDate") or ""):
         draft.published = datetime.fromtimestamp(int(created), UTC).isoformat()
 

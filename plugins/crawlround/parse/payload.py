@@ -1,0 +1,54 @@
+"""A capture's body, unpacked within the limits, and what it appears to be."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from crawlround.parse.codings import decode
+from crawlround.parse.model import Capture
+from crawlround.parse.sniff import Family, media_type, sniff
+
+MAX_UNPACKED = 64 * 2**20  # for sitemaps, whose protocol allows 50 MB, and binary documents
+_media_type = lru_cache(maxsize=256)(media_type)
+
+
+@dataclass(slots=True)
+class Payload:
+    body: bytes  # without content codings
+    header: str  # Content-Type, as sent
+    declared: str
+    family: Family
+    type: str
+    cut: str | None  # why the body is incomplete
+
+
+def unpack(capture: Capture, max_size: int) -> Payload:
+    header = coding = ""
+    for name, value in capture.headers:
+        if name == "content-type":
+            header = value if "charset" in value or _media_type(value) != _media_type(header) else header
+        elif name == "content-encoding":
+            coding = f"{coding},{value}"
+    declared, limit = _media_type(header), max_size
+    body, cut = decode(capture.body, coding, limit)
+    family, found = sniff(body, declared, header)
+    # A sitemap may be far larger than a page, and a PDF is of no use unless whole.
+    if cut and limit < MAX_UNPACKED and (family in ("listing", "other") or capture.kind != "page"):
+        more, more_cut = decode(capture.body, coding, MAX_UNPACKED)
+        if family != "html" or b"<loc" in body:
+            body, cut, limit = more, more_cut, MAX_UNPACKED
+    reason = None
+    if cut and len(body) == limit:
+        reason = f"cut at {limit:,} bytes" + (" (fetch.max_size)" if limit == max_size else "")
+    elif capture.truncated:
+        reason = "cut short when it was fetched (see fetch.max_size and fetch.timeout)"
+    elif cut:
+        reason = "its compressed stream is damaged or cut short"
+    return Payload(body, header, declared, family, found, reason)
+
+
+def missing_end(payload: Payload) -> str | None:
+    """Tika would silently salvage a part of these, which would then replace a whole earlier version."""
+    end = {"application/pdf": b"%%EOF", "application/zip": b"PK\x05\x06"}.get(payload.type)
+    if end is None:
+        return None
+    return payload.cut or (None if payload.body.rfind(end) >= 0 else "the file lacks its end")
