@@ -24,7 +24,9 @@ _LINE = 100
 _END = 12
 _END_BITS = 24
 _END_MASK = (1 << _END_BITS) - 1
-_TIMESTAMP = re.compile(r"\d(?::\d\d|\d\d\d[-/.年]\d|[-/.]\d\d?[-/.]\d\d|\d{8}|.{0,12}\b(?:ago|20\d\d|ms|seconds)\b)")
+_TIMESTAMP = re.compile(
+    r"[0-9](?::\d\d|\d\d\d[-/.年]\d|[-/.]\d\d?[-/.]\d\d|\d{8}|.{0,12}\b(?:ago|20\d\d|ms|seconds)\b)"
+)
 
 
 def layout(draft: Draft) -> tuple[list[int], list[int]]:

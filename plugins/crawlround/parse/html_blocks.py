@@ -31,16 +31,23 @@ _LISTS = tag_ids("ul ol menu dir")
 _CELLS = tag_ids("td th")
 _LEAVES = {
     tag: kind
-    for names, kind in [("p", ""), ("pre xmp listing plaintext", kinds.CODE), *((f"h{n}", n) for n in kinds.HEADINGS)]
+    for names, kind in [
+        ("p dt", ""),
+        ("pre xmp listing plaintext", kinds.CODE),
+        *((f"h{n}", n) for n in kinds.HEADINGS),
+    ]
     for tag in tag_ids(names)
 }
-_PHRASES = tag_ids("code kbd samp var sub sup abbr img input wbr title")
+_PHRASES = tag_ids("code kbd samp var sub sup abbr img input wbr") | {_TEXT}
 _CONTAINERS = tag_ids(
     "address article aside blockquote body button caption center dd details dialog dir div dl dt fieldset figcaption "
     "figure footer form header hgroup hr legend li main menu nav noscript ol search section summary table tbody td "
     "tfoot th thead tr ul"
 )
+_BLOCKS = _CONTAINERS | set(_LEAVES)
 _NEVER_MARKED = tag_ids("dt dd dl tbody thead th")
+(_TERM,) = tag_ids("dt")
+_SHAPING = _LISTS | {_ITEM, _ROW, _TABLE, _QUOTE}
 
 
 def mark_layout(found: Elements, styled: list[LexborNode]) -> None:
@@ -66,8 +73,12 @@ def _extra_weight(node: LexborNode) -> int:
 
 
 def _one_line(text: str) -> str:
-    text = text.replace("\n", " ").strip()
-    return text if "  " not in text and text.isprintable() else " ".join(text.split())
+    text = text.strip().replace("\n", " ")
+    return " ".join(text.split()) if "  " in text or "\t" in text or "\xa0" in text else text
+
+
+def _starts_inline(node: LexborNode) -> bool:
+    return next((child.tag_id not in _BLOCKS for child in node.iter()), True)
 
 
 class BlockReader:
@@ -98,44 +109,44 @@ class BlockReader:
         if depth > MAX_DEPTH:
             run.append(parent.text(separator=" "))
             return
-        for node in parent.iter(include_text=True):
-            tag = node.tag_id
+        following = parent.first_child
+        while (node := following) is not None:
+            following, tag = node.next, node.tag_id
             if tag == _TEXT:
-                text = node.text_content or ""
+                text = node.text_lexbor()
                 if run or not text.isspace():
                     run.append(text)
-                continue
-            if tag in _PHRASES:
-                run.append(node.text())
-                continue
-            if tag in _LEAVES or tag in _CONTAINERS:
+            elif tag in _BLOCKS:
                 if run:
                     self._end_run()
-                if landmarks and tag not in _NEVER_MARKED and self._is_furniture(node, tag, landmarks):
-                    continue
-                if tag in _LEAVES:
-                    self._add(node.text(), _LEAVES[tag])
-                else:
-                    self._enter(node, tag, depth + 1)
-            elif tag == _LINK:
-                start, linked = len(run), self._linked
-                self._visit_children(node, depth + 1)
-                if "href" in node.attrs:
-                    self._linked = linked + len("".join(run[start:]).strip())
-            elif (child := node.first_child) is not None:
-                if child.tag_id == _TEXT and child.next is None:
-                    run.append(child.text_content or "")
-                elif node.mem_id == self._main:
+                if landmarks and tag not in _NEVER_MARKED:
+                    attributes = node.attributes
+                    sign = (attributes or tag in SUSPECT_TAGS) and sign_of(tag, attributes)
+                    if sign and landmarks.is_furniture(node, sign, self._in_main):
+                        continue
+                if tag in _LEAVES and (tag != _TERM or _starts_inline(node)):
+                    self._add(node.text_lexbor(), _LEAVES[tag])
+                elif tag in _SHAPING or node.mem_id == self._main:
                     self._enter(node, tag, depth + 1)
                 else:
                     self._visit_children(node, depth + 1)
-
-    def _is_furniture(self, node: LexborNode, tag: int, landmarks: Landmarks) -> bool:
-        attributes = node.attributes
-        if not attributes and tag not in SUSPECT_TAGS:
-            return False
-        sign = sign_of(tag, attributes)
-        return bool(sign) and landmarks.is_furniture(node, sign, self._in_main)
+                    if run:
+                        self._end_run()
+            elif tag in _PHRASES:
+                run.append(node.text_lexbor())
+            elif (child := node.first_child) is None:
+                continue
+            elif child.next is None and child.tag_id in _PHRASES:
+                run.append(text := child.text_lexbor())
+                if tag == _LINK and "href" in node.attrs:
+                    self._linked += len(text.strip())
+            elif node.mem_id == self._main:
+                self._enter(node, tag, depth + 1)
+            else:
+                start, linked = len(run), self._linked
+                self._visit_children(node, depth + 1)
+                if tag == _LINK and "href" in node.attrs:
+                    self._linked = linked + len("".join(run[start:]).strip())
 
     def _enter(self, node: LexborNode, tag: int, depth: int) -> None:
         if tag == _ROW:
@@ -160,7 +171,7 @@ class BlockReader:
             self._item_kinds.pop()
         if is_main:
             self._in_main = False
-        if tag == _ITEM or tag == _QUOTE:
+        if tag in (_ITEM, _QUOTE):
             self._kind = outer_kind
 
     def _read_row(self, row: LexborNode, depth: int) -> None:
@@ -169,10 +180,14 @@ class BlockReader:
         first, first_emphasis = len(blocks), len(self.emphasis)
         cells = []
         for cell in row.iter():
-            if (tag := cell.tag_id) in _CELLS and not (landmarks and self._is_furniture(cell, tag, landmarks)):
-                start = len(blocks)
-                self._enter(cell, tag, depth + 1)
-                cells.append(" ".join(blocks[start:]))
+            if (tag := cell.tag_id) not in _CELLS:
+                continue
+            sign = landmarks and (attributes := cell.attributes) and sign_of(tag, attributes)
+            if sign and landmarks and landmarks.is_furniture(cell, sign, self._in_main):
+                continue
+            start = len(blocks)
+            self._enter(cell, tag, depth + 1)
+            cells.append(" ".join(blocks[start:]))
         inner = set(self.kinds[first:])
         text = "\t".join(cells)
         if len(cells) < 2 or not inner or max(map(len, cells)) > _MAX_CELL or text.count("\n") > 2:
@@ -182,7 +197,7 @@ class BlockReader:
         kind = kinds.ROW if self._last_row == first - 1 else kinds.FIRST_ROW
         blocks[first:] = [text.replace("\n", " ")]
         self.kinds[first:] = [kind if kinds.PARAGRAPH in inner else kinds.flagged(kind, kinds.MARGINAL)]
-        self.emphasis[first_emphasis:] = [(first, *rest) for _, *rest in self.emphasis[first_emphasis:]]  # type: ignore[misc]
+        self.emphasis[first_emphasis:] = [(first, weight, words) for _, weight, words in self.emphasis[first_emphasis:]]
         self._last_row = first
 
     def _end_run(self) -> None:
@@ -204,7 +219,8 @@ class BlockReader:
     def _add_marked(self, text: str, kind: str, only_links: bool) -> None:
         """Two line breaks in a row end a paragraph."""
         weights = self._weights
-        lines, line = [], []
+        lines: list[str] = []
+        line: list[str] = []
         for piece in (" " + text).split(_MARK):
             mark, words = piece[0], piece[1:]
             if mark == _BREAK:

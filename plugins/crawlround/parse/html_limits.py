@@ -2,26 +2,28 @@
 
 import re
 
+import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 MAX_TAGS = 500_000
 MAX_NESTING = 4_000
-MAX_ATTRIBUTES = 1_000
+MAX_ATTRIBUTES = 500
 
-_HARMLESS_TAGS = 2_000
-_HARMLESS_LENGTH = 100_000
+_HARMLESS_TAGS = 1_500
+_SEARCH_ALL_FROM = 400_000  # bytes
 _PIECE = 8_000  # tags; even at its worst, this many parse in a fraction of a second
 _ORDINARY_DEPTH = 50
 _MAX_REOPENED = 1_000_000
 
 _NEXT_PIECE = re.compile(rb"(?:[^<]*+<){%d}[^<]*+" % _PIECE)
-_FORMATTING = rb"<(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/][^<>]*+>"
-_FORMATTING_TAG = re.compile(_FORMATTING, re.I)
-_WHOLE_FORMATTING_TAG = re.compile(_FORMATTING.replace(b"(", b"(?:"), re.I)
-_CROWDED_TAG = re.compile(
-    rb"""<[a-zA-Z](?=[^<>]{%d})[^\s/<>]*+(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+){%d}"""
-    % (MAX_ATTRIBUTES, MAX_ATTRIBUTES)
-)
+_ATTRIBUTE = rb"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+)"""
+_CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s/<>]*+%s{%d}+" % (_ATTRIBUTE, MAX_ATTRIBUTES))
+_FORMATTING_NAMES = b"b big code em font i nobr s small strike strong tt u".split()
+_FORMATTING_TAG = re.compile(rb"<(%s)(?=[\s/])%s++" % (b"|".join(_FORMATTING_NAMES), _ATTRIBUTE), re.I)
+# By a tag's first two characters, with the bit for lower case set, which also turns white space into other signs.
+_MAY_BE_FORMATTING = np.zeros((256, 256), bool)
+for _name in _FORMATTING_NAMES:
+    _MAY_BE_FORMATTING[_name[0], [code | 32 for code in _name[1:2] or b" \t\n\f\r/"]] = True
 
 
 def parse(markup: bytes) -> LexborHTMLParser:
@@ -30,16 +32,38 @@ def parse(markup: bytes) -> LexborHTMLParser:
 
 def within_limits(markup: bytes) -> tuple[bytes, str | None]:
     """The part of a page that is safe to parse, and which limit cut it short."""
+    data = np.frombuffer(markup, np.uint8)
+    tags = (data[:-2] == ord("<")).nonzero()[0]
     reason = None
-    if len(markup) > _HARMLESS_LENGTH and (crowded := _CROWDED_TAG.search(markup)):
-        markup, reason = markup[: crowded.start()], f"cut at a tag with {MAX_ATTRIBUTES:,} attributes or more"
-    tags = markup.count(b"<")
-    # Each paragraph reopens every distinct formatting tag that was left open. Without attributes, few are distinct.
-    if tags > _HARMLESS_TAGS and len(set(_WHOLE_FORMATTING_TAG.findall(markup))) * tags > _MAX_REOPENED:
-        markup = _FORMATTING_TAG.sub(rb"<\1>", markup)
-    if tags > 3 * _PIECE:
+    if crowded := _crowded_tag(markup, tags):
+        markup, reason = markup[: crowded.start()], f"cut at a tag with {MAX_ATTRIBUTES} attributes or more"
+    if len(tags) > _HARMLESS_TAGS and _may_multiply(markup, data, tags):
+        markup = _FORMATTING_TAG.sub(rb"<\1", markup)
+    if len(tags) > 3 * _PIECE:
         return _cut_where_unruly(markup, reason)
     return markup, reason
+
+
+def _crowded_tag(markup: bytes, tags: np.ndarray) -> re.Match[bytes] | None:
+    if len(markup) > _SEARCH_ALL_FROM:
+        return _CROWDED_TAG.search(markup)
+    long_ones = tags[:-1][tags[1:] - tags[:-1] > 2 * MAX_ATTRIBUTES].tolist() + tags[-1:].tolist()
+    return next(filter(None, (_CROWDED_TAG.match(markup, start) for start in long_ones)), None)
+
+
+def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
+    """Each paragraph reopens every distinct formatting tag that was left open. Without attributes, few are distinct."""
+    starts = tags[_MAY_BE_FORMATTING[data[tags + 1] | 32, data[tags + 2] | 32]]
+    harmless = _MAX_REOPENED // len(tags)
+    if len(starts) <= harmless:
+        return False
+    distinct = set()
+    for start in starts.tolist():
+        if tag := _FORMATTING_TAG.match(markup, start):
+            distinct.add(tag[0])
+            if len(distinct) > harmless:
+                return True
+    return False
 
 
 def _cut_where_unruly(markup: bytes, reason: str | None) -> tuple[bytes, str | None]:

@@ -40,7 +40,7 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
             if len(anchors) == MAX_LINKS and target not in anchors:
                 draft.reason = draft.reason or f"cut after {MAX_LINKS:,} links"
                 break
-            anchors[target] = " ".join(node.text().split())[:MAX_ANCHOR] or _label(node, attributes)
+            anchors[target] = " ".join(node.text_lexbor().split())[:MAX_ANCHOR] or _label(node, attributes)
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(target)
     draft.links, draft.anchors = list(anchors), list(anchors.values())

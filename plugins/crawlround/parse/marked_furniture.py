@@ -63,6 +63,8 @@ def _sign_of_names(names: str, is_id: bool) -> Sign:
 
 
 def sign_of(tag: int, attributes: dict[str, str | None]) -> Sign:
+    if len(attributes) == 1 and tag not in _TAG_SIGNS and (names := attributes.get("class")):  # by far the commonest
+        return _sign_of_names(names[:200], False)
     if role := attributes.get("role"):
         if role in _FURNITURE_ROLES:
             return Sign.DECLARED
@@ -72,7 +74,7 @@ def sign_of(tag: int, attributes: dict[str, str | None]) -> Sign:
         return _TAG_SIGNS[tag]
     if "hidden" in attributes or ("style" in attributes and _HIDDEN.search(attributes["style"] or "")):
         return Sign.NAMED
-    sign = _sign_of_names(names[:200], False) if (names := attributes.get("class")) else Sign.NONE
+    sign = _sign_of_names((attributes.get("class") or "")[:200], False)
     if not sign and (name := attributes.get("id")) and tag not in _SECTION:
         return _sign_of_names(name[:200], True)
     return sign

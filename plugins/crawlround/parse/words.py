@@ -14,6 +14,7 @@ _FOLD_ASCII = bytes(
     code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) == "_" else 32
     for code in range(256)
 )
+_FOLD_ASCII_ONLY = _FOLD_ASCII[:128] + b" " * 128
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f"  # they lie inside words
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _KANA = "\u3041-\u30ff"
@@ -53,10 +54,8 @@ def _spaced(text: str) -> bytes:
         return data.translate(_FOLD_ASCII)
     unusual = set(data.translate(None, _ASCII).decode())
     signs = [character for character in unusual if _is_sign(character)]
-    if len(signs) == len(unusual) <= _FEW_SIGNS:  # typographic punctuation in otherwise plain text
-        for sign in signs:
-            data = data.replace(sign.encode(), b"" if sign in _INVISIBLE else b" ")
-        return data.translate(_FOLD_ASCII)
+    if len(signs) == len(unusual) and unusual.isdisjoint(_INVISIBLE):  # plain text with typographic punctuation
+        return data.translate(_FOLD_ASCII_ONLY)
     text = unicodedata.normalize("NFKC", _without(text, signs)).lower()
     letters = "".join(unusual)
     if not unicodedata.is_normalized("NFKC", letters := _without(letters, signs)):
