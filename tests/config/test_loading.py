@@ -42,6 +42,8 @@ def loaded(tmp_path):
         ("scope:\n  # follow: any", "scope.follow", "host"),
         ("scope: {exclude: /tag/}", "scope.exclude", ["/tag/"]),
         ("scope:\n\tfollow:\tany", "scope.follow", "any"),
+        ("round:\n\tsize: 5\n  per_host: 2", "round.per_host", 2),
+        ("```\nname: pasted\n```", "name", "pasted"),
         ("network: {allow_private: 10.1.2.3/8}", "network.allow_private", ["10.0.0.0/8"]),
         ("network: {dns: ['10.0.0.2:53', '::1', '[::1]:5']}", "network.dns", ["10.0.0.2:53", "::1", "[::1]:5"]),
         ("network: {proxy: 'proxy.test:3128'}", "network.proxy", "http://proxy.test:3128"),

@@ -63,7 +63,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 
     option = command("replay", "run:replay", "derive results again from the WARC files, under today's settings")
     option("--round", metavar="N", type=_at_least(1), action="append", default=[], help="may be repeated")
-    option("--since", metavar="DATE", type=_moment, help="all that was fetched since then (ISO 8601; UTC by default)")
+    option("--since", metavar="DATE", type=_moment, help="the rounds since then (ISO 8601; UTC by default)")
     option("--host", action="append", default=[], help="only this host; may be repeated")
     engine()
 

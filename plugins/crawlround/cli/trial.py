@@ -75,6 +75,7 @@ class _Trial:
             deadline=time.time() + TIME_LIMIT,
             publish=self._keep,
             hosts={host.name: host for segment in self._segments for host in segment.hosts},
+            dns={entry.name: entry for segment in self._segments for entry in segment.dns},
             robots={entry.origin: entry for segment in self._segments for entry in segment.robots},
         )
         fetch([Item(url, position=0)], job)

@@ -41,7 +41,8 @@ def read_document(path: Path) -> tuple[Any, dict[Key, int]]:
         except yaml.YAMLError:
             if "\t" not in text:
                 raise
-            return _parse(text.expandtabs(4), path)
+            step = min(map(len, re.findall(r"(?m)^ +(?=\w)", text)), default=2)  # a tab is one level of indentation
+            return _parse(text.expandtabs(step), path)
     except yaml.MarkedYAMLError as error:
         problem = ", ".join(filter(None, (error.context, error.problem)))
         hint = next((hint for sign, hint in _HINTS.items() if sign in problem), "Check the indentation and the quotes.")

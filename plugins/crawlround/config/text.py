@@ -13,11 +13,12 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _PASSWORD = re.compile(r"(?<=:)(?!//)[^\s]+(?=@)")
+_FENCE = re.compile(r"^```\w* *$", re.M)
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\x1a]")
 
 
 def read_text(path: Path) -> str:
-    """With \\n for line ends, and without the invisible characters that come with pasted text."""
+    """With \\n for line ends, and without the invisible characters and code fences that come with pasted text."""
     try:
         data = path.read_bytes()
     except FileNotFoundError:
@@ -29,7 +30,7 @@ def read_text(path: Path) -> str:
     text = _decode(data)
     if "\0" in text or data.startswith((b"PK\x03\x04", b"%PDF", b"{\\rtf", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise UsageError(f"{path} is not plain text. Save it as text or CSV, uncompressed.")
-    return _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _FENCE.sub("", _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _decode(data: bytes) -> str:

@@ -29,11 +29,12 @@ _NOISE = re.compile(
 ).fullmatch
 
 # Relative references that resolve by concatenation: no dot segment, escape, query or scheme.
-_PLAIN = re.compile(r"/?(?:[\w~+,=@-][\w~+,=@.-]*+/?)*+", re.ASCII).fullmatch
+_PLAIN = re.compile(r"/?(?:[\w~+,=@-][\w~+,=@.-]*+/?)*+(?:#.*)?", re.ASCII).fullmatch
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SAFE_IN_QUERY = "!$%&()*+,/:;=?@[\\]^`{|}"
-_CACHED_LENGTH = 300
+_REMEMBERED_LINKS = 50_000
+_REMEMBERED_LENGTH = 400
 
 
 def normalise(url: str, base: str | None = None) -> str | None:
@@ -69,13 +70,27 @@ def _tidy(href: str) -> str | None:
     return href
 
 
-_normalise_cached = lru_cache(maxsize=20_000)(normalise)
+class _Memory:
+    """Links already resolved, by the origin or folder that they depend on: a site's pages share most of theirs."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, dict[str, str]] = {}
+        self.size = 0
+
+    def of(self, folder: str) -> dict[str, str]:
+        if self.size > _REMEMBERED_LINKS:
+            self._folders, self.size = {}, 0
+        self.size += 0 if folder in self._folders else 1 + len(folder) // _REMEMBERED_LENGTH
+        return self._folders.setdefault(folder, {})
+
+
+_memory = _Memory()
 
 
 class Resolver:
     """Resolves the links of one page. `charset` is the page's: browsers encode a query in it."""
 
-    __slots__ = ("_base", "_codec", "_folder", "_origin", "_own")
+    __slots__ = ("_base", "_codec", "_folder", "_in_folder", "_on_site", "_origin", "_own")
 
     def __init__(self, base: str, charset: str | None = None) -> None:
         self._own = normalise(base)
@@ -83,26 +98,27 @@ class Resolver:
         self._codec = _query_codec(charset) if charset else None
         self._origin = origin_of(self._own) if self._own else ""
         self._folder = folder_of(self._own) if self._own else ""
+        self._on_site = _memory.of(self._origin) if self._own else {}
+        self._in_folder = _memory.of(self._folder) if self._own else {}
 
     def __call__(self, href: str) -> str | None:
-        if "#" in href:
-            href, _, _ = href.partition("#")
-            if href[-1:] <= " " and href.strip():  # white space before a fragment is part of the path
-                href += "#"
-        if not href:
+        return self._on_site.get(href) or self._in_folder.get(href) or self._resolve(href)
+
+    def _resolve(self, href: str) -> str | None:
+        if not href or href[0] == "#":
             return self._own
-        if len(href) > _CACHED_LENGTH or not self._own or not href.isascii():
+        if self._own and len(href) <= _REMEMBERED_LENGTH and _PLAIN(href):
+            url: str | None = (self._origin if href[0] == "/" else self._folder) + href.partition("#")[0]
+        elif href.isascii():
+            url = normalise(href, self._base)
+            if href[0] <= " " or href[0] == "?" or (":" in href and not href.startswith(("https://", "http://"))):
+                return url  # it may depend on more than the folder
+        else:
             return normalise(_encode_query(href, self._codec) if self._codec else href, self._base)
-        if _PLAIN(href):
-            return (self._origin if href[0] == "/" else self._folder) + href
-        # The less of the base that a link depends on, the more pages share its entry in the cache.
-        if href.startswith(("https://", "http://")):
-            return _normalise_cached(href)
-        if href[0] == "/":
-            return _normalise_cached(href, self._origin)
-        if href[0] == "." or (href[0] > "?" and ":" not in href):
-            return _normalise_cached(href, self._folder)
-        return normalise(href, self._base)
+        if url and len(url) + len(href) <= _REMEMBERED_LENGTH:
+            (self._on_site if href.startswith(("/", "https://", "http://")) else self._in_folder)[href] = url
+            _memory.size += 1
+        return url
 
 
 @lru_cache(maxsize=256)
