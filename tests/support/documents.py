@@ -218,3 +218,22 @@ def wav(rate=8000):
         sound.setparams((1, 2, rate, 0, "NONE", ""))
         sound.writeframes(bytes(1600))
     return buffer.getvalue()
+
+
+def jpeg(comment):
+    """One grey pixel."""
+
+    def segment(marker, data):
+        return bytes([0xFF, marker]) + struct.pack(">H", len(data) + 2) + data
+
+    one_code = b"\1" + bytes(16)
+    return (
+        b"\xff\xd8"
+        + segment(0xE0, b"JFIF\0\1\1\0\0\1\0\1\0\0")
+        + segment(0xFE, comment.encode())
+        + segment(0xDB, b"\0" + b"\1" * 64)
+        + segment(0xC0, b"\x08\0\1\0\1\1\1\x11\0")
+        + segment(0xC4, b"\x00" + one_code + b"\x10" + one_code)
+        + segment(0xDA, b"\1\1\0\0\x3f\0")
+        + b"\x3f\xff\xd9"
+    )

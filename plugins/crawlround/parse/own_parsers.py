@@ -47,7 +47,7 @@ def _to_draft(result: Any, url: str) -> Draft:
     draft.title = well_formed(result.get("title") or "").strip() or None
     metadata = (result.get("metadata") or {}).items()
     draft.metadata = {well_formed(str(name)): well_formed(str(value)) for name, value in metadata if value is not None}
-    draft.verdict = "document"
+    draft.verdict, draft.content_type = "document", None
     if not (draft.blocks or draft.title or draft.metadata):
         draft.verdict, draft.reason = "unreadable", "its parser found no text"
     return draft

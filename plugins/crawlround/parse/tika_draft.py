@@ -71,6 +71,7 @@ def _is_reading_matter(attachment: dict[str, Any]) -> bool:
 def _body(part: dict[str, Any], attached: bool) -> str:
     content_type = _value(part, "Content-Type")
     body = _value(part, _CONTENT).partition("<body")[2].partition(">")[2].removesuffix("</body></html>")
+    body = body.replace("\ufeff", "")
     if content_type.startswith(("text/plain", "message/")):  # Tika makes one paragraph of it all
         body = _BLANK_LINE.sub("</p><p>", body)
     if content_type == "application/pdf":  # a link's address is not on the page
