@@ -1,6 +1,6 @@
 """What goes into the fetcher and what comes out. Times are seconds since 1970."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -127,5 +127,6 @@ class FetchJob:
     robots: Mapping[str, RobotsEntry] = field(default_factory=dict)  # by origin
     address_last_at: Mapping[str, float] = field(default_factory=dict)
     secrets: Mapping[str, Secret] = field(default_factory=dict)  # by connection id
+    login_seeds: Sequence[str] = ()  # seeds on hosts with a login, for executors that cannot read the seed file
     resumed: bool = False  # an earlier attempt may have sent requests that `hosts` does not show
     archive_date: float | None = None  # fetch from `backfill.archive`, as of this time

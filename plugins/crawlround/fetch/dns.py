@@ -1,0 +1,137 @@
+"""Name lookups, many at once, and the cache that carries them from round to round."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from crawlround.config.model import MINUTE, Network
+from crawlround.fetch.guard import literal_address
+from crawlround.fetch.model import DnsEntry
+
+NO_SUCH_NAME = "host name does not exist"
+NO_ANSWER = "name server gave no answer"
+
+LOOKUP_TIMEOUT = 8.0
+_AT_ONCE = 128  # of two datagrams each; more would overflow a name server's default socket buffer
+_FAILURE_LIFE = {NO_SUCH_NAME: 5 * MINUTE, NO_ANSWER: 10.0}
+_JUST_RESOLVED = MINUTE
+
+
+def resolve_all(
+    names: Iterable[str], network: Network, should_stop: Callable[[], bool] = lambda: False
+) -> list[DnsEntry]:
+    """One entry for each distinct name; none for addresses, or for names not resolved when `should_stop` fires."""
+    wanted = [name for name in dict.fromkeys(names) if not literal_address(name)]
+    return asyncio.run(_resolve_all(wanted, network, should_stop)) if wanted else []
+
+
+async def _resolve_all(names: list[str], network: Network, should_stop: Callable[[], bool]) -> list[DnsEntry]:
+    resolver, waiting = Resolver(network), iter(names)
+    found: dict[str, DnsEntry] = {}
+
+    async def work() -> None:
+        for name in waiting:
+            found[name] = await resolver.lookup(name)
+
+    workers = asyncio.gather(*(work() for _ in range(min(_AT_ONCE, len(names)))))
+    try:
+        while not workers.done() and not should_stop():
+            await asyncio.wait([workers], timeout=0.5)
+        if workers.done():
+            workers.result()
+    finally:
+        workers.cancel()
+        await asyncio.gather(workers, return_exceptions=True)
+        await resolver.close()
+    return [found[name] for name in names if name in found]
+
+
+class Resolver:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._room = asyncio.Semaphore(_AT_ONCE)
+        self._channel: Any = None
+
+    async def lookup(self, name: str) -> DnsEntry:
+        async with self._room:
+            addresses, error = await self._ask(name)
+        now = time.time()
+        life = _FAILURE_LIFE[error] if error else self._network.dns_max_age
+        return DnsEntry(name, addresses, now, now + life, error)
+
+    async def close(self) -> None:
+        if self._channel:
+            await self._channel.close()
+
+    async def _ask(self, name: str) -> tuple[list[str], str | None]:
+        from aiodns import error as errors
+
+        self._channel = self._channel or self._open()
+        try:
+            async with asyncio.timeout(LOOKUP_TIMEOUT):
+                answer = await self._channel.getaddrinfo(name)
+        except TimeoutError:
+            return [], NO_ANSWER
+        except errors.DNSError as error:
+            missing = (errors.ARES_ENOTFOUND, errors.ARES_ENODATA, errors.ARES_EBADNAME, errors.ARES_ENONAME)
+            return [], NO_SUCH_NAME if error.args[0] in missing else NO_ANSWER
+        except (ValueError, RuntimeError):  # too long, or not a name at all
+            return [], NO_SUCH_NAME
+        found = {raw.decode() if isinstance(raw := node.addr[0], bytes) else raw for node in answer.nodes}
+        # A fixed order, so that hosts on the same machines are seen to share them. IPv4 works in more places.
+        addresses = sorted(found, key=lambda address: (":" in address, address))
+        return addresses, None if addresses else NO_SUCH_NAME
+
+    def _open(self) -> Any:
+        import aiodns
+        import pycares
+
+        # c-ares shortens its timeout to suit a fast server, so slow names need many tries to use LOOKUP_TIMEOUT.
+        options: dict[str, Any] = {"timeout": 1.0, "tries": 6}
+        if self._network.dns:
+            options |= {"lookups": "b", "flags": pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS}
+        return aiodns.DNSResolver(self._network.dns or None, **options)
+
+
+class NameCache:
+    """Earlier rounds' answers, and this task's own."""
+
+    def __init__(self, network: Network, known: Mapping[str, DnsEntry]) -> None:
+        self._resolver = Resolver(network)
+        self._known = known
+        self._own: dict[str, DnsEntry] = {}
+        self._asked_at: dict[str, float] = {}
+        self._max_age = network.dns_max_age
+        self._changed: list[DnsEntry] = []
+        self._hits = self._misses = 0
+
+    async def get(self, name: str) -> DnsEntry:
+        entry, now = self._known.get(name), time.time()
+        if entry and now < min(entry.expires_at, entry.resolved_at + self._max_age):
+            self._hits += 1
+            return entry
+        self._misses += 1
+        return await self.refresh(name)
+
+    async def refresh(self, name: str) -> DnsEntry:
+        """Asks again, unless it just has. Old addresses are better than no answer."""
+        if time.time() - self._asked_at.get(name, 0) < _JUST_RESOLVED:
+            return self._own[name]
+        old = self._own.get(name) or self._known.get(name)
+        entry = await self._resolver.lookup(name)
+        if entry.error == NO_ANSWER and old and old.addresses:
+            entry = old
+        else:
+            self._changed.append(entry)
+        self._own[name], self._asked_at[name] = entry, time.time()
+        return entry
+
+    def take_news(self) -> tuple[list[DnsEntry], int, int]:
+        """New entries, hits and misses since the last call."""
+        news = self._changed, self._hits, self._misses
+        self._changed, self._hits, self._misses = [], 0, 0
+        return news
+
+    async def close(self) -> None:
+        await self._resolver.close()

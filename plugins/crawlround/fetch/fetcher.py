@@ -1,0 +1,93 @@
+"""One fetch task: a list of URLs in, segments of outcomes and WARC records out."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from crawlround.fetch.client import Client
+from crawlround.fetch.model import FetchJob, Item
+from crawlround.fetch.queues import Workshop
+from crawlround.fetch.segments import Segments
+from crawlround.fetch.sites import SiteVisit
+from crawlround.fetch.spool import Spool
+from crawlround.frontier.urls import host_of
+
+TICK = 0.5
+BLOCK_POLL = 3.0
+OPEN_HOSTS = 10_000  # each holds its robots.txt, its cookies and a few items
+
+
+def fetch(items: Iterable[Item], job: FetchJob, done: Iterable[str] = ()) -> None:
+    """Gives every item that is not `done` one outcome, through `job.publish`, unless `job.should_stop` fires."""
+    job.spool.mkdir(parents=True, exist_ok=True)
+    queue_of = host_of if job.archive_date is None else lambda url: "archive"
+    with (
+        tempfile.TemporaryDirectory(dir=job.spool, prefix="scratch-") as scratch,
+        closing(Spool(Path(scratch, "list.sqlite"), items, done, queue_of)) as spool,
+    ):
+        asyncio.run(_run(job, spool, Path(scratch)))
+
+
+async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
+    client = Client(job, scratch)
+    shop = Workshop(job, spool, client, Segments(job, client))
+    try:
+        try:
+            await _supervise(shop)
+        except asyncio.CancelledError:  # Ctrl-C
+            shop.segments.cut()
+            raise
+        shop.segments.cut()
+        job.progress(shop.segments.settled)
+    finally:
+        shop.segments.discard()
+        await client.close()
+
+
+async def _supervise(shop: Workshop) -> None:
+    job, client = shop.job, shop.client
+    work = asyncio.create_task(_visit_all(shop))
+    polled_at = -BLOCK_POLL
+    try:
+        while not work.done() and not job.should_stop():
+            if time.monotonic() - polled_at >= BLOCK_POLL:
+                polled_at = time.monotonic()
+                for host in client.hosts.block(job.blocked_hosts()):
+                    client.pacer.turn_away(host.gate)
+            left = job.deadline - time.time()
+            if left <= 0:
+                client.pacer.turn_away()
+            shop.segments.cut_if_old()
+            job.progress(shop.segments.settled)
+            await asyncio.wait([work], timeout=min(TICK, left) if left > 0 else TICK)
+    finally:
+        work.cancel()
+        await asyncio.wait([work])
+    error = None if work.cancelled() else work.exception()
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if error:
+        raise error
+
+
+async def _visit_all(shop: Workshop) -> None:
+    queues = shop.spool.queues()
+    waiting = iter(queues)
+
+    async def visit() -> None:
+        for name, count in waiting:
+            if shop.job.archive_date is None:
+                await SiteVisit(shop, name, count).run()
+            else:
+                from crawlround.fetch.memento import ArchiveVisit
+
+                await ArchiveVisit(shop, name, count).run()
+            await asyncio.sleep(0)
+
+    await shop.client.open()
+    async with asyncio.TaskGroup() as group:
+        for _ in range(min(OPEN_HOSTS, len(queues))):
+            group.create_task(visit())

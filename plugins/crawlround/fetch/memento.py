@@ -1,0 +1,123 @@
+"""Fetches URLs as they stood at a past date, from a web archive's TimeGate (RFC 7089). The sites are not contacted."""
+
+import re
+from email.utils import formatdate
+
+from crawlround.errors import UsageError
+from crawlround.fetch.hosts import BLOCKED
+from crawlround.fetch.messages import Header, Refusal, Request, Response
+from crawlround.fetch.queues import Workshop, work_through
+from crawlround.fetch.redirects import resolve
+from crawlround.fetch.verdicts import Health, parse_date
+from crawlround.frontier.urls import host_of, normalise
+
+_HOPS = 8
+# Wayback machines serve a capture unchanged when "id_" follows the timestamp in its URL.
+_REPLAY_URL = re.compile(r"(?P<archive>https?://.*?/)(?P<time>\d{14})(?P<mode>[a-z]{2}_)?/(?P<url>https?:.*)")
+_MEMENTO_LINK = re.compile(r'<([^>]*)>[^<]*?rel="?memento[";,]')
+_ORIGINAL = "x-archive-orig-"
+_DESCRIBE_BODY = ("content-encoding", "content-length", "transfer-encoding")
+_ARCHIVES_OWN = re.compile(
+    r"x-archive-|(memento-datetime|link|vary|content-location|preference-applied|content-security-policy|set-cookie)$"
+)
+
+
+class ArchiveVisit:
+    def __init__(self, shop: Workshop, queue: str, count: int) -> None:
+        self._shop, self._queue = shop, queue
+        self._timegate = shop.job.settings.backfill.archive or ""
+        located = normalise(self._timegate)
+        if not located:
+            raise UsageError("Fetching from an archive needs backfill.archive: the URL of a Memento TimeGate.")
+        if not self._timegate.endswith(("/", "=", "?")):
+            self._timegate += "/"
+        self._host = shop.client.hosts[host_of(located)]
+        self._host.waiting_urls = count
+        self._health = Health(self._host, shop.job.deadline)
+        shop.client.exempt = self._host.name
+        self._headers = [
+            ("Accept-Datetime", formatdate(shop.job.archive_date, usegmt=True)),
+            ("Prefer", "raw"),
+        ]
+
+    async def run(self) -> None:
+        await work_through(self._shop, self._host, self, self._shop.spool.items(self._queue))
+
+    async def ask(self, request: Request, probe: bool) -> Response:
+        if host_of(request.url) in self._shop.client.hosts.blocked:
+            raise Refusal("blocked", BLOCKED)
+        url: str | None = resolve(self._timegate + request.url, self._timegate)
+        asked: set[str] = set()
+        while url and url not in asked and len(asked) < _HOPS:
+            asked.add(url)
+            response = await self._send(Request(url, request.limit, request.position, self._headers))
+            captured_at = parse_date(response.fields.get("memento-datetime", ""))
+            url = _better_url(response, is_capture=captured_at is not None)
+            if url and host_of(url) == host_of(request.url) != self._host.name:
+                break  # some archives send the client on to the live site
+            if captured_at is not None and not url:
+                return _as_original(response, captured_at)
+        if response.status >= 400 and response.status != 404:
+            raise Refusal("deferred", f"archive: HTTP {response.status}")
+        raise Refusal("deferred", "no capture in the archive")
+
+    def cookies_for(self, url: str) -> str:
+        return ""
+
+    def content_signal(self, url: str) -> str | None:
+        return None
+
+    async def _send(self, request: Request) -> Response:
+        """Whatever goes wrong is the archive's fault, and says nothing about the URL."""
+        client = self._shop.client
+        try:
+            while True:
+                response = await client.send(client.hosts[host_of(request.url)], request)
+                if response.failure:
+                    self._health.wants_repeat(response)
+                    raise Refusal("deferred", response.failure.reason)
+                if "memento-datetime" in response.fields and response.status >= 400:
+                    return response  # the site's error of that day
+                if not self._health.wants_repeat(response):
+                    return response
+        except Refusal as refusal:
+            raise Refusal("deferred", f"archive: {refusal.reason}") from None
+
+
+def _better_url(response: Response, is_capture: bool) -> str | None:
+    """Where the raw capture is, unless this is it."""
+    here = response.request.url
+    if not is_capture:
+        there = resolve(response.location, here) if response.location else None
+        return there and _raw(there)
+    if _REPLAY_URL.match(here):
+        return None
+    link = _MEMENTO_LINK.search(", ".join(response.values("link")) + ",")
+    named = response.fields.get("content-location") or (link and link[1])
+    there = resolve(named, here) if named else None
+    is_raw = "raw" in response.fields.get("preference-applied", "")
+    return _raw(there) if there and _REPLAY_URL.match(there) and not is_raw else None
+
+
+def _raw(url: str) -> str:
+    parts = _REPLAY_URL.match(url)
+    return f"{parts['archive']}{parts['time']}id_/{parts['url']}" if parts else url
+
+
+def _as_original(response: Response, captured_at: float) -> Response:
+    original = [
+        (name[len(_ORIGINAL) :], value)
+        for name, value in response.headers
+        if name.lower().startswith(_ORIGINAL) and name[len(_ORIGINAL) :].lower() not in _DESCRIBE_BODY
+    ]
+    replaced = {name.lower() for name, _ in original}
+    passed: list[Header] = []
+    for name, value in response.headers:
+        key = name.lower()
+        if key == "location" and (parts := _REPLAY_URL.match(resolve(value, response.request.url) or "")):
+            value = parts["url"]
+        if key not in replaced and not _ARCHIVES_OWN.match(key):
+            passed.append((name, value))
+    response.set_headers(original + passed)
+    response.at, response.address, response.source = captured_at, None, response.request.url
+    return response

@@ -1,0 +1,41 @@
+"""Works through one queue of the fetch list, in order."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from crawlround.fetch.client import Client
+from crawlround.fetch.hosts import Host
+from crawlround.fetch.model import FetchJob, Item
+from crawlround.fetch.redirects import Chain, Source
+from crawlround.fetch.segments import Segments
+from crawlround.fetch.spool import Spool
+
+_BREATH = 64  # items; those settled without a request never wait, and must not hold up the other hosts
+
+
+@dataclass(slots=True)
+class Workshop:
+    """What all queues of a task share."""
+
+    job: FetchJob
+    spool: Spool
+    client: Client
+    segments: Segments
+
+
+async def work_through(shop: Workshop, host: Host, source: Source, items: Iterator[Item]) -> None:
+    async def work() -> None:
+        for item in items:
+            host.waiting_urls -= 1
+            shop.segments.add(await Chain(shop.job, shop.spool, source, item).follow())
+            if host.waiting_urls % _BREATH == 1:
+                await asyncio.sleep(0)
+
+    workers = min(host.politeness.connections, host.waiting_urls)
+    if workers <= 1:
+        await work()
+        return
+    async with asyncio.TaskGroup() as group:
+        for _ in range(workers):
+            group.create_task(work())

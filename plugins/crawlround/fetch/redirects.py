@@ -1,0 +1,156 @@
+"""Follows one item through its redirects, and gives each URL on the way one outcome."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import can_ada
+
+from crawlround.fetch.messages import Header, Refusal, Request, Response
+from crawlround.fetch.model import FetchJob, Item, Outcome
+from crawlround.fetch.spool import Spool
+from crawlround.fetch.verdicts import judge
+from crawlround.frontier.urls import host_of, normalise
+
+SITEMAP_LIMIT = 50 * 2**20
+MAX_REDIRECTS = 20
+_RETURNS = 3  # to URLs already asked for
+_TEMPORARY = (302, 303, 307)
+_VALIDATOR = re.compile(r"[ -~\x80-\xff]{1,1024}")
+_SITEMAP_LIKE = re.compile(r"site.?map|\.(xml|gz|txt)($|\?)", re.IGNORECASE)
+
+
+class Source(Protocol):
+    """Where responses come from: the site, or a web archive."""
+
+    async def ask(self, request: Request, probe: bool) -> Response: ...
+    def cookies_for(self, url: str) -> str: ...
+    def content_signal(self, url: str) -> str | None: ...
+
+
+@dataclass(slots=True)
+class Visit:
+    outcome: Outcome
+    response: Response | None = None  # to be archived
+    held_at: float | None = None
+
+
+@dataclass(slots=True)
+class Probe:
+    """Marks an item as a sitemap that is not in the list."""
+
+    step: int
+    spare_steps: Iterator[int]  # for its redirects
+    guessed: bool  # robots.txt did not name it
+
+
+class Chain:
+    def __init__(self, job: FetchJob, spool: Spool, source: Source, item: Item, probe: Probe | None = None) -> None:
+        self._job, self._spool, self._source, self._item, self._probe = job, spool, source, item, probe
+        self._steps = {item.url: probe.step if probe else 0}  # of the URLs that this chain settles
+        self._visits: dict[str, Visit] = {}
+        self._asked: list[tuple[str, str]] = []  # each URL as sent, with its cookies
+        self._passing: set[str] = set()  # URLs that others settle, asked for only to see if they lead back
+
+    async def follow(self) -> list[Visit]:
+        item = self._item
+        if item.kind == "page" and (reason := self._job.admit(item.url, item.depth)):
+            return [Visit(Outcome(item.url, item.kind, item.position, 0, item.depth, "skipped", time.time(), reason))]
+        hop: tuple[str, str] | None = (item.url, item.url)
+        while hop:
+            visit = await self._visit(*hop)
+            if hop[0] in self._steps:
+                self._visits[hop[0]] = visit
+            hop = self._next_hop(visit) if visit.outcome.result == "redirect" else None
+        return list(self._visits.values())
+
+    async def _visit(self, url: str, sent_as: str) -> Visit:
+        item = self._item
+        headers = _validators(item) if url == item.url else []
+        limit = self._job.settings.fetch.max_size
+        request = Request(sent_as, limit if item.kind == "page" else max(limit, SITEMAP_LIMIT), item.position, headers)
+        step = self._steps.get(url, 0)
+        self._asked.append((sent_as, self._source.cookies_for(sent_as)))
+        try:
+            response = await self._source.ask(request, self._probe is not None)
+        except Refusal as refusal:
+            now = time.time()
+            return Visit(Outcome(url, item.kind, item.position, step, item.depth, refusal.result, now, refusal.reason))
+        result, reason = judge(response, conditional=bool(headers))
+        outcome = Outcome(url, item.kind, item.position, step, item.depth, result, response.at, reason)
+        outcome.http_status = response.status or None
+        if result in ("ok", "unchanged"):
+            same = result == "unchanged"
+            outcome.etag = response.fields.get("etag") or (item.etag if same else None)
+            outcome.last_modified = response.fields.get("last-modified") or (item.last_modified if same else None)
+            outcome.content_signal = self._source.content_signal(sent_as)
+            outcome.truncated = response.body.cut
+        elif result == "redirect":
+            outcome.location = normalise(response.location or "", sent_as)
+            if not outcome.location:
+                outcome.result, outcome.reason = "failed", "redirect to an invalid or non-HTTP URL"
+        elif self._probe or (response.failure and response.status < 300):
+            return Visit(outcome)
+        return Visit(outcome, response, item.held_at)
+
+    def _next_hop(self, visit: Visit) -> tuple[str, str] | None:
+        """The next URL, and the form to send it in."""
+        item, target, response = self._item, visit.outcome.location, visit.response
+        assert target and response
+        if self._probe and self._probe.guessed and not _SITEMAP_LIKE.search(target):
+            # Many sites send every unknown path to their home page.
+            for earlier in self._visits.values():
+                earlier.outcome.result, earlier.outcome.reason = "gone", "no sitemap here"
+                earlier.outcome.location = earlier.response = None
+            return None
+        if len(self._asked) > MAX_REDIRECTS:
+            return self._fail("too many redirects")
+        if target in self._steps or target in self._passing:
+            return self._return_to(target, response)
+        if host_of(target) != host_of(item.url):
+            return None
+        if item.kind == "page" and self._job.admit(target, item.depth):
+            return None
+        if not self._passing:
+            step = next(self._probe.spare_steps, None) if self._probe else len(self._steps)
+            if step is not None and self._spool.claim(target):
+                self._steps[target] = step
+                return target, target
+        # Once a cookie check's own URL is known to the crawl, stopping here would lose the page behind it.
+        suspect = item.held_at is not None or target.partition("?")[0] == item.url.partition("?")[0]
+        if response.status in _TEMPORARY and suspect:
+            self._passing.add(target)
+            return target, target
+        return None
+
+    def _return_to(self, target: str, response: Response) -> tuple[str, str] | None:
+        """Asking again helps if there is a new cookie, or if the site insists on a part that normalising removes."""
+        literal = resolve(response.location or "", response.request.url) or target
+        if len(self._asked) - len(self._steps) - len(self._passing) < _RETURNS:
+            for form in (target, literal):
+                if (form, self._source.cookies_for(form)) not in self._asked:
+                    return target, form
+        return self._fail("redirect loop")
+
+    def _fail(self, reason: str) -> tuple[str, str] | None:
+        for visit in self._visits.values():
+            visit.outcome.result, visit.outcome.reason, visit.outcome.location = "failed", reason, None
+        return None
+
+
+def resolve(reference: str, base: str) -> str | None:
+    """The URL as a browser would send it, with its session id and tracking parameters."""
+    try:
+        url = can_ada.parse(base) + reference
+    except ValueError:
+        return None
+    return url.origin + url.pathname + url.search if url.protocol in ("http:", "https:") else None
+
+
+def _validators(item: Item) -> list[Header]:
+    if not (item.etag or item.last_modified):
+        return []
+    offered = (("If-None-Match", item.etag), ("If-Modified-Since", item.last_modified))
+    return [(name, value) for name, value in offered if value and _VALIDATOR.fullmatch(value)]

@@ -1,0 +1,92 @@
+"""robots.txt as RFC 9309 defines it. Protego matches the paths; it picks groups differently, so that is done here."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from protego import Protego
+
+from crawlround.config.model import DAY
+
+SIZE_LIMIT = 512 * 1024
+
+_LINE = re.compile(r"[ \t]*(user[- ]?agent|[a-z-]+)(?:[ \t]*:|[ \t]+)[ \t]*(.*)", re.IGNORECASE | re.ASCII)
+_BYTE_ORDER_MARK = re.compile(rb"\xef(\xbb\xbf?)?")
+_PRODUCT = re.compile(r"[\w.-]*", re.ASCII)
+_VERSION = re.compile(r"[^a-z_-].*")
+_AGENT = {"user-agent", "useragent", "user agent"}
+_DISALLOW = {"disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"}
+
+
+@dataclass(slots=True)
+class _Group:
+    agents: set[str] = field(default_factory=set)
+    rules: list[str] = field(default_factory=list)
+    # Lines outside the standard do not end a run of User-agent lines, so each notes the agents named before it.
+    extras: list[tuple[str, str, frozenset[str]]] = field(default_factory=list)
+
+
+class Rules:
+    """What one robots.txt says to one crawler."""
+
+    def __init__(self, body: bytes, name: str) -> None:
+        self.sitemaps: list[str] = []
+        groups = self._read(body)
+        name = name.lower()
+        if not any(name in group.agents for group in groups):
+            # The standard's names have only letters, "-" and "_": to it, a group for "bot" is one for "bot2".
+            plain = _VERSION.sub("", name)
+            name = plain if plain and any(plain in group.agents for group in groups) else "*"
+        rules = [rule for group in groups if name in group.agents for rule in group.rules]
+        self._matcher = Protego.parse("\n".join(["User-agent: *", *rules])) if rules else None
+        extras = [(key, value, agents) for group in groups for key, value, agents in group.extras]
+        delays = [_seconds(value) for key, value, agents in extras if key == "crawl-delay" and name in agents]
+        self.crawl_delay = max(delays, default=0.0)
+        signals = [(value, agents) for key, value, agents in extras if key == "content-signal" and value]
+        own = [value for value, agents in signals if name in agents]
+        self.content_signal = ", ".join(own or [value for value, agents in signals if not agents]) or None
+
+    def allows(self, url: str) -> bool:
+        return self._matcher is None or self._matcher.can_fetch(url, "*")
+
+    def _read(self, body: bytes) -> list[_Group]:
+        groups = [_Group()]  # the first holds what stands before any User-agent line
+        for key, value in _fields(body):
+            group = groups[-1]
+            if key in _AGENT:
+                if group.rules or len(groups) == 1:
+                    groups.append(_Group())
+                groups[-1].agents.add(_agent(value))
+            elif key == "allow" or key in _DISALLOW:
+                group.rules.append(f"{'Allow' if key == 'allow' else 'Disallow'}: {value}")
+            elif key in ("sitemap", "site-map") and value:
+                self.sitemaps.append(value)
+            elif key in ("crawl-delay", "content-signal") and len(group.extras) < 100:
+                group.extras.append((key, value, frozenset(group.agents)))
+        return groups
+
+
+def _fields(body: bytes) -> list[tuple[str, str]]:
+    if body[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        body = body.decode("utf-16", "replace").encode()
+    if mark := _BYTE_ORDER_MARK.match(body):
+        body = body[mark.end() :]
+    # Other bytes are escaped as they are in a URL, whatever charset they were meant in.
+    text = re.sub(rb"[^\t\r\n -~]", lambda odd: b"%%%02X" % odd[0][0], body).decode("ascii")
+    matches = (_LINE.match(line.partition("#")[0]) for line in text.splitlines())
+    return [(match[1].lower(), match[2].strip()) for match in matches if match]
+
+
+def _agent(value: str) -> str:
+    if value.split(None, 1)[:1] == ["*"]:
+        return "*"
+    product = _PRODUCT.match(value)
+    return product[0].lower() if product else ""
+
+
+def _seconds(value: str) -> float:
+    try:
+        seconds = float(value.replace(",", ".").rstrip("s "))
+    except ValueError:
+        return 0.0
+    return min(seconds, DAY) if math.isfinite(seconds) and seconds > 0 else 0.0

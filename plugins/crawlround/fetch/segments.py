@@ -1,0 +1,79 @@
+"""Gathers outcomes and their records, and hands them over in pieces, so that a crash loses little."""
+
+import contextlib
+import time
+
+from crawlround.fetch.client import Client
+from crawlround.fetch.model import FetchJob, Outcome, RobotsEntry, Segment
+from crawlround.fetch.redirects import Visit
+from crawlround.fetch.warc import WarcWriter
+
+MAX_AGE = 30.0
+MAX_RECORDS = 1000
+MAX_BYTES = 32 * 2**20
+MAX_OUTCOMES = 20_000
+
+
+class Segments:
+    def __init__(self, job: FetchJob, client: Client) -> None:
+        self._job, self._client = job, client
+        self._number = 0
+        self._warc: WarcWriter | None = None
+        self._outcomes: list[Outcome] = []
+        self._robots: list[RobotsEntry] = []
+        self._robots_bytes = 0
+        self._began = time.monotonic()
+        self.settled = 0  # items
+
+    def add(self, visits: list[Visit]) -> None:
+        """Takes one item's whole chain."""
+        for visit in visits:
+            outcome = visit.outcome
+            if visit.response:
+                warc = self._warc = self._warc or self._open()
+                revisit = outcome.result == "unchanged"
+                outcome.offset, outcome.length = warc.add(outcome.url, visit.response, revisit, visit.held_at)
+            self._outcomes.append(outcome)
+            self.settled += outcome.step == 0
+        full = self._warc and (len(self._warc.index) >= MAX_RECORDS or self._warc.size >= MAX_BYTES)
+        if full or len(self._outcomes) >= MAX_OUTCOMES:
+            self.cut()
+
+    def add_robots(self, entries: list[RobotsEntry]) -> None:
+        self._robots += entries
+        self._robots_bytes += sum(len(entry.body) for entry in entries)
+        if self._robots_bytes >= MAX_BYTES:
+            self.cut()
+
+    def cut_if_old(self) -> None:
+        if time.monotonic() - self._began >= MAX_AGE:
+            self.cut()
+
+    def cut(self) -> None:
+        client, name, warc, cdxj = self._client, self._name, self._warc, None
+        if warc:
+            warc.close()
+            cdxj = self._job.spool / f"{name.removesuffix('.warc.gz')}.cdxj.open"
+            cdxj.write_text("".join(sorted(warc.index)), encoding="ascii")
+        hosts, (names, hits, misses) = client.hosts.take_changes(), client.names.take_news()
+        path = warc.path if warc else None
+        segment = Segment(path, cdxj, name, self._outcomes, hosts, names, self._robots, hits, misses, client.requests)
+        self._warc, self._outcomes, self._robots, self._robots_bytes, client.requests = None, [], [], 0, 0
+        self._began = time.monotonic()
+        if segment.outcomes or hosts or names or segment.robots or hits or misses:
+            self._number += 1
+            self._job.publish(segment)
+
+    def discard(self) -> None:
+        """Removes a file that will not be finished."""
+        if self._warc:
+            self._warc.path.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                self._warc.close()
+
+    @property
+    def _name(self) -> str:
+        return f"{self._job.name}-{self._number:05}.warc.gz"
+
+    def _open(self) -> WarcWriter:
+        return WarcWriter(self._job.spool / f"{self._name}.open", self._name, self._job.settings)

@@ -1,0 +1,116 @@
+"""What a response means for its URL and for its host."""
+
+import re
+import time
+import zlib
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from crawlround.config.model import DAY, MINUTE
+from crawlround.fetch.hosts import Host
+from crawlround.fetch.messages import REDIRECTS, Refusal, Response
+from crawlround.fetch.model import Result
+
+_LONGEST_PAUSE = 7 * DAY
+_WAITED_OUT = MINUTE  # a longer Retry-After ends the host's round
+_WAITS = 3
+_DEAD, _SILENCE, _ERROR = 12, 4, 1  # strikes: three silences in a row, or twelve errors
+_DECODED_LIMIT = 64 * 2**20
+_ENDING = re.compile(rb"(</(html|urlset|sitemapindex|rss|feed)>\s*(<!--[^>]*-->\s*)*|%%EOF\s*)\Z", re.IGNORECASE)
+
+
+def judge(response: Response, conditional: bool) -> tuple[Result, str | None]:
+    status = response.status
+    if response.failure and status < 300:
+        return "retry", response.failure.reason
+    if status < 300:
+        return "ok", "cut at the size limit" if response.body.cut else None
+    if status == 304 and conditional:
+        return "unchanged", None
+    if status in REDIRECTS:
+        return ("redirect", f"HTTP {status}") if response.location else ("failed", "redirect without a target")
+    if status in (404, 410):
+        return "gone", f"HTTP {status}"
+    return "retry" if status >= 500 or status in (408, 421, 425, 429) else "failed", f"HTTP {status}"
+
+
+def forgive_length(response: Response) -> None:
+    """Accepts a body that ended before its stated length, if the body itself shows that it is whole."""
+    framed = "content-length" in response.fields or "transfer-encoding" in response.fields
+    if not (response.failure and framed and 200 <= response.status < 300 and response.body.size):
+        return
+    if _is_whole_gzip(response.body.read()) or _ENDING.search(response.decoded(_DECODED_LIMIT)[0][-1024:]):
+        response.failure = None
+
+
+def _is_whole_gzip(body: bytes) -> bool:
+    stream = zlib.decompressobj(31)
+    try:
+        stream.decompress(body, _DECODED_LIMIT)
+    except zlib.error:
+        return False
+    return stream.eof
+
+
+def retry_after(response: Response) -> float | None:
+    """Seconds. A date is taken against the server's own clock."""
+    value = response.fields.get("retry-after", "")
+    if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
+        return min(float(value), _LONGEST_PAUSE)
+    until = parse_date(value)
+    if until is None:
+        return None
+    return min(max(until - (parse_date(response.fields.get("date", "")) or time.time()), 0.0), _LONGEST_PAUSE)
+
+
+def parse_date(value: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(value)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+class Health:
+    """Watches one host's responses, and pauses the host when it asks for that or seems dead."""
+
+    def __init__(self, host: Host, deadline: float) -> None:
+        self._host, self._deadline = host, deadline
+        self._strikes = self._waits = 0
+
+    def wants_repeat(self, response: Response, probe: bool = False) -> bool:
+        """True if the request should be sent again, after the pause that has been set. Raises if it must wait."""
+        status = response.status
+        wait = retry_after(response) if status >= 400 else None
+        if probe:
+            if wait is not None or status == 429:
+                self._host.leave_until(time.time() + (_WAITED_OUT if wait is None else wait), f"HTTP {status}")
+        elif wait is not None or status in (429, 503):
+            self._pause(f"HTTP {status}", wait)
+            return True
+        elif response.failure and status < 300:
+            self._strike(_SILENCE if response.failure.timed_out or not status else _ERROR, response.failure.reason)
+        elif status >= 500:
+            self._strike(_ERROR, f"HTTP {status}")
+        else:
+            self._strikes = self._waits = 0
+            self._host.answered_well()
+        return False
+
+    def give_up(self, reason: str, at_least: float = 0.0) -> Refusal:
+        """Returns what becomes of the URL at hand."""
+        # If the last round ended the same way, this URL may be the cause, and must not stay first in line.
+        suspect = self._host.state.failures > 0 and not self._host.stopped
+        self._host.give_up(reason, at_least)
+        return Refusal("retry" if suspect else "deferred", reason)
+
+    def _pause(self, reason: str, wait: float | None) -> None:
+        self._waits += 1
+        if wait is None or wait > _WAITED_OUT or self._waits > _WAITS or time.time() + wait >= self._deadline:
+            raise self.give_up(reason, wait or 0.0)
+        self._host.hold(time.time() + max(wait, 1.0), reason)
+
+    def _strike(self, weight: int, reason: str) -> None:
+        self._strikes += weight
+        if self._strikes >= _DEAD:
+            self._host.give_up(f"host keeps failing: {reason}")

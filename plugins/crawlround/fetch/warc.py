@@ -1,0 +1,140 @@
+"""WARC 1.1 records, one gzip member each."""
+
+import os
+import time
+from base64 import b32encode
+from functools import lru_cache
+from hashlib import sha1
+from http.client import responses
+from pathlib import Path
+
+from isal import isal_zlib
+
+from crawlround.config.model import Settings
+from crawlround.fetch.cdxj import index_line
+from crawlround.fetch.messages import Header, Request, Response, common_headers, target_of
+
+REDACTED = "[redacted]"
+_SECRET = frozenset(
+    {"authorization", "proxy-authorization", "authentication-info", "cookie", "set-cookie", "set-cookie2"}
+)
+_AS_SERVED = "X-Crawlround-"  # before the name of a header that does not describe the stored bytes
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
+_GZIP = 31
+
+
+def read_response(record: bytes) -> tuple[int, list[Header], bytes]:
+    """The status, headers (names in lower case, values as Latin-1) and body, still content-coded, of a record."""
+    whole = isal_zlib.decompress(record, _GZIP)
+    block_at = whole.index(b"\r\n\r\n") + 4
+    head_end = whole.index(b"\r\n\r\n", block_at)
+    first, *lines = whole[block_at:head_end].decode("latin-1").split("\r\n")
+    headers = [(name.lower(), value.strip(" \t")) for name, _, value in (line.partition(":") for line in lines)]
+    return int(first.split(" ", 2)[1]), headers, whole[head_end + 4 : -4]
+
+
+class WarcWriter:
+    def __init__(self, path: Path, name: str, settings: Settings) -> None:
+        self.path, self._name = path, name
+        self._file = path.open("wb", buffering=2**18)
+        self._common = "".join(f"{name}: {value}\r\n" for name, value in common_headers(settings.agent))
+        self.size = 0
+        self.index: list[str] = []
+        info = (
+            "software: crawlround\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
+            f"isPartOf: {settings.name}\r\nhttp-header-user-agent: {settings.agent}\r\n"
+        )
+        fields = (
+            f"WARC-Date: {_date(time.time())}\r\nWARC-Filename: {name}\r\nContent-Type: application/warc-fields\r\n"
+        )
+        self._write("warcinfo", _new_id(), fields, info.encode())
+
+    def add(self, url: str, response: Response, revisit: bool = False, held_at: float | None = None) -> tuple[int, int]:
+        """Writes a response and its request. Returns the offset and length of the first."""
+        body, record_id, date = response.body.read(), _new_id(), _date(response.at)
+        common = fields = f"WARC-Date: {date}\r\nWARC-Target-URI: {url}\r\n"
+        digest = None
+        if revisit:
+            fields += f"WARC-Profile: {_NOT_MODIFIED}\r\nWARC-Refers-To-Target-URI: {url}\r\n"
+            if held_at is not None:
+                fields += f"WARC-Refers-To-Date: {_date(held_at)}\r\n"
+        else:
+            digest = b32encode(sha1(body).digest()).decode()
+            fields += f"WARC-Payload-Digest: sha1:{digest}\r\n"
+        if response.address:
+            fields += f"WARC-IP-Address: {response.address}\r\n"
+        if response.version == "HTTP/2":
+            fields += "WARC-Protocol: h2\r\n"
+        if response.body.cut:
+            fields += "WARC-Truncated: length\r\n"
+        if response.source:
+            fields += f"WARC-Source-URI: {response.source}\r\n"
+        fields += "Content-Type: application/http; msgtype=response\r\n"
+        offset = self.size
+        level = 1 if "content-encoding" in response.fields else 2
+        self._write("revisit" if revisit else "response", record_id, fields, _response_head(response), body, level)
+        length = self.size - offset
+        kind = "warc/revisit" if revisit else response.fields.get("content-type", "")
+        self.index.append(index_line(url, date, kind, response.status, digest, offset, length, self._name))
+        if not response.source:  # an archive's capture answered a request that we never saw
+            fields = f"{common}WARC-Concurrent-To: {record_id}\r\nContent-Type: application/http; msgtype=request\r\n"
+            self._write("request", _new_id(), fields, self._request_head(response.request))
+        return offset, length
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _request_head(self, request: Request) -> bytes:
+        authority = request.url.split("/", 3)[2]
+        own = "".join(
+            f"{name}: {REDACTED if name.lower() in _SECRET or name.lower() == request.secret_header else value}\r\n"
+            for name, value in request.headers
+        )
+        return f"GET {target_of(request.url)} HTTP/1.1\r\nHost: {authority}\r\n{self._common}{own}\r\n".encode(
+            "latin-1"
+        )
+
+    def _write(self, kind: str, record_id: str, fields: str, head: bytes, body: bytes = b"", level: int = 0) -> None:
+        digest = sha1(head)
+        digest.update(body)
+        header = (
+            f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: {record_id}\r\n{fields}"
+            f"WARC-Block-Digest: sha1:{b32encode(digest.digest()).decode()}\r\n"
+            f"Content-Length: {len(head) + len(body)}\r\n\r\n"
+        )
+        record = b"".join((header.encode(), head, body, b"\r\n\r\n"))
+        self.size += self._file.write(isal_zlib.compress(record, level, _GZIP))
+
+
+def _response_head(response: Response) -> bytes:
+    # Readers know no other form of status line. WARC-Protocol says when it was HTTP/2.
+    version = "HTTP/1.0" if response.version == "HTTP/1.0" else "HTTP/1.1"
+    lines = [f"{version} {response.status} {response.phrase or responses.get(response.status, 'Unknown')}"]
+    size, has_length = str(response.body.size), response.status == 304
+    for name, value in response.headers:
+        key = name.lower()
+        if key in _SECRET or key == response.request.secret_header:
+            value = REDACTED
+        elif key == "content-length" and (response.status == 304 or (value == size and not has_length)):
+            has_length = True
+        elif key in ("content-length", "transfer-encoding"):
+            name = _AS_SERVED + name
+        lines.append(f"{name}: {value}")
+    if not has_length:
+        lines.append(f"Content-Length: {size}")
+    return ("\r\n".join(lines) + "\r\n\r\n").encode("latin-1")
+
+
+def _new_id() -> str:
+    """A random UUID, several times faster than the uuid module makes one."""
+    h = os.urandom(16).hex()
+    return f"<urn:uuid:{h[:8]}-{h[8:12]}-4{h[13:16]}-a{h[17:20]}-{h[20:]}>"
+
+
+def _date(moment: float) -> str:
+    return _whole_second(int(moment))
+
+
+@lru_cache(maxsize=64)
+def _whole_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
