@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 from crawlround.dedup.sketch import make_sketch
 from crawlround.ids import text_id
 from crawlround.parse.model import Draft, Text
+from crawlround.parse.text import OnlyFurniture
 from crawlround.parse.words import index_words
 
 MIN_WORDS = 30  # shorter text is compared exactly, together with its title
@@ -27,17 +28,16 @@ def fingerprint(draft: Draft, text: Text) -> Fingerprint:
     words = index_words(text.text)
     digest = text_id(f"{draft.title or ''}\0{text.text}")
     hashes = _hashes(text.terms)
-    folded = simhash(hashes, np.array(simhash_weights(text), np.float64))
+    # Numbers are what most often differs between copies: dates, counters, prices. The sketch still sees them.
+    is_number = np.fromiter(map(str.isdigit, text.terms), bool, len(text.terms))
+    folded = simhash(hashes, np.array(text.weights, np.float64) * ~is_number)
+    if len(words.sequence) < MIN_TELLING_WORDS or isinstance(text, OnlyFurniture):
+        return Fingerprint(digest, digest ^ draft.body_id, folded, None)
     if len(words.sequence) < MIN_WORDS:
-        is_telling = len(words.sequence) >= MIN_TELLING_WORDS
-        return Fingerprint(digest, digest if is_telling else digest ^ draft.body_id, folded, None)
+        return Fingerprint(digest, digest, folded, None)
     if text.terms[: len(words.distinct)] != words.distinct:
         hashes = _hashes(words.distinct)
     return Fingerprint(digest, text_id(text.text), folded, make_sketch(hashes[words.sequence]))
-
-
-def simhash_weights(text: Text) -> list[float]:
-    return text.weights
 
 
 def simhash(hashes: np.ndarray, weights: np.ndarray) -> int:

@@ -18,7 +18,7 @@ def apply_robots(draft: Draft, value: str, robots_name: str) -> None:
     takes_value = False
     said = set()
     for word, colon in _WORD.findall(value.lower()):
-        if colon and word not in _TAKE_A_VALUE and not word.isdigit():
+        if colon and word not in _TAKE_A_VALUE and word[0] not in "0123456789":
             addressed = word in (robots_name.lower(), "robots", "*")
         elif addressed and not (takes_value and word == "none"):
             said.add(word)

@@ -74,7 +74,7 @@ def learn(layouts: list[tuple[list[int], list[int]]]) -> frozenset[int]:
 
 
 def without_furniture(blocks: list[str], block_kinds: str, furniture: frozenset[int]) -> list[int]:
-    """The indexes of the blocks to keep."""
+    """The indexes of the blocks to keep; none if all that would remain is a timestamp."""
     dropped = set()
     if furniture and blocks and ord(block_kinds[0]) < kinds.CHOSEN:
         for index in reversed(_edges(len(blocks))):
@@ -85,8 +85,8 @@ def without_furniture(blocks: list[str], block_kinds: str, furniture: frozenset[
     if not dropped:
         return list(range(len(blocks)))
     kept = [index for index in range(len(blocks)) if index not in dropped]
-    if all(len(blocks[index]) <= _LINE // 2 and _TIMESTAMP.search(blocks[index]) for index in kept) and len(kept) < 2:
-        return list(range(len(blocks)))
+    if len(kept) == 1 and len(blocks[kept[0]]) <= _LINE // 2 and _TIMESTAMP.search(blocks[kept[0]]):
+        return []
     return kept
 
 

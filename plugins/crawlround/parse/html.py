@@ -11,10 +11,11 @@ from crawlround.frontier.urls import Resolver
 from crawlround.parse import kinds
 from crawlround.parse.directives import apply_robots
 from crawlround.parse.elements import Elements, find_elements
-from crawlround.parse.html_blocks import BlockReader, mark_layout
+from crawlround.parse.html_blocks import BlockReader
 from crawlround.parse.html_head import describe, read_head
 from crawlround.parse.html_limits import parse, within_limits
 from crawlround.parse.html_links import read_links
+from crawlround.parse.html_marks import mark_breaks, mark_emphasis, remove_hidden_phrases
 from crawlround.parse.language import guess_language
 from crawlround.parse.marked_furniture import Landmarks
 from crawlround.parse.model import Draft
@@ -27,6 +28,7 @@ _WAITING = re.compile(
     re.I | re.M,
 )
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [ng-view]"
+_NOSCRIPT = re.compile(rb"(<noscript(?:[^<]++|<(?!/?noscript))*+</noscript>)")
 _TABLE_PART = re.compile(r"<(table|t[rdh])\b", re.I)
 
 
@@ -36,7 +38,7 @@ def read_html(
     """With `boilerplate` off, marked-up furniture stays in the text."""
     markup = text.encode(errors="replace")
     draft = Draft(content_type="text/html", charset=charset, body_id=xxh3_64_intdigest(markup) - 2**63)
-    tree = _parse(draft, markup)
+    tree = _parse(draft, _with_noscripts_last(markup))
     found = find_elements(tree)
     head = read_head(found.head, robots_name)
     resolve = Resolver(url, charset)
@@ -49,11 +51,10 @@ def read_html(
     if region is not None:
         tree = _parse(draft, region.encode(errors="replace"))
         found = find_elements(tree)
-    for node in found.breaks:
-        node.insert_after(" ")  # or the lines of an anchor would run together
+    mark_breaks(found.breaks)
     has_scripts = any("json" not in (script.attrs.get("type") or "") for script in found.scripts)
-    for node in found.scripts + found.head:
-        node.decompose()
+    for node in found.scripts + found.head + found.unread:
+        node.decompose(recursive=False)
     read_links(draft, found.links, resolve)
     if tree.body is not None:
         _read_text(draft, tree.body, found, content, region is not None, boilerplate, has_scripts)
@@ -70,6 +71,15 @@ def _parse(draft: Draft, markup: bytes) -> LexborHTMLParser:
     markup, reason = within_limits(markup)
     draft.reason = draft.reason or reason
     return parse(markup)
+
+
+def _with_noscripts_last(markup: bytes) -> bytes:
+    """In the head, a <noscript> with a tracking pixel or a notice would start the body and spill into it."""
+    head_end = markup.find(b"<body")
+    if head_end < 0 or markup.find(b"<noscript", 0, head_end) < 0:
+        return markup
+    pieces = _NOSCRIPT.split(markup[:head_end], maxsplit=20)
+    return b"".join([*pieces[::2], markup[head_end:], *pieces[1::2]])
 
 
 def _between(text: str, start: str, end: str) -> str | None:
@@ -97,23 +107,24 @@ def _read_text(
     boilerplate: bool,
     has_scripts: bool,
 ) -> None:
-    for node in found.unread + _select(body, content.drop):
+    for node in _select(body, content.drop):
         node.decompose(recursive=False)
     kept = _select(body, content.keep) or ([body] if is_region else [])
-    attributed = body.css("[style], [role=main]")
-    mark_layout(found, [node for node in attributed if "style" in node.attrs])
+    attributed = body.css("[style], [hidden], [role=main]")
+    if not kept:
+        remove_hidden_phrases(attributed)
+    mark_emphasis(found.emphasised + attributed)
     mains = [node for node in attributed if node.attrs.get("role") == "main"]
     landmarks = Landmarks(body, mains + found.landmarks) if boilerplate and not kept else None
     reader = _read(kept or [body], landmarks)
     if has_scripts and not kept and _is_shell(body, reader.blocks):
         draft.verdict, draft.reason = "shell", "the page is only a shell for JavaScript"
         return
+    flag = kinds.CHOSEN if kept else 0
     if not reader.blocks and landmarks:
-        reader = _read([body], None)
+        reader, flag = _read([body], None), kinds.LAST_RESORT
     draft.blocks, draft.emphasis = reader.blocks, reader.emphasis
-    draft.block_kinds = "".join(reader.kinds)
-    if kept:
-        draft.block_kinds = kinds.flagged(draft.block_kinds, kinds.CHOSEN)
+    draft.block_kinds = kinds.flagged("".join(reader.kinds), flag) if flag else "".join(reader.kinds)
 
 
 def _read(nodes: list[LexborNode], landmarks: Landmarks | None) -> BlockReader:

@@ -3,25 +3,15 @@
 Python visits only the elements that can hold blocks. The inside of a paragraph, where most nodes are, is read in C.
 """
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlround.parse import kinds
-from crawlround.parse.elements import Elements, tag_ids
+from crawlround.parse.elements import tag_ids
+from crawlround.parse.html_marks import BREAK, END, MARK
 from crawlround.parse.marked_furniture import SUSPECT_TAGS, Landmarks, sign_of
 
-BOLD_WEIGHT = 1
-LARGE_WEIGHT = 2
 MAX_DEPTH = 250  # what lies deeper is read as one paragraph
 _MAX_CELL = 600  # characters; a table with longer cells lays out the page
-
-# Marks put into the tree. The parser lets no NUL into text, so a page cannot forge them.
-_MARK, _BREAK, _END = "\0", "n", "0"
-_LARGE_TYPE = re.compile(r"font-size\s*:\s*(?:(?:x+-)?large|([\d]{1,4}(?:\.\d+)?)(px|pt|r?em|%))", re.I)
-_BOLD_TYPE = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.I)
-_LARGE_FROM = {"px": 20, "pt": 15, "em": 1.25, "rem": 1.25, "%": 125}
-_LARGE_FONT_SIZES = {"4", "5", "6", "7", "+1", "+2", "+3", "+4"}
 
 _TEXT = LexborHTMLParser("x").css("body")[0].first_child.tag_id  # type: ignore[union-attr]
 (_LINK,), (_ITEM,), (_ROW,), (_TABLE,), (_QUOTE,), (_NUMBERED_LIST,) = map(
@@ -48,28 +38,6 @@ _BLOCKS = _CONTAINERS | set(_LEAVES)
 _NEVER_MARKED = tag_ids("dt dd dl tbody thead th")
 (_TERM,) = tag_ids("dt")
 _SHAPING = _LISTS | {_ITEM, _ROW, _TABLE, _QUOTE}
-
-
-def mark_layout(found: Elements, styled: list[LexborNode]) -> None:
-    """Writes line breaks and emphasis into the text, where reading a paragraph in one call will find them."""
-    for node in found.breaks:
-        node.insert_before(_MARK + _BREAK)
-    for node in found.emphasised + styled:
-        if weight := _extra_weight(node):
-            node.insert_before(f"{_MARK}{weight}")
-            node.insert_after(_MARK + _END)
-
-
-def _extra_weight(node: LexborNode) -> int:
-    tag = node.tag
-    if tag in ("b", "strong"):
-        return BOLD_WEIGHT
-    if tag == "big" or (tag == "font" and node.attrs.get("size") in _LARGE_FONT_SIZES):
-        return LARGE_WEIGHT
-    style = node.attrs.get("style") or ""
-    if (size := _LARGE_TYPE.search(style)) and (not size[1] or float(size[1]) >= _LARGE_FROM[size[2].lower()]):
-        return LARGE_WEIGHT
-    return BOLD_WEIGHT if _BOLD_TYPE.search(style) else 0
 
 
 def _one_line(text: str) -> str:
@@ -105,7 +73,7 @@ class BlockReader:
             self._enter(node, node.tag_id, 0)
 
     def _visit_children(self, parent: LexborNode, depth: int) -> None:
-        run, landmarks = self._run, self._landmarks
+        run = self._run
         if depth > MAX_DEPTH:
             run.append(parent.text(separator=" "))
             return
@@ -119,11 +87,8 @@ class BlockReader:
             elif tag in _BLOCKS:
                 if run:
                     self._end_run()
-                if landmarks and tag not in _NEVER_MARKED:
-                    attributes = node.attributes
-                    sign = (attributes or tag in SUSPECT_TAGS) and sign_of(tag, attributes)
-                    if sign and landmarks.is_furniture(node, sign, self._in_main):
-                        continue
+                if tag not in _NEVER_MARKED and self._is_furniture(node, tag):
+                    continue
                 if tag in _LEAVES and (tag != _TERM or _starts_inline(node)):
                     self._add(node.text_lexbor(), _LEAVES[tag])
                 elif tag in _SHAPING or node.mem_id == self._main:
@@ -142,11 +107,17 @@ class BlockReader:
                     self._linked += len(text.strip())
             elif node.mem_id == self._main:
                 self._enter(node, tag, depth + 1)
-            else:
+            elif not self._is_furniture(node, tag):
                 start, linked = len(run), self._linked
                 self._visit_children(node, depth + 1)
                 if tag == _LINK and "href" in node.attrs:
                     self._linked = linked + len("".join(run[start:]).strip())
+
+    def _is_furniture(self, node: LexborNode, tag: int) -> bool:
+        attributes = node.attributes
+        if (attributes or tag in SUSPECT_TAGS) and (sign := sign_of(tag, attributes)) and self._landmarks:
+            return self._landmarks.is_furniture(node, sign, self._in_main)
+        return False
 
     def _enter(self, node: LexborNode, tag: int, depth: int) -> None:
         if tag == _ROW:
@@ -176,18 +147,19 @@ class BlockReader:
 
     def _read_row(self, row: LexborNode, depth: int) -> None:
         """A row of data becomes one block. A row that lays out the page stays the blocks that are in it."""
-        blocks, landmarks = self.blocks, self._landmarks
+        blocks = self.blocks
         first, first_emphasis = len(blocks), len(self.emphasis)
         cells = []
         for cell in row.iter():
-            if (tag := cell.tag_id) not in _CELLS:
-                continue
-            sign = landmarks and (attributes := cell.attributes) and sign_of(tag, attributes)
-            if sign and landmarks and landmarks.is_furniture(cell, sign, self._in_main):
-                continue
-            start = len(blocks)
-            self._enter(cell, tag, depth + 1)
-            cells.append(" ".join(blocks[start:]))
+            if (tag := cell.tag_id) in _CELLS and not self._is_furniture(cell, tag):
+                start = len(blocks)
+                if cell.mem_id == self._main:
+                    self._enter(cell, tag, depth + 1)
+                else:
+                    self._visit_children(cell, depth + 1)
+                if self._run:
+                    self._end_run()
+                cells.append(" ".join(blocks[start:]))
         inner = set(self.kinds[first:])
         text = "\t".join(cells)
         if len(cells) < 2 or not inner or max(map(len, cells)) > _MAX_CELL or text.count("\n") > 2:
@@ -205,11 +177,12 @@ class BlockReader:
         self._run.clear()
         self._linked = 0
         only_links = linked > 0 and linked >= 0.6 * len(text.strip())
+        # Outside the main content, a run of links is a menu.
         if not only_links or self._main is None or self._in_main:
             self._add(text, "", only_links)
 
     def _add(self, text: str, kind: str, only_links: bool = False) -> None:
-        if _MARK in text or self._weights:
+        if MARK in text or self._weights:
             self._add_marked(text, kind, only_links)
         elif kind == kinds.CODE:
             self._append(text.rstrip().lstrip("\n"), kind, only_links)
@@ -221,15 +194,15 @@ class BlockReader:
         weights = self._weights
         lines: list[str] = []
         line: list[str] = []
-        for piece in (" " + text).split(_MARK):
+        for piece in (" " + text).split(MARK):
             mark, words = piece[0], piece[1:]
-            if mark == _BREAK:
+            if mark == BREAK:
                 lines.append("".join(line))
                 line = []
                 if kind != kinds.CODE and not lines[-1].strip():
                     self._append_lines(lines, kind, only_links)
                     lines = []
-            elif mark == _END:
+            elif mark == END:
                 del weights[-1:]
             elif mark != " ":
                 weights.append(max([int(mark), *weights[-1:]]))

@@ -34,21 +34,20 @@ def within_limits(markup: bytes) -> tuple[bytes, str | None]:
     """The part of a page that is safe to parse, and which limit cut it short."""
     data = np.frombuffer(markup, np.uint8)
     tags = (data[:-2] == ord("<")).nonzero()[0]
-    reason = None
-    if crowded := _crowded_tag(markup, tags):
-        markup, reason = markup[: crowded.start()], f"cut at a tag with {MAX_ATTRIBUTES} attributes or more"
-    if len(tags) > _HARMLESS_TAGS and _may_multiply(markup, data, tags):
+    may_multiply = len(tags) > _HARMLESS_TAGS and _may_multiply(markup, data, tags)
+    if _has_crowded_tag(markup, tags):
+        # Closed, not cut: what looks like such a tag may lie harmlessly in a script.
+        markup = _CROWDED_TAG.sub(rb"\g<0>>", markup)
+    if may_multiply:
         markup = _FORMATTING_TAG.sub(rb"<\1", markup)
-    if len(tags) > 3 * _PIECE:
-        return _cut_where_unruly(markup, reason)
-    return markup, reason
+    return _cut_where_unruly(markup) if len(tags) > 3 * _PIECE else (markup, None)
 
 
-def _crowded_tag(markup: bytes, tags: np.ndarray) -> re.Match[bytes] | None:
+def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:
     if len(markup) > _SEARCH_ALL_FROM:
-        return _CROWDED_TAG.search(markup)
+        return _CROWDED_TAG.search(markup) is not None
     long_ones = tags[:-1][tags[1:] - tags[:-1] > 2 * MAX_ATTRIBUTES].tolist() + tags[-1:].tolist()
-    return next(filter(None, (_CROWDED_TAG.match(markup, start) for start in long_ones)), None)
+    return any(_CROWDED_TAG.match(markup, start) for start in long_ones)
 
 
 def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
@@ -66,11 +65,11 @@ def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
     return False
 
 
-def _cut_where_unruly(markup: bytes, reason: str | None) -> tuple[bytes, str | None]:
+def _cut_where_unruly(markup: bytes) -> tuple[bytes, str | None]:
     """Only a real parser knows what stays open, so each piece is tried on its own."""
     start = left_open = elements = 0
     while piece := _NEXT_PIECE.match(markup, start):
-        tree = parse(piece[0])
+        tree = parse(b"<table><td>" + piece[0])  # it may begin in a table, whose cells close what they hold
         start = piece.end()
         elements += max(_PIECE, len(tree.tags("*")))
         left_open += max(0, _depth_at_end(tree) - _ORDINARY_DEPTH)
@@ -78,7 +77,7 @@ def _cut_where_unruly(markup: bytes, reason: str | None) -> tuple[bytes, str | N
             return markup[:start], f"cut where elements nest more than {MAX_NESTING:,} deep"
         if elements >= MAX_TAGS:
             return markup[:start], f"cut after {MAX_TAGS:,} tags"
-    return markup, reason
+    return markup, None
 
 
 def _depth_at_end(tree: LexborHTMLParser) -> int:

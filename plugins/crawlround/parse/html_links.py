@@ -5,11 +5,13 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from crawlround.parse.elements import tag_ids
+from crawlround.parse.html_marks import BREAK, MARK
 from crawlround.parse.model import Draft
 
 MAX_LINKS = 50_000
 MAX_ANCHOR = 300
 
+_LINE_BREAK = MARK + BREAK
 _FRAMES = tag_ids("frame iframe")
 _PERMALINK_SIGNS = {"¶", "#", "§", "🔗"}
 
@@ -40,7 +42,9 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
             if len(anchors) == MAX_LINKS and target not in anchors:
                 draft.reason = draft.reason or f"cut after {MAX_LINKS:,} links"
                 break
-            anchors[target] = " ".join(node.text_lexbor().split())[:MAX_ANCHOR] or _label(node, attributes)
+            anchors[target] = " ".join(node.text_lexbor().replace(_LINE_BREAK, " ").split())[:MAX_ANCHOR] or _label(
+                node, attributes
+            )
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(target)
     draft.links, draft.anchors = list(anchors), list(anchors.values())

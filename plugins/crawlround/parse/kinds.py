@@ -12,13 +12,18 @@ CONTINUED = "+"  # only in outlines: what follows a blank line inside a block
 
 # In a draft, one of these may be added to a kind's code point.
 MARGINAL = 128  # nothing but links, or outside the page's main content
-CHOSEN = 256  # picked by a site's rule, and so never furniture
+LAST_RESORT = 256  # furniture by its markup, on a page that has nothing else
+CHOSEN = 384  # picked by a site's rule, and so never furniture
 
-_PLAIN = {code + flag: code for code in range(128) for flag in (0, MARGINAL, CHOSEN)}
+_PLAIN = {code + flag: code for code in range(128) for flag in (0, MARGINAL, CHOSEN, LAST_RESORT)}
 
 
 def plain(kinds: str) -> str:
     return kinds if kinds.isascii() else kinds.translate(_PLAIN)
+
+
+def flag_of(kind: str) -> int:
+    return ord(kind) - ord(kind) % MARGINAL
 
 
 def flagged(kinds: str, flag: int) -> str:

@@ -13,7 +13,7 @@ class Sign(IntEnum):
     NONE = 0
     IF_LINKS = 1  # a "menu" may as well list dishes
     IF_OUTSIDE = 2  # a header inside the article holds its title
-    NAMED = 3
+    NAMED = 3  # "sidebar-left" may be a sidebar, or a page that has one
     DECLARED = 4
 
 
@@ -50,6 +50,8 @@ def _sign_of_names(names: str, is_id: bool) -> Sign:
         telling = parts - _PLACES
         if parts & _DESCRIBE_THE_PAGE:
             continue
+        if parts and parts <= _FURNITURE_NAMES | {"site"} and telling:
+            return Sign.DECLARED
         # An id is often made from a heading, like "keyboard-navigation", so all of it must speak of furniture.
         if telling & _FURNITURE_NAMES and (not is_id or telling <= _FURNITURE_NAMES | _WIDGET_PARTS):
             return Sign.NAMED
@@ -62,6 +64,10 @@ def _sign_of_names(names: str, is_id: bool) -> Sign:
     return sign
 
 
+def is_hidden(attributes: dict[str, str | None]) -> bool:
+    return "hidden" in attributes or ("style" in attributes and bool(_HIDDEN.search(attributes["style"] or "")))
+
+
 def sign_of(tag: int, attributes: dict[str, str | None]) -> Sign:
     if len(attributes) == 1 and tag not in _TAG_SIGNS and (names := attributes.get("class")):  # by far the commonest
         return _sign_of_names(names[:200], False)
@@ -72,7 +78,7 @@ def sign_of(tag: int, attributes: dict[str, str | None]) -> Sign:
             return Sign.NONE
     if tag in _TAG_SIGNS:
         return _TAG_SIGNS[tag]
-    if "hidden" in attributes or ("style" in attributes and _HIDDEN.search(attributes["style"] or "")):
+    if is_hidden(attributes):
         return Sign.NAMED
     sign = _sign_of_names((attributes.get("class") or "")[:200], False)
     if not sign and (name := attributes.get("id")) and tag not in _SECTION:
@@ -95,15 +101,20 @@ class Landmarks:
     def is_furniture(self, node: LexborNode, sign: Sign, in_main: bool) -> bool:
         if node.mem_id in self.around_main or (sign is Sign.IF_OUTSIDE and in_main):
             return False
-        if sign is not Sign.IF_LINKS and self.main is not None and not in_main:
+        is_beside_main = self.main is not None and not in_main
+        if is_beside_main and sign is Sign.DECLARED:
             return True
         size = _size(node)
         if sign is Sign.IF_LINKS:
             return 2 * _size_of_links(node) > size
         if size < _A_SENTENCE_OR_TWO:
             return True
+        has_headline = node.css_first("h1") is not None
+        if is_beside_main and not (has_headline and size > self._main_size):
+            return True
         rest = (self._main_size if in_main else self._body_size) - size
-        holds_the_page = rest < (min(size / 4, _A_SENTENCE_OR_TWO) if sign is Sign.DECLARED else size)
+        needs_it_all = sign is Sign.DECLARED and not has_headline
+        holds_the_page = rest < (min(size / 4, _A_SENTENCE_OR_TWO) if needs_it_all else size)
         return not holds_the_page or size - _size_of_links(node) < max(rest, _A_SENTENCE_OR_TWO)
 
     @cached_property

@@ -16,12 +16,19 @@ HEADING_WEIGHTS = dict(zip(kinds.HEADINGS, (3, 2, 2, 1, 1, 1), strict=True))
 MAX_TERM = 100  # characters
 
 
+class OnlyFurniture(Text):
+    """The text of a page that has no other, such as a photograph's. It says nothing of which page this is."""
+
+    __slots__ = ()
+
+
 def finish(draft: Draft, furniture: frozenset[int]) -> Text:
     blocks = draft.blocks
     block_kinds = draft.block_kinds.ljust(len(blocks), kinds.PARAGRAPH)[: len(blocks)]
     emphasis = draft.emphasis
     kept = without_furniture(blocks, block_kinds, furniture)
-    if len(kept) < len(blocks):
+    is_bare = not kept or kinds.flag_of(block_kinds[0]) == kinds.LAST_RESORT
+    if 0 < len(kept) < len(blocks):
         blocks, block_kinds = [blocks[index] for index in kept], "".join([block_kinds[index] for index in kept])
         still_there = set(kept)
         emphasis = [entry for entry in emphasis if entry[0] in still_there]
@@ -35,7 +42,7 @@ def finish(draft: Draft, furniture: frozenset[int]) -> Text:
     for _, weight, words in emphasis:
         stressed[weight].append(words)
     terms, weights = _weigh(text, stressed, {TITLE_WEIGHT: draft.title or "", KEYWORD_WEIGHT: draft.keywords})
-    return Text(text, _outline(text, blocks, block_kinds), terms, weights)
+    return (OnlyFurniture if is_bare else Text)(text, _outline(text, blocks, block_kinds), terms, weights)
 
 
 def _outline(text: str, blocks: list[str], block_kinds: str) -> str:

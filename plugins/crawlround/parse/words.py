@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 _ASCII = bytes(range(128))
 _FOLD_ASCII = bytes(
@@ -21,7 +20,6 @@ _KANA = "\u3041-\u30ff"
 _THAI_LAO_BURMESE_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = f"[{_HAN}{_KANA}{_THAI_LAO_BURMESE_KHMER}]+"
 _FEW_SIGNS = 30  # up to here, replacing each in turn beats str.translate
-_SPLIT = pc.SplitOptions()
 
 
 @dataclass(slots=True, frozen=True)
@@ -37,12 +35,15 @@ def split_words(text: str) -> list[str]:
 @lru_cache(maxsize=1)  # a page's words are wanted twice in a row: for its terms and for its fingerprint
 def index_words(text: str) -> Words:
     """As `split_words`, but without making a Python string for every word of a long text."""
-    spaced = _spaced(text).strip()
-    if not spaced:
+    spaced = b" %s " % _spaced(text)
+    in_word = np.frombuffer(spaced, np.uint8) != ord(" ")
+    edges = (in_word[1:] != in_word[:-1]).nonzero()[0]
+    if not len(edges):
         return Words([], np.empty(0, np.int32))
-    bounds = pa.py_buffer(np.array([0, len(spaced)], np.int32))
-    whole = pa.Array.from_buffers(pa.string(), 1, [None, bounds, pa.py_buffer(spaced)])
-    encoded = pc.call_function("ascii_split_whitespace", [whole], _SPLIT).values.dictionary_encode()
+    offsets = np.zeros(len(edges) // 2 + 1, np.int32)
+    np.cumsum(edges[1::2] - edges[::2], out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(spaced.translate(None, b" "))]
+    encoded = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers).dictionary_encode()
     sequence = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
     return Words(encoded.dictionary.to_pylist(), sequence)
 

@@ -1,0 +1,163 @@
+"""How well duplicates are found in Debian's PostgreSQL and Python manuals: `python -m benchmarks.duplicates`.
+
+Needs the packages postgresql-doc-15 and python3.11-doc, or other folders of HTML as arguments.
+"""
+
+import argparse
+import random
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from crawlround.config.model import Content, Dedup
+from crawlround.dedup.bands import band_masks
+from crawlround.dedup.fingerprint import Fingerprint, fingerprint
+from crawlround.dedup.originals import find_duplicates
+from crawlround.ids import text_id
+from crawlround.parse.furniture import SAMPLE, layout, learn
+from crawlround.parse.html import read_html
+from crawlround.parse.model import Draft
+from crawlround.parse.text import finish
+
+MANUALS = [Path("/usr/share/doc/postgresql-doc-15/html"), Path("/usr/share/doc/python3.11/html")]
+DISTANCES = range(7)
+TARGET = 0.85
+
+_CONTENT_START = re.compile(r"</h[12]>")
+_TEXT_OR_MARKUP = re.compile(r"(?s)(<(?:script|style|title)\b.*?</(?:script|style|title)>|<[^>]*>|&#?\w+;)")
+_WORD = re.compile(r"\b([A-Za-z]+)\b")
+_MENU_START = re.compile(r'<div class="(?:navheader|navfooter|related|sphinxsidebarwrapper)"[^>]*>|<nav\b[^>]*>')
+_MONTHS = ("January", "March", "April", "June", "August", "October", "December")
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
+
+
+@dataclass
+class Page:
+    url: str
+    html: str
+    furniture: frozenset[int] = frozenset()
+
+    def draft(self, html: str | None = None) -> Draft:
+        return read_html(html or self.html, self.url, Content(), "benchmark")
+
+    def keys(self, html: str | None = None) -> Fingerprint:
+        draft = self.draft(html)
+        return fingerprint(draft, finish(draft, self.furniture))
+
+
+def with_timestamp(html: str, rng: random.Random, _: list[str]) -> str:
+    """Inside the content, under the first heading, where no rule takes it for furniture."""
+    day = f"{rng.choice(_DAYS)}, {rng.randint(1, 28)} {rng.choice(_MONTHS)} {rng.randint(2015, 2026)}"
+    stamp = f"<p>Last updated on {day} at {rng.randrange(24):02}:{rng.randrange(60):02}:{rng.randrange(60):02}</p>"
+    heading = _CONTENT_START.search(html)
+    at = heading.end() if heading else html.rindex("</body>")
+    return html[:at] + stamp + html[at:]
+
+
+def with_navigation(html: str, rng: random.Random, words: list[str]) -> str:
+    """Ten new links in each of the page's own menus."""
+
+    def extended(menu: re.Match[str]) -> str:
+        items = (f'<li><a href="/{rng.random()}">{" ".join(rng.choices(words, k=3))}</a></li>' for _ in range(10))
+        return f"{menu[0]}<ul>{''.join(items)}</ul>"
+
+    return _MENU_START.sub(extended, html)
+
+
+def with_words_changed(html: str, rng: random.Random, words: list[str]) -> str:
+    """One word in a hundred, and at least one, is replaced by another from the manuals."""
+    runs = [
+        [run] if number % 2 else _WORD.split(run)  # odd runs are markup, and odd parts of the others are words
+        for number, run in enumerate(_TEXT_OR_MARKUP.split(html))
+    ]
+    places = [(run, index) for run in runs for index in range(1, len(run), 2)]
+    for run, index in rng.sample(places, max(1, round(len(places) / 100))):
+        run[index] = rng.choice(words)
+    return "".join(part for run in runs for part in run)
+
+
+Edit = Callable[[str, random.Random, list[str]], str]
+EDITS: dict[str, Edit] = {"Timestamp": with_timestamp, "Navigation": with_navigation, "1% of words": with_words_changed}
+
+
+def read_site(folder: Path) -> list[Page]:
+    paths = sorted(folder.rglob("*.html"))
+    if not paths:
+        raise SystemExit(f"No HTML in {folder}. Install postgresql-doc-15 and python3.11-doc, or name other folders.")
+    site = f"https://{folder.parent.name}.test"
+    pages = [Page(f"{site}/{path.relative_to(folder)}", path.read_text(errors="replace")) for path in paths]
+    furniture = learn([layout(page.draft()) for page in sorted(pages, key=lambda page: text_id(page.url))[:SAMPLE]])
+    for page in pages:
+        page.furniture = furniture
+    return pages
+
+
+def table(keys: list[Fingerprint], first_id: int = 0) -> pa.Table:
+    rows = [
+        {"hash": number, **page._asdict(), "canonical": None, "canonical_is_root": False}
+        for number, page in enumerate(keys, first_id)
+    ]
+    return pa.Table.from_pylist(rows)
+
+
+def share_found(pairs: list[tuple[Fingerprint, Fingerprint]], settings: Dedup) -> float:
+    return sum(bool(find_duplicates(table([old]), table([new], 1), settings)) for old, new in pairs) / len(pairs)
+
+
+def candidates(keys: list[Fingerprint], distance: int) -> int:
+    """Pairs of pages that share a band."""
+    hashes = np.array([page.simhash for page in keys if page.sketch])
+    differing = (hashes[:, None] ^ hashes)[np.triu_indices(len(hashes), 1)]
+    return int(np.logical_or.reduce([differing & mask == 0 for mask in band_masks(distance)]).sum())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="*", type=Path, default=MANUALS)
+    parser.add_argument("--pairs", type=int, default=500, help="for each kind of edit")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+
+    pages = [page for folder in options.folders for page in read_site(folder)]
+    started = time.process_time()
+    keys = [page.keys() for page in pages]
+    print(f"{len(pages):,} pages, {(time.process_time() - started) / len(pages) * 1000:.2f} ms of CPU time each")
+
+    rng = random.Random(options.seed)
+    sample = rng.sample(pages, min(options.pairs, len(pages)))
+    words = sorted({word for page in sample for word in _WORD.findall(" ".join(page.draft().blocks))})
+    pairs = {
+        name: [
+            (
+                page.keys(edit(page.html, rng, words) if edit is with_timestamp else None),
+                page.keys(edit(page.html, rng, words)),
+            )
+            for page in sample
+        ]
+        for name, edit in EDITS.items()
+    }
+
+    print(f"\n| Distance | Masks | Candidate pairs | Distinct pages dropped | {' | '.join(EDITS)} |")
+    print("|---" * (4 + len(EDITS)) + "|")
+    notes, is_met = [], True
+    for distance in DISTANCES:
+        settings = Dedup(max_distance=distance)
+        dropped = find_duplicates(table([]), table(keys), settings)
+        shares = [share_found(pairs[name], settings) for name in EDITS]
+        figures = [distance, len(band_masks(distance)), f"{candidates(keys, distance):,}", len(dropped)]
+        print("|", " | ".join([*map(str, figures), *(f"{share:.1%}" for share in shares)]), "|")
+        notes += [f"At {distance}: {pages[row].url} for {pages[kept].url}: {why}" for row, kept, why in dropped]
+        if settings.max_distance == Dedup().max_distance:
+            is_met = not dropped and min(shares) >= TARGET
+    print("", *notes, sep="\n")
+    if not is_met:
+        raise SystemExit(f"The default settings must drop no distinct page and find {TARGET:.0%} of each edit.")
+
+
+if __name__ == "__main__":
+    main()

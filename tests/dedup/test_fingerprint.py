@@ -1,0 +1,74 @@
+import pytest
+from simhash import Simhash
+from xxhash import xxh3_64_intdigest
+
+from crawlround.dedup.fingerprint import Fingerprint, fingerprint
+from crawlround.dedup.sketch import resemblances
+from crawlround.parse.model import Draft
+from crawlround.parse.text import finish
+from tests.support.pages import keys_of, text_of
+from tests.support.web import prose
+
+TEXT = prose("text", 300)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "a b",
+        f"<title>Größe</title><b>bold</b> 2024 {TEXT}",
+        "sale " * 700 + TEXT,
+        "网络爬虫" * 40,
+        prose("long", 12_000),
+    ],
+    ids=["ties", "weighted", "repeated", "chinese", "long"],
+)
+def test_simhash_is_that_of_the_simhash_package(html):
+    text = text_of(html)
+    features = [(term, weight) for term, weight in zip(text.terms, text.weights, strict=True) if not term.isdigit()]
+    assert keys_of(html).simhash % 2**64 == Simhash(features, hashfunc=xxh3_64_intdigest).value
+
+
+def test_digest_covers_title_and_text_but_not_markup():
+    pages = [f"<title>A</title>{TEXT}", f"<title>B</title>{TEXT}", f"<title>A</title>{TEXT} more"]
+    assert len({keys_of(html).digest for html in pages}) == 3
+    assert keys_of(f"<title>A</title><p class=x>{TEXT}<nav>Menu</nav>").digest == keys_of(pages[0]).digest
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_copies"),
+    [
+        (f"<title>A</title>{TEXT}", f"<title>B</title><p>{TEXT}", True),
+        (f"<title>A</title>{prose(1, 10)}", f"<title>A</title><p>{prose(1, 10)}", True),
+        (f"<title>A</title>{prose(1, 10)}", f"<title>B</title>{prose(1, 10)}", False),
+        ("Photo <img src=1>", "Photo <img src=1>", True),
+        ("Photo <img src=1>", "Photo <img src=2>", False),
+        (
+            f"<img src=1><footer><a href=/>{TEXT}</a></footer>",
+            f"<img src=2><footer><a href=/>{TEXT}</a></footer>",
+            False,
+        ),
+    ],
+    ids=range(6),
+)
+def test_exact_key(first, second, are_copies):
+    assert (keys_of(first).exact == keys_of(second).exact) == are_copies
+
+
+def test_files_without_text_differ_by_their_bodies():
+    first, second = (fingerprint(draft, finish(draft, frozenset())) for draft in (Draft(body_id=1), Draft(body_id=2)))
+    assert first.exact != second.exact
+    assert first == Fingerprint(second.digest, first.exact, 0, None)
+
+
+@pytest.mark.parametrize("length", [40, 400, 4000])
+@pytest.mark.parametrize("shared", [0, 0.5, 0.9, 1])
+def test_sketch_estimates_the_overlap_of_shingles(length, shared):
+    offset = round(length * (1 - shared))
+    first, second = (keys_of(" ".join(f"w{n + start}" for n in range(length))).sketch for start in (0, offset))
+    jaccard = max(0, length - 2 - offset) / (length - 2 + offset)
+    assert resemblances(first, [second])[0] == pytest.approx(jaccard, abs=0.1)
+
+
+def test_an_endless_word_does_not_upset_the_sketch():
+    assert resemblances(keys_of(TEXT).sketch, [keys_of(f"{'x' * 200} {TEXT}").sketch])[0] > 0.95

@@ -1,0 +1,125 @@
+import random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crawlround.config.model import Dedup
+from crawlround.dedup import near
+from crawlround.dedup.originals import find_duplicates
+from crawlround.dedup.sketch import make_sketch, resemblances
+from crawlround.store.schemas import PAGES
+from tests.support.pages import keys_of
+from tests.support.web import prose
+
+
+def words(seed, count=200):
+    return np.random.default_rng(seed).integers(0, 2**64, count, np.uint64)
+
+
+def page(number, text=None, **columns):
+    """Pages with one `text` are near-duplicates."""
+    text = number if text is None else text
+    simhash = random.Random(text).getrandbits(63)
+    return {"hash": number, "exact": number, "simhash": simhash, "sketch": make_sketch(words(text)), **columns}
+
+
+def found(standing, arriving, **options):
+    tables = (pa.Table.from_pylist(rows, PAGES) for rows in (standing, arriving))
+    return find_duplicates(*tables, Dedup(**options))
+
+
+def originals(standing, arriving, **options):
+    return {duplicate: original for duplicate, original, _ in found(standing, arriving, **options)}
+
+
+def test_reasons():
+    arriving = [page(2, exact=1), page(3, 1, simhash=page(1)["simhash"] ^ 3), page(4, canonical=1), page(5)]
+    assert found([page(1)], arriving) == [
+        (2, 1, "exact copy"),
+        (3, 1, "near-duplicate at distance 2"),
+        (4, 1, "rel=canonical"),
+    ]
+    assert originals([page(1)], arriving, exact_only=True) == {2: 1}
+    assert originals([page(1)], arriving, enabled=False) == {}
+
+
+@pytest.mark.parametrize(
+    ("standing", "arriving", "expected"),
+    [
+        pytest.param([], [], {}, id="nothing"),
+        pytest.param([], [page(9, 1), page(2, 1), page(3, 1)], {2: 9, 3: 9}, id="the first is kept"),
+        pytest.param([page(1)], [page(1)], {}, id="not its own earlier version"),
+        pytest.param([page(1)], [page(2, 1), page(1, 7, exact=7)], {}, id="not a replaced version"),
+        pytest.param([page(5, 1), page(4, 1)], [page(6, 1)], {6: 4}, id="standing order is ignored"),
+        pytest.param([page(1)], [page(2, simhash=page(1)["simhash"])], {}, id="unconfirmed"),
+        pytest.param([page(1, sketch=None)], [page(2, 1, sketch=None), page(3, 1)], {}, id="too short"),
+        pytest.param([], [page(1, canonical=9)], {}, id="unknown canonical"),
+        pytest.param([], [page(1, canonical=1)], {}, id="own canonical"),
+        pytest.param([], [page(1, canonical=2), page(2, exact=1)], {1: 2}, id="yields to a later canonical"),
+        pytest.param([], [page(1, canonical=2), page(2, canonical=1)], {2: 1}, id="cycle"),
+        pytest.param([], [page(1, canonical=3), page(2, canonical=3), page(3, canonical=2)], {3: 2}, id="into a cycle"),
+        pytest.param([], [page(1, canonical=2), page(2, canonical=3), page(3)], {2: 3}, id="no chain"),
+        pytest.param([page(1)], [page(2, canonical=1, canonical_is_root=True)], {}, id="root with other text"),
+        pytest.param([], [page(2, 1, canonical=1, canonical_is_root=True), page(1)], {2: 1}, id="root with this text"),
+    ],
+)
+def test_cases(standing, arriving, expected):
+    assert originals(standing, arriving) == expected
+
+
+def test_real_pages():
+    article = prose("article", 600)
+    texts = [article, f"{article} Updated 2024-03-01 09:30", " ".join(sorted(article.split())), prose("other", 600)]
+    assert originals([], [{"hash": n, **keys_of(text)._asdict()} for n, text in enumerate(texts)]) == {1: 0}
+
+
+@pytest.mark.parametrize("distance", range(7))
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    base=st.integers(0, 2**64 - 1),
+    flips=st.lists(st.tuples(st.sets(st.integers(0, 63), max_size=7), st.integers(0, 1)), min_size=2, max_size=30),
+)
+def test_banded_lookup_equals_comparing_all_pairs(distance, base, flips):
+    hashes = [base ^ sum(1 << bit for bit in bits) for bits, _ in flips]
+    kept, expected = [0], {}
+    for row in range(1, len(flips)):
+        alike = [k for k in kept if (hashes[k] ^ hashes[row]).bit_count() <= distance and flips[k][1] == flips[row][1]]
+        if alike:
+            expected[row] = alike[0]
+        else:
+            kept.append(row)
+    pages = [page(row, text, simhash=hashes[row] - 2**63) for row, (_, text) in enumerate(flips)]
+    assert originals(pages[:1], pages[1:], max_distance=distance) == expected
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 5), st.none() | st.integers(0, 9)), max_size=10))
+def test_an_original_is_always_kept(rows):
+    result = originals([], [page(n, text, canonical=canonical) for n, (text, canonical) in enumerate(rows)])
+    assert not result.keys() & set(result.values())
+
+
+@pytest.fixture
+def comparisons(monkeypatch):
+    counts = []
+    monkeypatch.setattr(
+        near, "resemblances", lambda own, others: counts.append(len(others)) or resemblances(own, others)
+    )
+    return counts
+
+
+def test_many_near_copies_are_each_compared_once(comparisons):
+    first = page(0)
+    assert set(originals([], [first | {"hash": n, "exact": n} for n in range(10_000)]).values()) == {0}
+    assert sum(comparisons) == 9_999
+
+
+def test_a_crowd_with_one_simhash_takes_bounded_work_and_its_copies_are_found(comparisons):
+    texts = [np.concatenate([words(10**6), words(n, 100)]) for n in range(2_000)]  # two thirds are a template
+    crowd = [page(n, simhash=7, sketch=make_sketch(text)) for n, text in enumerate(texts)]
+    copies = [page(5_000 + n, simhash=6, sketch=make_sketch(texts[n][:-3])) for n in range(0, 2_000, 10)]
+    assert originals([], crowd + copies) == {5_000 + n: n for n in range(0, 2_000, 10)}
+    assert max(comparisons) < 2 * near.CROWD

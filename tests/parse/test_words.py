@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crawlround.parse.words import index_words, split_words
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Hello, snake_case World-2!", "hello snake_case world 2"),
+        ("“Quoted”—text…", "quoted text"),
+        ("Größe, ÉTÉ, e\u0301te\u0301", "größe été été"),
+        ("hy\u00adphen", "hyphen"),
+        ("ﬁne Ｗide ½", "fine wide 1 2"),
+        ("Привет, МИР", "привет мир"),
+        ("हिन्दी भाषा।", "हिन्दी भाषा"),
+        ("网络爬虫，Python医院。", "网络 爬虫 python 医院"),
+        ("東京へ行く", "東京 京へ へ行 行く"),
+        ("ภาษา", "ภา าษ ษา"),
+        ("한국어 문장", "한국어 문장"),
+        (" …! ", ""),
+    ],
+)
+def test_words(text, words):
+    assert split_words(text) == words.split()
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.text())
+def test_both_ways_of_splitting_agree(text):
+    words = index_words(text)
+    assert [words.distinct[index] for index in words.sequence] == split_words(text)
