@@ -28,17 +28,17 @@ class SourceNews:
         nesting = listed["nesting"] if listed.get("kind", "page") != "page" else 0
         is_read = draft is not None and draft.verdict in ("sitemap", "feed")
         kind = draft.verdict if draft and is_read else answer["kind"]
-        validators = answer if is_read else own
-        row = (
-            *(answer["hash"], url, answer["host"], kind, depth, nesting),
-            self._due(answer, kind, is_read or result == "unchanged", was_listed=bool(own)),
-            validators.get("etag"),
-            validators.get("last_modified"),
-            None if result == "deferred" else answer["fetched_at"],
-            (draft and draft.reason) or answer["reason"],
-            True,
-        )
-        self._out["source_news"].add(row)
+        is_good = is_read or result == "unchanged"
+        # One that robots.txt led to in vain gets no row: it is tried again when robots.txt is next read.
+        if is_good or own or result == "deferred":
+            validators = answer if is_read else own
+            row = (
+                *(answer["hash"], url, answer["host"], kind, depth, nesting, self._due(answer, kind, is_good)),
+                *(validators.get("etag"), validators.get("last_modified")),
+                None if result == "deferred" else answer["fetched_at"],
+                (draft and draft.reason) or answer["reason"],
+            )
+            self._out["source_news"].add((*row, True))
         if draft and is_read:
             self._add_entries(answer, draft)
             children = draft.sources
@@ -75,13 +75,13 @@ class SourceNews:
         parent = Parent(answer["url"], place_of(answer["position"], answer["step"], True), answer["depth"] + 1, True)
         self._out.source(parent, [link for link, _ in entries], [date for _, date in entries])
 
-    def _due(self, answer: dict[str, Any], kind: str, is_good: bool, was_listed: bool) -> float | None:
+    def _due(self, answer: dict[str, Any], kind: str, is_good: bool) -> float | None:
         if answer["result"] == "deferred":
             return self._plan.started_at
         recrawl = self._settings.site(host_of(answer["url"])).recrawl
         if answer["result"] == "retry":
-            return answer["fetched_at"] + SLACK * min(HOUR, recrawl.after or HOUR) if was_listed else None
-        if recrawl.after is None or not (is_good or was_listed):
-            return None  # one that robots.txt led to is tried again when that is next read
+            return answer["fetched_at"] + SLACK * min(HOUR, recrawl.after or HOUR)
+        if recrawl.after is None:
+            return None
         interval = recrawl.seeds_after if kind == "feed" or answer["kind"] == "page" else self._settings.sitemaps.after
         return answer["fetched_at"] + SLACK * min(interval if is_good else _AFTER_A_FAILURE, recrawl.after)

@@ -1,0 +1,32 @@
+import pytest
+
+
+def farm(web):
+    """A small honest site, with one link into thirty pages that praise one another."""
+    site, spam = web.site(), [f"/spam/{n}" for n in range(30)]
+    site.page("/", ["/a", "/b", "/c"])
+    site.page("/a", ["/", "/b"])
+    site.page("/b", ["/", "/a"])
+    site.page("/c", ["/", "/a", "/b", "/spam/boss"])
+    site.page("/spam/boss", spam)
+    for path in spam:
+        site.page(path, ["/spam/boss"])
+    return site
+
+
+def test_a_link_farm_loses_its_rank_when_jumps_go_to_the_seeds(web, new_crawl):
+    site = farm(web)
+
+    def spam_share(teleport):
+        urls = new_crawl([site.url()], rank={"teleport": teleport}).run().urls
+        assert sum(row["rank"] for row in urls.values()) == pytest.approx(1)
+        return sum(row["rank"] for url, row in urls.items() if "/spam/" in url)
+
+    assert spam_share("all") > 0.85
+    assert spam_share("seeds") < 0.2
+
+
+def test_ranking_only_every_other_round(web, new_crawl):
+    crawl = new_crawl([farm(web).url()], rank={"every": 2}).run()
+    assert ["rank_iterations" in commit.figures for commit in crawl.commits] == [True, False, True, False]
+    assert all(row["rank"] > 0 for row in crawl.urls.values())
