@@ -9,7 +9,7 @@ help: ## List these targets
 
 setup: .venv/.installed ## Install everything into .venv; the other targets do this for you
 
-.venv/.installed: requirements.txt pyproject.toml scripts/setup.sh
+.venv/.installed: requirements.txt pyproject.toml scripts/setup.sh scripts/install.sh
 	PYTHON="$(PYTHON)" scripts/setup.sh
 	@touch $@
 

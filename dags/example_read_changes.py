@@ -20,8 +20,8 @@ with DAG("example_read_changes", schedule=[DEMO], doc_md=__doc__, tags=["example
         # Commits that come in quick succession share one run.
         for event in sorted(triggering_asset_events.get(DEMO, ()), key=lambda event: event.extra["commit"]):
             print(f"Commit {event.extra['commit']}: {event.extra['changes']}")
-            if any(event.extra["changes"].values()):
-                changes = duckdb.read_parquet(f"{event.extra['changes_path']}/*.parquet")
+            if event.extra["changes_path"]:
+                changes = duckdb.read_parquet(event.extra["changes_path"])
                 listed += [f"{op} {url}" for op, url in changes.select("op, url").order("url").limit(limit).fetchall()]
         return listed
 

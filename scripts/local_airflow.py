@@ -26,7 +26,7 @@ SERVICES = {
 
 
 class LocalAirflow:
-    def __init__(self, home: Path, crawls: Path | None = None, port: int = 8080) -> None:
+    def __init__(self, home: Path, crawls: Path | None = None, dags: Path = ROOT / "dags", port: int = 8080) -> None:
         self.home, self.port = home, port
         self.url = f"http://127.0.0.1:{port}"
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -39,7 +39,7 @@ class LocalAirflow:
             "AIRFLOW__API__HOST": "127.0.0.1",
             "AIRFLOW__API__PORT": str(port),
             "AIRFLOW__API__BASE_URL": self.url,
-            "AIRFLOW__CORE__DAGS_FOLDER": str(ROOT / "dags"),
+            "AIRFLOW__CORE__DAGS_FOLDER": str(dags),
             "AIRFLOW__CORE__PLUGINS_FOLDER": str(ROOT / "plugins"),
             "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
             "AIRFLOW__CORE__PARALLELISM": "4",

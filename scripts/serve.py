@@ -22,12 +22,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--home", type=Path, default=ROOT / ".local" / "airflow")
+    parser.add_argument("--dags", type=Path, default=ROOT / "dags")
     parser.add_argument("--demo-ports", type=int, nargs=2, default=(WEB_PORT, DNS_PORT), metavar=("WEB", "DNS"))
     options = parser.parse_args()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _stop)
 
-    airflow = LocalAirflow(options.home.absolute(), port=options.port)
+    airflow = LocalAirflow(options.home.absolute(), dags=options.dags.absolute(), port=options.port)
     with suppress(KeyboardInterrupt), demo_web(*options.demo_ports):
         print("Starting Airflow.", flush=True)
         airflow.call("db", "migrate")

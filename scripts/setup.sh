@@ -23,9 +23,5 @@ if [ ! -x .venv/bin/pip ] && ! "$python" -m venv .venv; then
 fi
 
 echo "Installing Airflow, Spark and the rest into .venv. The first time, this takes a few minutes."
-install=".venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps"
-$install --requirement requirements.txt
-$install --editable .
+scripts/install.sh .venv/bin/python --editable .
 .venv/bin/python -m compileall -q plugins/crawlround
-echo "Getting Apache Tika."
-.venv/bin/python -m crawlround.parse.tika_jar >/dev/null

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 
 from crawlround.config.model import Settings
 
@@ -22,16 +23,18 @@ PREFETCH_ON_A_CLUSTER = {
     "spark.executor.instances": "1",
     "spark.dynamicAllocation.enabled": "false",
 }
-# The JVM only hands rows to Python in these, so its optimising compiler would cost more than it gains.
+# In these stages, and in all of a small crawl, the JVM's optimising compiler costs more than it gains.
 LIGHT_STAGES = ("dns_prefetch", "fetch")
-QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SMALL_CRAWL = 10_000  # URLs
+# Made by `make setup`. A JVM that it does not fit starts without it.
+CLASS_ARCHIVE = Path(sys.prefix, "share", "crawlround", "spark-classes.jsa")
 
 
-def spark_conf(settings: Settings, stage: str | None, master: str) -> dict[str, str]:
-    """For one stage's job, or with `stage` None for a session that runs them all."""
+def spark_conf(settings: Settings, stage: str | None, master: str, urls: int | None = None) -> dict[str, str]:
+    """For one stage's job, or with `stage` None for a session that runs them all. `urls`: how many the crawl knows."""
     conf = dict(EVERYWHERE)
     if is_local(master):
-        conf |= _one_machine(stage, master)
+        conf |= _one_machine(master, is_light=stage in LIGHT_STAGES or (urls is not None and urls < SMALL_CRAWL))
     conf |= settings.spark.conf
     if stage == "dns_prefetch" and not is_local(master):
         conf |= PREFETCH_ON_A_CLUSTER
@@ -45,7 +48,7 @@ def is_local(master: str) -> bool:
     return master == "local" or master.startswith("local[")
 
 
-def _one_machine(stage: str | None, master: str) -> dict[str, str]:
+def _one_machine(master: str, is_light: bool) -> dict[str, str]:
     threads = re.match(r"local\[(\d+)", master)
     cores = int(threads[1]) if threads else os.cpu_count() or 1
     return {
@@ -53,10 +56,18 @@ def _one_machine(stage: str | None, master: str) -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{_heap_megabytes()}m",
         "spark.driver.maxResultSize": "0",
-        "spark.driver.defaultJavaOptions": QUICK_START if stage in LIGHT_STAGES else "-XX:+UseParallelGC",
+        "spark.driver.defaultJavaOptions": _java_options(is_light),
         "spark.pyspark.python": sys.executable,
         "spark.sql.shuffle.partitions": str(cores),
     }
+
+
+def _java_options(is_light: bool) -> str:
+    """No collector is chosen: the JVM refuses to start if the user's own options name another."""
+    options = ["-XX:TieredStopAtLevel=1"] if is_light else []
+    if CLASS_ARCHIVE.is_file():
+        options += [f'"-XX:SharedArchiveFile={CLASS_ARCHIVE}"', "-Xlog:cds*=off"]
+    return " ".join(options)
 
 
 def _heap_megabytes() -> int:

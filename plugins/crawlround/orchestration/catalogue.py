@@ -1,13 +1,12 @@
 """The crawl files in a folder, and the DAG id of each."""
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
-from crawlround.config.loading import load
+from crawlround.config.loading import load, name_from
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 
@@ -65,10 +64,12 @@ def _salvage(file: Path, problem: str) -> Entry:
         keys = dict(yaml.safe_load(file.read_bytes()))
     except (OSError, yaml.YAMLError, TypeError, ValueError, RecursionError):
         keys = {}
-    schedule = keys.get("schedule", Settings.model_fields["schedule"].default)
-    crawl = Broken(problem, schedule if isinstance(schedule, str) else None)
-    return Entry(_dag_id(str(keys.get("name") or file.stem)), file, crawl)
+    try:
+        schedule = Settings(seeds="-", **{key: keys[key] for key in ("schedule",) if key in keys}).schedule
+    except ValueError:
+        schedule = None
+    return Entry(_dag_id(str(keys.get("name") or file.stem)), file, Broken(problem, schedule))
 
 
 def _dag_id(name: str) -> str:
-    return "crawl_" + re.sub(r"[^\w.-]|\.(?=\.)", "_", name)[:200]
+    return f"crawl_{name_from(name)}"

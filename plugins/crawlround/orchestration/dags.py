@@ -5,8 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, BaseOperator, Param, TaskGroup, chain
-from croniter import croniter
+from airflow.sdk import DAG, AssetAlias, BaseOperator, Param, TaskGroup, chain
 
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
@@ -19,9 +18,6 @@ from crawlround.orchestration.operators import GenerateOperator, MergeOperator, 
 log = logging.getLogger(__name__)
 
 TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(seconds=30)}
-# Runs take turns by the store's lock. Airflow's own limit must leave room for a scheduled run to join the queue.
-DAG_DEFAULTS = {"catchup": False, "max_active_runs": 8, "is_paused_upon_creation": True}
-PRESETS = ("@once", "@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly")
 
 
 def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
@@ -32,11 +28,10 @@ def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
     dags = {}
     for entry in read_catalogue(folder):
         crawl = entry.crawl
-        if crawl.schedule is not None and not _is_schedule(crawl.schedule):
-            problem = f"{entry.file}: schedule: {crawl.schedule!r} is not a preset such as @daily, or a cron line."
-            crawl = Broken(crawl.problem if isinstance(crawl, Broken) else problem)
-        build = _broken_dag if isinstance(crawl, Broken) else _crawl_dag
-        dags[entry.dag_id] = build(entry.dag_id, entry.file, crawl, options)  # type: ignore[arg-type]
+        if isinstance(crawl, Broken):
+            dags[entry.dag_id] = _broken_dag(entry.dag_id, entry.file, crawl, options)
+        else:
+            dags[entry.dag_id] = _crawl_dag(entry.dag_id, entry.file, crawl, options)
     return dags
 
 
@@ -48,13 +43,14 @@ def crawl_round(crawl_file: str | Path, group_id: str | None = None, **options: 
     return group
 
 
-def _is_schedule(text: str) -> bool:
-    return text in PRESETS or croniter.is_valid(text)
+def _defaults(schedule: str | None) -> dict[str, Any]:
+    # Runs take turns by the store's lock. Airflow's own limit must leave room for a scheduled run to join the queue.
+    at_once = 1 if schedule == "@continuous" else 8
+    return {"schedule": schedule, "catchup": False, "max_active_runs": at_once, "is_paused_upon_creation": True}
 
 
 def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, Any]) -> DAG:
-    own = {
-        "schedule": settings.schedule,
+    own: dict[str, Any] = {
         "description": f"One round of the crawl in {file.name}",
         "doc_md": f"Each run is one round of the crawl in `{file}`, or replays the rounds of its logical date.",
     }
@@ -63,7 +59,7 @@ def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, A
         "params": _trigger_form() | options.get("params", {}),
         "tags": ["crawlround", *options.get("tags", ())],
     }
-    with DAG(dag_id, **(DAG_DEFAULTS | own | options)) as dag:
+    with DAG(dag_id, **(_defaults(settings.schedule) | own | options)) as dag:
         _add_round(settings, continues=bool(settings.continue_for))
     return dag
 
@@ -71,14 +67,13 @@ def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, A
 def _broken_dag(dag_id: str, file: Path, crawl: Broken, options: dict[str, Any]) -> DAG:
     """An import error would switch off every DAG of the same Python file, so the error gets a DAG of its own."""
     log.error("%s", crawl.problem)
-    own = {
-        "schedule": crawl.schedule,
+    own: dict[str, Any] = {
         "dag_display_name": f"{dag_id} (broken crawl file)",
         "description": crawl.problem[:1000],
         "doc_md": f"**{file.name} cannot be used.**\n\n" + "".join(f"    {x}\n" for x in crawl.problem.splitlines()),
         "tags": ["crawlround", "broken", *options.get("tags", ())],
     }
-    with DAG(dag_id, **(DAG_DEFAULTS | options | own)) as dag:
+    with DAG(dag_id, **(_defaults(crawl.schedule) | options | own)) as dag:
         BrokenCrawlOperator(task_id="read_crawl_file", problem=crawl.problem)
     return dag
 
@@ -103,7 +98,9 @@ def _trigger_form() -> dict[str, Param]:
 
 
 def _add_round(settings: Settings, continues: bool) -> None:
-    generate = GenerateOperator(task_id="generate", settings=settings)
+    # Through an alias, a task can update an asset only when it has something to say.
+    seldom = AssetAlias(f"crawl_{settings.name}_from_generate")
+    generate = GenerateOperator(task_id="generate", settings=settings, outlets=[seldom])
     dns_prefetch, fetch, parse, dedup, pagerank = (
         StageOperator(task_id=stage, settings=settings)
         for stage in ("dns_prefetch", "fetch", "parse", "dedup", "pagerank")

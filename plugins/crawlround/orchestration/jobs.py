@@ -33,14 +33,18 @@ class Job:
             errors="replace",
             **self.processes.options,
         )
-        # Workers that outlive a crashed job would keep the pipe open.
-        reaper = threading.Thread(target=lambda: (process.wait(), self.processes.stop()), daemon=True)
+        reaper = threading.Thread(target=self._end_with, args=(process,), daemon=True)
         reaper.start()
         for line in process.stdout or ():
             log(line.rstrip())
         reaper.join()
         if process.returncode:
             raise CrawlError(f"The job ended with status {process.returncode}; its output is above.")
+
+    def _end_with(self, process: "subprocess.Popen[str]") -> None:
+        """Workers that outlive a crashed job would keep its pipe open."""
+        process.wait()
+        self.processes.stop()
 
     def result(self) -> dict[str, Any]:
         """Empty if the job got no further."""

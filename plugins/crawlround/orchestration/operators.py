@@ -11,15 +11,13 @@ from airflow.sdk.exceptions import AirflowException, AirflowFailException, Airfl
 
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError, UsageError
-from crawlround.orchestration.assets import event_extra
+from crawlround.orchestration.assets import crawl_asset, event_extra
 from crawlround.orchestration.jobs import PROGRAM, Job, prepared_job
 from crawlround.orchestration.plan import order_for
 from crawlround.orchestration.spark import StageHook, find_connection
 from crawlround.orchestration.stores import open_store
 from crawlround.orchestration.turns import Turn
 from crawlround.store.commits import Store
-
-NETWORK_STAGES = ("dns_prefetch", "fetch")
 
 
 @contextmanager
@@ -34,7 +32,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def plan_of(turn: Turn, context: Context) -> dict[str, Any]:
-    """What `generate` returned: its `decision`, and the `order` and `series` behind it."""
+    """What `generate` returned: its `decision`, and the `series` that the round belongs to."""
     plan = context["ti"].xcom_pull(task_ids=turn.sibling("generate"))
     if not plan:
         raise AirflowSkipException("generate has prepared no round in this run.")
@@ -69,21 +67,15 @@ class StageOperator(SparkSubmitOperator):
         if decision["commit"] in store.numbers():
             self.log.info("Commit %d has been made already, so there is nothing to do.", decision["commit"])
             return None
-        if decision["action"] == "replay" and self.stage in NETWORK_STAGES:
-            self.log.info("A replay sends no requests.")
+        if decision["action"] == "replay" and self.stage == "dns_prefetch":
+            self.log.info("A replay looks up no names.")
             return None
         with turn.held() as claim:
-            return self._submit(context, claim.epoch, decision["commit"], plan["order"])
+            secrets = self._secrets() if self.stage == "fetch" and decision["action"] != "replay" else {}
+            return self._submit(context, epoch=claim.epoch, commit=decision["commit"], secrets=secrets)
 
-    def _submit(self, context: Context, epoch: int, commit: int | None, order: dict[str, Any]) -> dict[str, Any]:
-        request = {
-            "stage": self.stage,
-            "settings": self.settings.model_dump(mode="json", exclude_unset=True),
-            "epoch": epoch,
-            "commit": commit,
-            "order": order,
-            "secrets": self._secrets() if self.stage == "fetch" else {},
-        }
+    def _submit(self, context: Context, **request: Any) -> dict[str, Any]:
+        request |= {"stage": self.stage, "settings": self.settings.model_dump(mode="json", exclude_unset=True)}
         with prepared_job(request) as job:
             self._job, self._hook = job, None
             try:
@@ -101,7 +93,8 @@ class StageOperator(SparkSubmitOperator):
 
     def _get_hook(self) -> StageHook:
         assert self._job
-        return StageHook(self.settings, self.stage, self._job, self.conf or {})
+        urls = open_store(self.settings).latest().next_seq
+        return StageHook(self.settings, self.stage, self._job, urls, self.conf or {})
 
     def _secrets(self) -> dict[str, dict[str, str]]:
         secrets = {}
@@ -115,22 +108,31 @@ class StageOperator(SparkSubmitOperator):
 class GenerateOperator(StageOperator):
     """Waits for the run's turn, then decides between crawling, resuming, replaying and skipping."""
 
-    def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
-        from crawlround.stages.generate import is_idle  # too heavy for every parse of the DAG file
+    def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any] | None:
+        from crawlround.stages.generate import is_idle, refusal_of  # too heavy for every parse of the DAG file
 
         order = order_for(turn.series, turn.owner.id, context["params"])
         if self._follows_a_round():
             order.replay_if_crawled = False
         with turn.held() as claim:
+            before = store.latest().number
             if is_idle(self.settings, store, order):
-                decision = {"action": "nothing", "message": "Nothing is due."}
+                reason = refusal_of(self.settings, store, store.latest(), order)
+                decision = {"action": "nothing", "message": reason or "Nothing is due."}
             else:
-                decision = self._submit(context, claim.epoch, None, asdict(order))
-        if decision["action"] == "nothing":
-            turn.give_up()
-            raise AirflowSkipException(decision["message"])
+                decision = self._submit(context, epoch=claim.epoch, commit=None, order=asdict(order))
+            # It may have committed a change of scope, or an interrupted round that stood in the way of a replay.
+            commits = [store.commit(number) for number in store.numbers() if number > before]
+        for commit in commits:
+            extra = event_extra(commit, store.files.root)
+            context["outlet_events"][self.outlets[0]].add(crawl_asset(self.settings.name), extra=extra)
         self.log.info("%s", decision["message"])
-        return {"decision": decision, "order": asdict(order), "series": asdict(turn.series)}
+        if decision["action"] != "nothing":
+            return {"decision": decision, "series": asdict(turn.series)}
+        turn.give_up()
+        if commits:
+            return None  # only a task that succeeds updates assets; the later ones find no plan, and skip
+        raise AirflowSkipException(decision["message"])
 
     def _follows_a_round(self) -> bool:
         """In a DAG with several rounds of one crawl, the later ones go on from the first rather than replay it."""
@@ -145,7 +147,8 @@ class MergeOperator(StageOperator):
         super()._run(store, turn, context)
         turn.give_up()
         commit = store.commit(plan_of(turn, context)["decision"]["commit"])
-        memory, identity = context["task_state_store"], [commit.number, commit.committed_at]  # outlasts a clearing
+        memory = context["task_state_store"]  # unlike XCom, it outlasts a clearing of the task
+        identity = f"{commit.number} at {commit.committed_at}"
         if memory.get("announced") == identity:
             raise AirflowSkipException(f"Commit {commit.number} has been made and announced already.")
         for warning in commit.figures.get("warnings", ()):

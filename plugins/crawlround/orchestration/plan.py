@@ -42,7 +42,7 @@ def series_of(dag_run: Any, now: float) -> Series:
 
 
 def conf_for(series: Series, order: Order) -> dict[str, Any]:
-    return {CONF_KEY: asdict(series), "extra_seeds": order.extra_seeds, "round_size": order.size}
+    return {CONF_KEY: asdict(series), "round_size": order.size}
 
 
 def order_for(series: Series, run: str, params: Any) -> Order:

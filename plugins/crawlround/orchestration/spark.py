@@ -28,7 +28,7 @@ def find_connection(conn_id: str, setting: str) -> Connection:
 
 
 class StageHook(SparkSubmitHook):
-    def __init__(self, settings: Settings, stage: str, job: Job, conf: dict[str, str]) -> None:
+    def __init__(self, settings: Settings, stage: str, job: Job, urls: int, conf: dict[str, str]) -> None:
         self._job = job
         self._spark_connection = _spark_connection(settings.spark)
         try:
@@ -41,7 +41,7 @@ class StageHook(SparkSubmitHook):
             application_args=[str(job.request_file)],
             deploy_mode="client",  # the driver reads its request from this machine, and writes its result here
         )
-        self._conf = spark_conf(settings, stage, self._connection["master"]) | conf
+        self._conf = spark_conf(settings, stage, self._connection["master"], urls) | conf
 
     def get_connection(self, conn_id: str) -> Connection:  # type: ignore[override]
         return self._spark_connection

@@ -1,0 +1,55 @@
+import pytest
+
+from crawlround.errors import CrawlError
+from crawlround.orchestration.catalogue import FOLDER_VARIABLE, Broken, read_catalogue
+
+GOOD = "seeds: [https://a.test/]\n"
+
+
+@pytest.fixture
+def catalogue(tmp_path, monkeypatch):
+    monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
+
+    def read(files):
+        for name, text in files.items():
+            (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return {entry.dag_id: entry for entry in read_catalogue(tmp_path)}
+
+    return read
+
+
+def test_only_visible_yaml_files_count(catalogue):
+    found = catalogue({"a.yaml": GOOD, "b.yml": GOOD + "name: bee", ".c.yaml": GOOD, "seeds.txt": "a.test"})
+    assert {dag_id: entry.crawl.name for dag_id, entry in found.items()} == {"crawl_a": "a", "crawl_bee": "bee"}
+
+
+@pytest.mark.parametrize(
+    ("text", "dag_id", "schedule"),
+    [
+        (GOOD + "name: shop\nschedule: '@hourly'\nstratgy: bfs", "crawl_shop", "@hourly"),
+        (GOOD + "schedule: sometimes", "crawl_bad", None),
+        (GOOD + "schedule: null\nname: a b/c", "crawl_a_b_c", None),
+        ("seeds: [", "crawl_bad", "@daily"),
+        ("- a list", "crawl_bad", "@daily"),
+        ("", "crawl_bad", "@daily"),
+        (b"\x89PNG\0\xff", "crawl_bad", "@daily"),
+    ],
+)
+def test_a_broken_file_keeps_what_identity_it_can_and_hides_no_other(catalogue, text, dag_id, schedule):
+    found = catalogue({"bad.yaml": text, "good.yaml": GOOD})
+    assert set(found) == {dag_id, "crawl_good"}
+    assert "bad.yaml" in found[dag_id].crawl.problem
+    assert found[dag_id].crawl.schedule == schedule
+    assert not isinstance(found["crawl_good"].crawl, Broken)
+
+
+def test_a_copy_does_not_take_the_dag_of_its_original(catalogue):
+    found = catalogue(dict.fromkeys(("a copy.yaml", "docs.yaml", "z.yaml"), GOOD + "name: docs"))
+    assert found.pop("crawl_docs").file.name == "docs.yaml"
+    assert ["docs.yaml already makes" in entry.crawl.problem for entry in found.values()] == [True, True]
+
+
+def test_the_variable_names_another_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "elsewhere"))
+    with pytest.raises(CrawlError, match=r"no folder .*elsewhere"):
+        read_catalogue(tmp_path)

@@ -1,0 +1,51 @@
+import json
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from crawlround.errors import UsageError
+from crawlround.orchestration.plan import BACKFILL, SCHEDULED, TRIGGERED, conf_for, order_for, series_of
+
+DATE, ASKED = datetime(2026, 1, 2, tzinfo=UTC), datetime(2026, 3, 4, tzinfo=UTC)
+
+
+def dag_run(run_type, logical_date=None, run_id="first", conf=None):
+    return SimpleNamespace(run_type=run_type, logical_date=logical_date, run_after=ASKED, run_id=run_id, conf=conf)
+
+
+@pytest.mark.parametrize(
+    ("run_type", "date", "precedence", "replays", "backfill"),
+    [
+        ("scheduled", DATE, SCHEDULED, True, False),
+        ("manual", DATE, TRIGGERED, True, False),
+        ("manual", None, TRIGGERED, False, False),
+        ("asset_triggered", None, TRIGGERED, False, False),
+        ("backfill", DATE, BACKFILL, True, True),
+    ],
+)
+def test_the_order_of_a_first_run(run_type, date, precedence, replays, backfill):
+    series = series_of(dag_run(run_type, date), now=5)
+    order = order_for(series, "run", {})
+    assert (series.precedence, series.date) == (precedence, (date or ASKED).timestamp())
+    assert (order.replay_if_crawled, order.backfill, order.recrawl_before) == (replays, backfill, None)
+
+
+def test_a_continuation_belongs_to_the_first_date_and_does_not_replay_it():
+    first = series_of(dag_run("backfill", DATE), now=5)
+    conf = json.loads(json.dumps(conf_for(first.next(), order_for(first, "run", {"round_size": 7}))))
+    second = series_of(dag_run("operator_triggered", run_id="first__round_2", conf=conf), now=99)
+    order = order_for(second, "run", conf)
+    assert (order.logical_date, order.backfill, order.replay_if_crawled) == (DATE.timestamp(), True, False)
+    assert (order.size, order.recrawl_before, second.next().run_id) == (7, 5, "first__round_3")
+
+    copied = series_of(dag_run("manual", run_id="again", conf=conf), now=99)
+    assert (copied.position, copied.logical_date, copied.began) == (1, None, 99)
+
+
+def test_extra_seeds_are_read_as_in_a_seed_file():
+    series = series_of(dag_run("manual"), now=5)
+    lines = [" a.test ", "", "https://A.test/#top"]
+    assert order_for(series, "run", {"extra_seeds": lines}).extra_seeds == ["https://a.test/"]
+    with pytest.raises(UsageError, match="not a url"):
+        order_for(series, "run", {"extra_seeds": [*lines, "not a url"]})

@@ -1,0 +1,240 @@
+"""Crawls under Airflow's real scheduler and API server. One Airflow serves all of them, each with a DAG of its own."""
+
+import base64
+import signal
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from urllib.parse import quote
+
+import psutil
+import pytest
+
+from crawlround.store import lock
+from crawlround.store.commits import Store
+from tests.support.airflow import Airflow, is_alive, processes_of, running_airflow, wait, write_crawl
+from tests.support.documents import pdf
+from tests.support.web import Site, Stream, html, prose, response
+
+STAGES = ["generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge"]
+PATIENT = {"timeout": "20m"}
+OWN_DAG = """
+from pathlib import Path
+from airflow.sdk import DAG, task
+from crawlround.orchestration import crawl_round
+
+with DAG("own"):
+    before, after = (task(lambda: None, task_id=name)() for name in ("before", "after"))
+    before >> crawl_round(Path(__file__).parent.parent / "grouped" / "crawls" / "grouped.yaml") >> after
+"""
+
+
+@dataclass
+class World:
+    airflow: Airflow
+    folder: Path
+    sites: dict[str, Site]
+
+    def store(self, name: str) -> Store:
+        return Store(str(self.folder / "stores" / name))
+
+    def commits(self, name: str) -> list:
+        return [self.store(name).commit(number) for number in self.store(name).numbers()]
+
+
+@pytest.fixture(scope="module")
+def world(web, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scheduler")
+    sites = {name: web.site(f"{name}.scheduler.test") for name in ("daily", "demo", "killed", "failing", "grouped")}
+    seeds = {name: [site.url()] for name, site in sites.items()}
+    write_crawl(folder, "daily", web, seeds["daily"], schedule="@daily", fetch=PATIENT)
+    login = {sites["demo"].host: {"login": {"connection": "members"}}}
+    write_crawl(folder, "demo", web, seeds["demo"], continue_for="1h", sites=login)
+    write_crawl(folder, "killed", web, seeds["killed"], fetch=PATIENT)
+    write_crawl(folder, "failing", web, seeds["failing"], continue_for="1h", thresholds={"max_failed_share": 0.5})
+    write_crawl(folder, "broken", web, seeds["daily"], stratgy="bfs")
+    write_crawl(folder / "grouped", "grouped", web, seeds["grouped"], store="../../stores/grouped")
+    (folder / "dags").mkdir()
+    (folder / "dags" / "own.py").write_text(OWN_DAG)
+    with running_airflow(folder) as airflow:
+        yield World(airflow, folder, sites)
+
+
+def hold_back(site: Site, path: str, whole: bytes) -> threading.Event:
+    """The response does not come until the event is set."""
+    go_on = threading.Event()
+
+    def pieces():
+        while not go_on.is_set():
+            yield b""
+        yield whole
+
+    site.routes[path] = lambda request: Stream(pieces(), pause=0.1)
+    return go_on
+
+
+def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
+    airflow, site, dag = world.airflow, world.sites["daily"], "crawl_daily"
+    site.page("/", ["/1"])
+    go_on = hold_back(site, "/1", response(html(prose(1), ["/2"])))
+    site.page("/2", ["/3"])
+    site.page("/3", ["/4"])
+
+    airflow.unpause(dag)
+    (scheduled,) = wait(lambda: airflow.runs(dag), "a scheduled run")
+    assert scheduled["run_type"] == "scheduled"
+    assert airflow.finish(dag, scheduled["dag_run_id"]) == dict.fromkeys([*STAGES, "release"], "success")
+
+    manual = airflow.trigger(dag)
+    wait(lambda: "/1" in site.asked, "the manual run's request")
+    today = datetime.fromisoformat(scheduled["logical_date"])
+    dates = [today - timedelta(days=2), today - timedelta(days=1), today]
+    span = {"from_date": dates[0].isoformat(), "to_date": today.isoformat()}
+    airflow.api("POST", "backfills", {"dag_id": dag, **span, "reprocess_behavior": "completed"})
+    backfills = [run["dag_run_id"] for run in airflow.runs(dag) if run["run_type"] == "backfill"]
+    assert len(backfills) == 3
+    for run in backfills:
+        wait(lambda run=run: airflow.states(dag, run)["generate"] == "up_for_reschedule", "a run that waits")
+    assert lock.holder(world.store("daily")).owner.id == f"{dag}/{manual}"
+    go_on.set()
+    for run in (manual, *backfills):
+        airflow.finish(dag, run)
+
+    stamps = [date.timestamp() for date in dates]
+    assert [(commit.kind, commit.figures["logical_date"]) for commit in world.commits("daily")] == [
+        ("round", stamps[2]),
+        ("round", None),
+        ("round", stamps[0]),
+        ("round", stamps[1]),
+        ("replay", stamps[2]),
+    ]
+    assert site.asked == ["/", "/1", "/2", "/3"]
+    assert world.store("daily").latest().urls == {"fetched": 4, "queued": 1}
+    assert lock.holder(world.store("daily")) is None
+    assert world.store("daily").files.names("waiting") == []
+
+
+def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
+    airflow, site, dag = world.airflow, world.sites["demo"], "crawl_demo"
+    password = "sesame-7f3a"
+    airflow.api(
+        "POST", "connections", {"connection_id": "members", "conn_type": "http", "login": "me", "password": password}
+    )
+    expected = "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
+    site.page("/", ["/members"])
+    site.page("/extra")
+    site.routes["/members"] = lambda request: (
+        response(html(prose("members")))
+        if request.headers.get("authorization") == expected
+        else response("Who are you?", 401, {"WWW-Authenticate": 'Basic realm="club"'})
+    )
+    airflow.unpause("example_read_changes")
+
+    first = airflow.trigger(dag, "2026-01-05T00:00:00Z", extra_seeds=[site.url("/extra")], round_size=2)
+    assert airflow.finish(dag, first)["next_round"] == "success"
+    assert airflow.finish(dag, f"{first}__round_2")["next_round"] == "skipped"
+    date = datetime.fromisoformat("2026-01-05T00:00:00Z").timestamp()
+    assert [(c.figures["logical_date"], c.documents) for c in world.commits("demo")] == [(date, 2), (date, 3)]
+
+    def consumed():
+        runs = [run["dag_run_id"] for run in airflow.runs("example_read_changes") if run["state"] == "success"]
+        paths = [f"dags/example_read_changes/dagRuns/{quote(run)}/taskInstances/list_changes" for run in runs]
+        lines = [line for path in paths for line in airflow.api("GET", f"{path}/xcomEntries/return_value")["value"]]
+        return len(lines) >= 3 and sorted(lines)
+
+    assert wait(consumed, "the consumer") == [f"added {site.url(p)}" for p in ("/", "/extra", "/members")]
+    files = [file for top in (airflow.home / "logs", world.folder / "stores") for file in top.rglob("*")]
+    assert [file for file in files if file.is_file() and password.encode() in file.read_bytes()] == []
+
+    requests = len(site.log)
+    clearing = {"dag_run_id": first, "task_ids": ["fetch"], "include_downstream": True, "only_failed": False}
+    airflow.api("POST", f"dags/{dag}/clearTaskInstances", clearing | {"dry_run": False})
+    assert airflow.finish(dag, first)["merge"] == "skipped"
+    idle = airflow.finish(dag, airflow.trigger(dag))
+    assert {task for task, state in idle.items() if state != "skipped"} == {"release"}
+    assert len(site.log) == requests
+    events = airflow.api("GET", "assets/events", source_dag_id=dag, order_by="timestamp")["asset_events"]
+    assert [(event["extra"]["commit"], event["extra"]["changes"]) for event in events] == [
+        (1, {"added": 2}),
+        (2, {"added": 1}),
+    ]
+
+
+def test_marking_a_task_failed_ends_spark_and_tika_and_the_next_run_finishes_the_round(world):
+    airflow, site, dag = world.airflow, world.sites["killed"], "crawl_killed"
+    go_on = hold_back(site, "/", response(pdf(prose("report")), headers={"Content-Type": "application/pdf"}))
+    file = world.folder / "crawls" / "killed.yaml"
+    embedded = file.read_text()
+    run = airflow.trigger(dag)
+    wait(lambda: site.asked and airflow.states(dag, run)["dns_prefetch"] == "success", "the request")
+    file.write_text(embedded.replace("engine: embedded", "engine: spark"))  # each task reads the file anew
+    go_on.set()
+
+    job = wait(lambda: spark_job_with_frozen_tika(airflow), "Tika")
+    airflow.api("PATCH", f"dags/{dag}/dagRuns/{quote(run)}/taskInstances/parse", {"new_state": "failed"})
+    wait(lambda: not any(map(is_alive, job)), "the end of the job's processes")
+    assert airflow.finish(dag, run, "failed")["release"] == "success"
+    store = world.store("killed")
+    assert (store.numbers(), lock.holder(store)) == ([], None)
+
+    file.write_text(embedded)
+    dead = lock.acquire(store, lock.Owner(f"{dag}/{run}", "dag", {"dag_id": dag, "run_id": run}))
+    airflow.finish(dag, airflow.trigger(dag))
+    assert not lock.is_current(store, dead.epoch)
+    assert (store.latest().rounds, store.latest().documents, site.asked) == (1, 1, ["/"])
+
+
+def spark_job_with_frozen_tika(airflow: Airflow) -> list[psutil.Process] | None:
+    """Stops the job's Tika in its tracks, so that `parse` cannot end by itself."""
+    for process in processes_of(airflow.home):
+        with suppress(psutil.Error):
+            if "org.apache.spark.deploy.SparkSubmit" in process.cmdline()[:40] and process.name() == "java":
+                family = [process, *process.children(recursive=True)]
+                for member in family:
+                    if any("TikaServer" in word for word in member.cmdline()):
+                        member.send_signal(signal.SIGSTOP)
+                        return family
+    return None
+
+
+def test_a_bad_round_fails_its_run_and_a_group_works_in_another_dag(world):
+    airflow = world.airflow
+    world.sites["failing"].serve("/", "Out of order", 500)
+    world.sites["grouped"].page("/")
+    failing, own = airflow.trigger("crawl_failing"), airflow.trigger("own")
+
+    states = airflow.finish("crawl_failing", failing, "failed")
+    assert [states[task] for task in ("merge", "check_thresholds", "next_round")] == [
+        "success",
+        "failed",
+        "upstream_failed",
+    ]
+    assert "1 of 1 fetches failed" in airflow.log("crawl_failing", failing, "check_thresholds")
+
+    tasks = ["before", *(f"crawl_grouped.{task}" for task in [*STAGES, "release"]), "after"]
+    assert airflow.finish("own", own) == dict.fromkeys(tasks, "success")
+    assert world.store("grouped").latest().documents == 1
+
+
+def test_wrong_input_fails_at_once_and_says_why(world):
+    airflow = world.airflow
+    broken, wrong = airflow.trigger("crawl_broken"), airflow.trigger("crawl_failing", extra_seeds=["ftp://x.test/"])
+    airflow.finish("crawl_broken", broken, "failed")
+    assert "strategy" in airflow.log("crawl_broken", broken, "read_crawl_file")
+    airflow.finish("crawl_failing", wrong, "failed")
+    assert airflow.log("crawl_failing", wrong, "generate").count("not an http(s) URL: 'ftp://x.test/'") == 1
+    assert airflow.api("GET", "importErrors")["import_errors"] == []
+
+
+def test_the_settings_file_is_applied_and_only_loopback_is_served(world):
+    airflow = world.airflow
+    assert airflow.api("GET", "connections/crawlround_spark")["host"] == "local[*]"
+    assert airflow.api("GET", "pools/default_pool")["slots"] == 4
+    assert airflow.api("GET", "variables/changes_to_list")["value"] == "20"
+    addresses = set()
+    for process in processes_of(airflow.home):
+        with suppress(psutil.NoSuchProcess):
+            addresses |= {found.laddr.ip for found in process.net_connections() if found.status == "LISTEN"}
+    assert addresses == {"127.0.0.1"}

@@ -1,0 +1,155 @@
+"""A real Airflow for tests, started as `make airflow` starts it and driven through its REST API."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import psutil
+import requests
+import yaml
+
+from scripts.local_airflow import ROOT, LocalAirflow
+from tests.support.web import Web
+
+PATIENCE = 600
+FINISHED = ("success", "failed")
+CONFIG = """
+[scheduler]
+scheduler_idle_sleep_time = 0.3
+[dag_processor]
+min_file_process_interval = 600
+parsing_processes = 1
+dag_file_processor_timeout = 300
+[core]
+dagbag_import_timeout = 300
+[workers]
+min_heartbeat_interval = 2
+"""
+
+
+def free_port(kind: int = socket.SOCK_STREAM) -> int:
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait(condition: Callable[[], Any], what: str) -> Any:
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Waited in vain for {what}."
+        time.sleep(0.5)
+    return value
+
+
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def write_crawl(folder: Path, name: str, web: Web, seeds: list[str], **settings: Any) -> Path:
+    """Writes FOLDER/crawls/NAME.yaml, with its store in FOLDER/stores/NAME. Unscheduled and embedded unless told."""
+    usual = {"engine": "embedded", "schedule": None, "politeness": {"delay": 0}, "network": web.network}
+    file = folder / "crawls" / f"{name}.yaml"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(yaml.safe_dump({"seeds": seeds, "store": f"../stores/{name}", **usual, **settings}))
+    return file
+
+
+def processes_of(home: Path) -> list[psutil.Process]:
+    """Whatever descends from the Airflow in this folder, orphans included: they all work in it or below it."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if Path(process.cwd()).is_relative_to(home):
+                found.append(process)
+    return found
+
+
+class Airflow:
+    """`url`, `user` and `password` are as `make airflow` printed them."""
+
+    def __init__(self, local: LocalAirflow, welcome: str) -> None:
+        self.local, self.home = local, local.home
+        self.url, self.user, self.password = (
+            re.search(rf"{label} +(\S+)", welcome)[1] for label in ("ready at", "user", "password")
+        )
+        self.session = requests.Session()
+        self.session.trust_env = False
+        login = self.session.post(f"{self.url}/auth/token", json={"username": self.user, "password": self.password})
+        self.session.headers["Authorization"] = f"Bearer {login.json()['access_token']}"
+
+    def api(self, method: str, path: str, body: object = None, **query: object) -> Any:
+        answer = self.session.request(method, f"{self.url}/api/v2/{path}", json=body, params=query, timeout=120)
+        assert answer.ok, f"{method} {path}: {answer.status_code} {answer.text}"
+        return answer.json() if answer.content else None
+
+    def unpause(self, dag_id: str) -> None:
+        wait(lambda: dag_id in {dag["dag_id"] for dag in self.api("GET", "dags")["dags"]}, f"the DAG {dag_id}")
+        self.api("PATCH", f"dags/{dag_id}", {"is_paused": False})
+
+    def trigger(self, dag_id: str, logical_date: str | None = None, **conf: object) -> str:
+        self.unpause(dag_id)
+        return self.api("POST", f"dags/{dag_id}/dagRuns", {"logical_date": logical_date, "conf": conf})["dag_run_id"]
+
+    def runs(self, dag_id: str) -> list[dict[str, Any]]:
+        return self.api("GET", f"dags/{dag_id}/dagRuns", order_by="id")["dag_runs"]
+
+    def finish(self, dag_id: str, run_id: str, expect: str = "success") -> dict[str, str | None]:
+        """Waits for the end of a run, and returns the states of its tasks."""
+        path = f"dags/{dag_id}/dagRuns/{quote(run_id)}"
+        wait(lambda: self.api("GET", path)["state"] in FINISHED, f"the end of {dag_id} {run_id}")
+        states = self.states(dag_id, run_id)
+        failed = [self.log(dag_id, run_id, task)[-3000:] for task, state in states.items() if state == "failed"]
+        assert self.api("GET", path)["state"] == expect, f"{states}\n{''.join(failed)}"
+        return states
+
+    def states(self, dag_id: str, run_id: str) -> dict[str, str | None]:
+        tasks = self.api("GET", f"dags/{dag_id}/dagRuns/{quote(run_id)}/taskInstances")["task_instances"]
+        return {task["task_id"]: task["state"] for task in tasks}
+
+    def log(self, dag_id: str, run_id: str, task_id: str) -> str:
+        """The messages and errors of all the task's attempts."""
+        folder = self.home / "logs" / f"dag_id={dag_id}" / f"run_id={run_id}" / f"task_id={task_id}"
+        records = [json.loads(line) for file in sorted(folder.glob("*.log")) for line in file.read_text().splitlines()]
+        errors = [[error["exc_value"] for error in record.get("error_detail", ())] for record in records]
+        return "".join(f"{' '.join([record['event'], *more])}\n" for record, more in zip(records, errors, strict=True))
+
+
+@contextmanager
+def running_airflow(folder: Path) -> Iterator[Airflow]:
+    """Serves the project's DAG files, any others in FOLDER/dags, and the crawls that `write_crawl` has put there."""
+    dags, crawls, home = folder / "dags", folder / "crawls", folder / "airflow"
+    shutil.copytree(ROOT / "dags", dags, dirs_exist_ok=True)
+    local = LocalAirflow(home, crawls, dags, free_port())
+    (home / "airflow.cfg").write_text(CONFIG)
+    options = ["--home", home, "--dags", dags, "--port", str(local.port), "--demo-ports", "0", "0"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "scripts.serve", *options],
+        cwd=ROOT,
+        env=os.environ | {"CRAWLROUND_CRAWLS": str(crawls)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as server:
+        try:
+            welcome = ""
+            while "Ctrl-C" not in welcome:
+                line = server.stdout.readline()
+                assert line, f"Airflow did not start:\n{welcome}"
+                welcome += line
+            yield Airflow(local, welcome)
+        finally:
+            server.terminate()
+            server.communicate()
+    assert [process.cmdline() for process in processes_of(home)] == []
