@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from crawlround.fetch.dns import NO_SUCH_NAME, NameCache
 from crawlround.fetch.guard import Guard, literal_address
 from crawlround.fetch.hosts import Host, Hosts
-from crawlround.fetch.messages import Failure, Refusal, Request, Response
+from crawlround.fetch.messages import MALFORMED, Refusal, Request, Response
 from crawlround.fetch.model import DnsEntry, FetchJob
 from crawlround.fetch.pacer import Pacer
 from crawlround.fetch.scheduler import Gate
-from crawlround.fetch.transport import MALFORMED, Transport
+from crawlround.fetch.transport import Transport
 
 OUT_OF_TIME = "the round's time limit was reached"
 _GRACE = 2.0  # after the deadline, for transfers under way
@@ -48,9 +48,9 @@ class Client:
             listed = ",".join(f"[{address}]" if ":" in address else address for address in found)
             self._transport.proxy_pin = f"{proxy.hostname}:{port}:{listed}"
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self._transport.close()
-        await self.names.close()
+        self.names.close()
 
     async def send(self, host: Host, request: Request) -> Response:
         """Raises Refusal if the request may not be sent. A response may still carry a failure."""
@@ -59,9 +59,8 @@ class Client:
         response = await self._exchange(host, request)
         if response.failure and response.failure.unreached and not self._proxy:
             response = await self._try_other_addresses(host, response)
-        if response.failure is MALFORMED and request.form is None:
-            # Most often a Content-Length that is no number, which browsers ignore.
-            response = await self._exchange(host, replace(request, ignore_length=True))
+        if response.failure is MALFORMED and request.form is None and not self._proxy:
+            response = await self._exchange(host, replace(request, lenient=True))
         if self._proxy:
             _check_proxy(host, response)
         return response
@@ -173,7 +172,7 @@ class Client:
 
 def _check_proxy(host: Host, response: Response) -> None:
     """A fault of the proxy is not the URL's."""
-    failure: Failure | None = response.failure
+    failure = response.failure
     if response.status == 407:
         host.give_up("the proxy answered HTTP 407")
     elif failure and failure.unreached:

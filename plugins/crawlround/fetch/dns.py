@@ -43,7 +43,7 @@ async def _resolve_all(names: list[str], network: Network, should_stop: Callable
     finally:
         workers.cancel()
         await asyncio.gather(workers, return_exceptions=True)
-        await resolver.close()
+        resolver.close()
     return [found[name] for name in names if name in found]
 
 
@@ -54,44 +54,21 @@ class Resolver:
         self._channel: Any = None
 
     async def lookup(self, name: str) -> DnsEntry:
+        from crawlround.fetch.ares import Channel
+
+        self._channel = self._channel or Channel(self._network.dns)
         async with self._room:
-            addresses, error = await self._ask(name)
+            found = await self._channel.addresses(name, LOOKUP_TIMEOUT)
+        error = NO_ANSWER if found is None else None if found else NO_SUCH_NAME
+        # A fixed order, so that hosts on the same machines are seen to share them. IPv4 works in more places.
+        addresses = sorted(found or (), key=lambda address: (":" in address, address))
         now = time.time()
         life = _FAILURE_LIFE[error] if error else self._network.dns_max_age
         return DnsEntry(name, addresses, now, now + life, error)
 
-    async def close(self) -> None:
+    def close(self) -> None:
         if self._channel:
-            await self._channel.close()
-
-    async def _ask(self, name: str) -> tuple[list[str], str | None]:
-        from aiodns import error as errors
-
-        self._channel = self._channel or self._open()
-        try:
-            async with asyncio.timeout(LOOKUP_TIMEOUT):
-                answer = await self._channel.getaddrinfo(name)
-        except TimeoutError:
-            return [], NO_ANSWER
-        except errors.DNSError as error:
-            missing = (errors.ARES_ENOTFOUND, errors.ARES_ENODATA, errors.ARES_EBADNAME, errors.ARES_ENONAME)
-            return [], NO_SUCH_NAME if error.args[0] in missing else NO_ANSWER
-        except (ValueError, RuntimeError):  # too long, or not a name at all
-            return [], NO_SUCH_NAME
-        found = {raw.decode() if isinstance(raw := node.addr[0], bytes) else raw for node in answer.nodes}
-        # A fixed order, so that hosts on the same machines are seen to share them. IPv4 works in more places.
-        addresses = sorted(found, key=lambda address: (":" in address, address))
-        return addresses, None if addresses else NO_SUCH_NAME
-
-    def _open(self) -> Any:
-        import aiodns
-        import pycares
-
-        # c-ares shortens its timeout to suit a fast server, so slow names need many tries to use LOOKUP_TIMEOUT.
-        options: dict[str, Any] = {"timeout": 1.0, "tries": 6}
-        if self._network.dns:
-            options |= {"lookups": "b", "flags": pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS}
-        return aiodns.DNSResolver(self._network.dns or None, **options)
+            self._channel.close()
 
 
 class NameCache:
@@ -133,5 +110,5 @@ class NameCache:
         self._changed, self._hits, self._misses = [], 0, 0
         return news
 
-    async def close(self) -> None:
-        await self._resolver.close()
+    def close(self) -> None:
+        self._resolver.close()

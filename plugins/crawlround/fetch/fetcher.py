@@ -44,7 +44,7 @@ async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
         job.progress(shop.segments.settled)
     finally:
         shop.segments.discard()
-        await client.close()
+        client.close()
 
 
 async def _supervise(shop: Workshop) -> None:

@@ -30,7 +30,7 @@ class Request:
     headers: list[Header] = field(default_factory=list)  # besides those that every request has
     form: bytes | None = None  # makes it a POST
     secret_header: str | None = None  # a name to redact, besides the well-known ones
-    ignore_length: bool = False
+    lenient: bool = False  # to be read without libcurl
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +40,11 @@ class Failure:
     reason: str
     unreached: bool = False  # no request was sent, so another address may be tried
     timed_out: bool = False
+
+
+MALFORMED = Failure("malformed HTTP response")
+BROKE_OFF = Failure("response broke off")
+TIMED_OUT = Failure("timed out", timed_out=True)
 
 
 class Body:
@@ -116,9 +121,9 @@ class Response:
                 headers.append((name.rstrip(), value.strip(" \t\r").replace("\r", " ")))
         else:
             return
-        version, status, *phrase = [*first.split(None, 2), ""]
-        if status.isdecimal() and int(status) >= 200:
-            self.version, self.status, self.phrase = version, int(status), phrase[0].strip() if phrase else ""
+        version, status, phrase, *_ = [*first.split(None, 2), "", ""]
+        if len(status) == 3 and status.isdecimal() and int(status) >= 200:
+            self.version, self.status, self.phrase = version, int(status), phrase.strip()
             self.set_headers(headers)
 
     def set_headers(self, headers: list[Header]) -> None:

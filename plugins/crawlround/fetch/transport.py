@@ -11,10 +11,10 @@ import pycurl
 
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
-from crawlround.fetch.messages import Body, Failure, Request, Response, common_headers
+from crawlround.fetch.lenient import read_leniently
+from crawlround.fetch.messages import BROKE_OFF, MALFORMED, TIMED_OUT, Body, Failure, Request, Response, common_headers
 
 CONNECT_TIMEOUT = 15.0
-MALFORMED = Failure("malformed HTTP response")
 
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
@@ -27,8 +27,8 @@ _FAILURES = {
     pycurl.E_COULDNT_RESOLVE_PROXY: Failure("could not connect", unreached=True),
     pycurl.E_SSL_CONNECT_ERROR: Failure("TLS handshake failed", unreached=True),
     pycurl.E_GOT_NOTHING: Failure("connection closed without a response"),
-    pycurl.E_PARTIAL_FILE: Failure("response broke off"),
-    pycurl.E_RECV_ERROR: Failure("response broke off"),
+    pycurl.E_PARTIAL_FILE: BROKE_OFF,
+    pycurl.E_RECV_ERROR: BROKE_OFF,
     pycurl.E_SEND_ERROR: Failure("connection closed without a response"),
     pycurl.E_URL_MALFORMAT: Failure("URL cannot be requested"),
     pycurl.E_UNSUPPORTED_PROTOCOL: MALFORMED,
@@ -60,9 +60,19 @@ class Transport:
     async def send(self, request: Request, address: str | None, timeout: float) -> Response:
         """Connects to `address` whatever the URL says; None is for the proxy."""
         response = Response(request, time.time(), Body(request.limit, self._folder), address)
+        headers = self._common + [f"{name}: {value}".encode("latin-1") for name, value in request.headers]
+        if request.lenient:
+            await read_leniently(response, headers, self._trusted, timeout)
+        else:
+            await self._transfer(response, headers, timeout)
+        if response.body.error:
+            raise response.body.error
+        return response
+
+    async def _transfer(self, response: Response, headers: list[bytes], timeout: float) -> None:
         lines: list[bytes] = []
         curl = self._idle.pop() if self._idle else self._new_handle()
-        self._prepare(curl, request, address, timeout)
+        self._prepare(curl, response, headers, timeout)
         curl.setopt(pycurl.HEADERFUNCTION, lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, response.body.write)
         ended = self._running[curl] = self._loop.create_future()
@@ -72,20 +82,17 @@ class Transport:
         finally:
             if self._running.pop(curl, None):
                 self._multi.remove_handle(curl)
-        if response.body.error:
-            raise response.body.error
         if code and not response.body.cut:
             response.failure = _failure(curl, code)
-        if not (response.failure and curl.getinfo(pycurl.RESPONSE_CODE) == 0):
+        if not response.failure or (response.failure is not MALFORMED and curl.getinfo(pycurl.RESPONSE_CODE)):
             response.read_head(lines)
         if not response.status and not response.failure:
             response.failure = MALFORMED
-        if request.form is None and not request.ignore_length:
+        if response.request.form is None:
             curl.setopt(pycurl.WRITEFUNCTION, len)  # lets go of the body
             self._idle.append(curl)
         else:
             curl.close()
-        return response
 
     def close(self) -> None:
         self._loop.remove_reader(self._selector.fileno())
@@ -117,8 +124,8 @@ class Transport:
             curl.setopt(pycurl.RESOLVE, [self.proxy_pin])
         return curl
 
-    def _prepare(self, curl: pycurl.Curl, request: Request, address: str | None, timeout: float) -> None:
-        headers = self._common + [f"{name}: {value}".encode("latin-1") for name, value in request.headers]
+    def _prepare(self, curl: pycurl.Curl, response: Response, headers: list[bytes], timeout: float) -> None:
+        request, address = response.request, response.address
         curl.setopt(pycurl.URL, request.url.encode())
         curl.setopt(pycurl.TIMEOUT_MS, int(timeout * 1000) or 1)
         if address:
@@ -126,9 +133,6 @@ class Transport:
         if request.form is not None:
             curl.setopt(pycurl.POSTFIELDS, request.form)
             headers.append(b"Expect:")
-        if request.ignore_length:
-            curl.setopt(pycurl.IGNORE_CONTENT_LENGTH, 1)
-            headers.append(b"Connection: close")
         curl.setopt(pycurl.HTTPHEADER, headers)
 
     def _watch(self, what: int, socket: int, *_: object) -> None:
@@ -183,7 +187,7 @@ def _failure(curl: pycurl.Curl, code: int) -> Failure:
         return Failure(f"the proxy answered HTTP {tunnel}", unreached=True)
     if code == pycurl.E_OPERATION_TIMEDOUT:
         if curl.getinfo(pycurl.REQUEST_SIZE):
-            return Failure("timed out", timed_out=True)
+            return TIMED_OUT
         return Failure("timed out connecting", unreached=True, timed_out=True)
     if code == pycurl.E_COULDNT_CONNECT and curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED:
         return Failure("connection refused", unreached=True)
