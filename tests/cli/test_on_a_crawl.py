@@ -72,7 +72,8 @@ def test_markdown(call, crawl, site):
 
 def test_a_failed_export_leaves_the_old_file(call, crawl, tmp_path):
     out = tmp_path / "changes.csv"
-    assert call("export", crawl.path, "changes", "--out", out)[0] == 0
+    newest = json.loads(call("status", crawl.path, "--json")[1])["commit"]
+    assert call("export", crawl.path, "changes", "--out", out)[2].endswith(f"--since {newest}\n")
     assert call("export", crawl.path, "changes", "--out", out, "--since", 99)[0] == 2
     assert out.read_text().startswith("commit,op,url") and list(tmp_path.iterdir()) == [out]
 

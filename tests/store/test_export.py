@@ -43,7 +43,6 @@ def store(tmp_path_factory):
             page("map", 3, status="source"),
         ],
         "documents": [
-            page("shy", 1, text="shy", opt_out=["noai"], terms=["shy"], weights=[1]),
             page("home", 0, 1, text="old", terms=["old"], weights=[1]),
             page(
                 "home",
@@ -57,12 +56,13 @@ def store(tmp_path_factory):
                 weights=[0.1, 2],
             ),
             page("lost", 2, text="lost"),
+            page("shy", 1, text="shy", opt_out=["noai"], terms=["shy"], weights=[1]),
         ],
         "links": [
-            page("shy", 1, redirect=False, targets=["lost"], anchors=[""], nofollow=[]),
             page("home", 0, 1, redirect=False, targets=["old"], anchors=[""], nofollow=[]),
             page("home", 0, redirect=False, targets=["z", "a"], anchors=["Z", "A"], nofollow=[1]),
             page("moved", 4, redirect=True, targets=["home"], anchors=[""], nofollow=[]),
+            page("shy", 1, redirect=False, targets=["lost"], anchors=[""], nofollow=[]),
         ],
         "changes": [
             *(change(1, "home", 0, None, 7), change(2, "home", 0, 7, 8), change(3, "home", 0, 8, 7)),
@@ -110,9 +110,9 @@ def test_only_live_versions_come_out(store):
 @pytest.mark.parametrize(
     ("since", "expected"),
     [
-        (None, [("shy", "added", "shy"), ("home", "added", "new")]),
-        (1, [("shy", "added", "shy"), ("lost", "removed", None)]),
-        (2, [("home", "changed", "new"), ("lost", "removed", None)]),
+        (None, [("home", "added", "new"), ("shy", "added", "shy")]),
+        (1, [("lost", "removed", None), ("shy", "added", "shy")]),
+        (2, [("lost", "removed", None), ("home", "changed", "new")]),
         (3, []),
     ],
 )
@@ -169,3 +169,20 @@ def test_a_damaged_table_is_named(tmp_path):
     broken.publish(Commit(1, tables={"state": {"tables/state/0.parquet": 18}}))
     with pytest.raises(CrawlError, match=r"state/0\.parquet"):
         exported(broken, "urls")
+
+
+@pytest.mark.parametrize("table", ["documents", "changes"])
+def test_a_corpus_larger_than_memory_streams(tmp_path, monkeypatch, table):
+    monkeypatch.setattr("crawlround.store.views.MEMORY_LIMIT", "48MB")
+    large, numbers = Store(str(tmp_path)), range(12_000)
+    rows = {
+        "state": [page("", n, kept=n < 12_000) for n in range(50_000)],
+        "changes": [change(1, str(n), n, None, 1) for n in numbers],
+    }
+    written = {name: write_rows(large.files, f"{name}.parquet", TABLES[name], rows[name]) for name in rows}
+    written["documents"] = {}
+    for start in numbers[::200]:
+        pages = [page(str(n), n, text=f"{n:8}" * 1000) for n in numbers[start : start + 200]]
+        written["documents"] |= write_rows(large.files, f"{start}.parquet", TABLES["documents"], pages)
+    large.publish(Commit(1, tables=written))
+    assert export(large, Export(table, "parquet"), io.BytesIO()) == len(numbers)

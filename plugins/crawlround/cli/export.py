@@ -22,18 +22,21 @@ def export(arguments: Namespace) -> None:
     ending = path.suffix.lower().lstrip(".") if path else ""
     form = arguments.format or (ending if ending in ("csv", "parquet") else "jsonl")
     wanted = tables.Export(arguments.table, form, arguments.since, arguments.markdown, arguments.skip_opted_out)
-    if not store.numbers():
+    commit = store.latest()
+    if not commit.number:
         tell(f"No round has been committed to {store.files.root} yet.")
     if path:
         with _replacing(path) as stream:
-            count = tables.export(store, wanted, stream)
+            count = tables.export(store, wanted, stream, commit)
         tell(f"Wrote {counted(count, 'row')} to {path}")
     elif not sys.stdout.isatty():
-        tables.export(store, wanted, sys.stdout.buffer)
+        tables.export(store, wanted, sys.stdout.buffer, commit)
     elif form == "parquet":
         raise UsageError("Parquet is not for a terminal. Add --out PATH.")
     else:
-        tables.export(store, wanted, _Screen())
+        tables.export(store, wanted, _Screen(), commit)
+    if wanted.table == "changes":
+        tell(f"Next time: --since {commit.number}")
 
 
 class _Screen(io.BytesIO):

@@ -1,4 +1,4 @@
-"""The public tables, streamed as JSON Lines, CSV or Parquet, in the order in which URLs were found."""
+"""The public tables, streamed as JSON Lines, CSV or Parquet."""
 
 import csv
 import io
@@ -11,10 +11,13 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from crawlround.errors import UsageError
-from crawlround.store.commits import Store
+from crawlround.store.commits import Commit, Store
 from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect
 
 _OPTED_OUT = "coalesce(len(opt_out), 0) > 0"
+# Text is never sorted or put in a hash table, where it would outgrow memory. Joins run as written, with the wide table
+# on the left, and one thread keeps its rows in the same order each time.
+_STREAMING = "SET threads = 1; SET disabled_optimizers = 'join_order,build_side_probe_side'"
 _ROW_GROUP_BYTES = 32 * 2**20
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]").match
 # JSON allows these raw, but terminals obey some, and some readers end a line at the others.
@@ -38,12 +41,13 @@ class Export:
             raise UsageError("--skip-opted-out goes with the tables that hold pages' content, not with `urls`.")
 
 
-def export(store: Store, wanted: Export, out: BinaryIO) -> int:
-    """Returns the number of rows written."""
-    commit = store.latest()
+def export(store: Store, wanted: Export, out: BinaryIO, commit: Commit | None = None) -> int:
+    """Returns the number of rows written. The default is the newest commit."""
+    commit = commit or store.latest()
     if (wanted.since or 0) > commit.number:
         raise UsageError(f"--since {wanted.since}: the newest commit of {store.files.root} is {commit.number}.")
     with connect(store, commit) as database:
+        database.execute(_STREAMING)
         relation = database.sql(_query(wanted))
         if wanted.format != "parquet":
             columns = zip(relation.columns, map(str, relation.types), strict=True)
@@ -64,28 +68,25 @@ def _query(wanted: Export) -> str:
     if wanted.table == "urls":
         return "SELECT * FROM urls ORDER BY seq"
     if wanted.table == "documents":
-        return f"SELECT url, {columns} {kept} ORDER BY seq"
-    # Pages are sorted before their lists are unnested, which keeps the sort small and each list in its order.
+        return f"SELECT url, {columns} {kept}"
     if wanted.table == "terms":
-        return f"SELECT {TERM_COLUMNS} FROM (SELECT url, terms, weights {kept} ORDER BY seq)"
+        return f"SELECT {TERM_COLUMNS} {kept}"
     opted_out = f"SELECT hash FROM raw.live_documents WHERE {_OPTED_OUT if wanted.skip_opted_out else 'false'}"
     if wanted.table == "links":
-        return f"""SELECT {LINK_COLUMNS} FROM (
-            SELECT source, targets, anchors, nofollow FROM raw.live_links
-            WHERE NOT redirect AND hash NOT IN ({opted_out}) ORDER BY seq)"""
+        return f"SELECT {LINK_COLUMNS} FROM raw.live_links WHERE NOT redirect AND hash NOT IN ({opted_out})"
     return f"""
         WITH net AS (
             SELECT hash, max("commit") AS "commit", any_value(url) AS url, arg_max_null(reason, "commit") AS reason,
                 arg_min_null(old_digest, "commit") AS old_digest, arg_max_null(new_digest, "commit") AS new_digest,
                 hash IN ({opted_out}) AS opted_out
-            FROM raw.changes WHERE "commit" > {wanted.since or 0} GROUP BY hash)
-        SELECT "commit",
-            CASE WHEN new_digest IS NULL OR opted_out THEN 'removed'
-                WHEN old_digest IS NULL THEN 'added' ELSE 'changed' END AS op,
-            url, CASE WHEN opted_out THEN 'opted out' ELSE reason END AS reason, page.* EXCLUDE (hash)
-        FROM net LEFT JOIN (SELECT hash, {columns} {kept}) page USING (hash)
-        WHERE old_digest IS DISTINCT FROM new_digest
-        ORDER BY "commit", url"""
+            FROM raw.changes WHERE "commit" > {wanted.since or 0}
+            GROUP BY hash HAVING arg_min_null(old_digest, "commit") IS DISTINCT FROM arg_max_null(new_digest, "commit"))
+        (SELECT "commit", 'removed' AS op, url, CASE WHEN opted_out THEN 'opted out' ELSE reason END AS reason
+            FROM net WHERE new_digest IS NULL OR opted_out ORDER BY "commit", url)
+        UNION ALL BY NAME
+        SELECT "commit", CASE WHEN old_digest IS NULL THEN 'added' ELSE 'changed' END AS op, url, reason,
+            page.* EXCLUDE (hash)
+        FROM (SELECT hash, {columns} {kept}) page JOIN net USING (hash)"""
 
 
 def _as_text(name: str, kind: str, format: str) -> str:
