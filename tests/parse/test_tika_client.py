@@ -52,13 +52,15 @@ def test_a_document_that_exhausts_tika_fails_alone(monkeypatch):
     assert servers() == before
 
 
-def test_a_hung_tika_is_replaced_and_a_killed_one_costs_no_document():
+def test_a_hung_tika_is_replaced_and_a_killed_one_costs_no_document(monkeypatch):
     before = set(servers())
-    with reader(tika_timeout=4) as own:
+    with reader() as own:
         assert own.read_with_tika(text("first")).blocks == ["first"]
         (server,) = set(servers()) - before
         server.suspend()
-        assert "parse.tika_timeout" in own.read_with_tika(text("hangs")).reason
+        with monkeypatch.context() as patch:
+            patch.setattr(own._tika, "_timeout", 0.3)  # only now, or a busy machine would fail the sound documents
+            assert "parse.tika_timeout" in own.read_with_tika(text("hangs")).reason
         assert not server.is_running()
         assert own.read_with_tika(text("next")).blocks == ["next"]
         (server,) = set(servers()) - before

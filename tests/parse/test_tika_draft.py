@@ -1,6 +1,7 @@
 """Each main format, through a real Tika."""
 
 import gzip
+import socket
 
 import pytest
 
@@ -45,6 +46,28 @@ def test_formats_whatever_the_server_calls_them(read, name, label):
     assert (draft.verdict, draft.content_type, draft.title) == ("document", FORMATS[name], "The title")
     assert [block for block in draft.blocks if block in PARAGRAPHS] == PARAGRAPHS
     assert draft.links == [LINK]
+
+
+@pytest.mark.parametrize("name", ["pdf", "docx", "rtf"])
+def test_padding_before_a_download(read, name):
+    assert read(b"\xef\xbb\xbf\r\n" + getattr(documents, name)("words"), "text/html").blocks == ["words"]
+
+
+def test_rows_and_form_feeds(read):
+    assert read(b"a,b\r\n1,2\r\n", "text/csv").blocks == ["a,b", "1,2"]
+    assert read(b"one\n\x0c\ntwo", "text/plain").blocks == ["one", "two"]
+
+
+def test_tika_fetches_nothing(read, tmp_path):
+    (tmp_path / "private").write_text("private words")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        entities = f'<!ENTITY a SYSTEM "{address}/a"><!ENTITY b SYSTEM "file://{tmp_path}/private">'
+        body = f'<?xml version="1.0"?><!DOCTYPE note SYSTEM "{address}/dtd" [{entities}]><note>open &a;&b;</note>'
+        assert read(body.encode(), "application/xml").blocks == ["open"]
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
 
 
 def test_what_a_document_says_of_itself(read):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from crawlround.parse.codings import decode
 from crawlround.parse.model import Capture
-from crawlround.parse.sniff import Family, media_type, sniff
+from crawlround.parse.sniff import Family, media_type, sniff, without_padding
 
 MAX_UNPACKED = 64 * 2**20  # for sitemaps, whose protocol allows 50 MB, and binary documents
 _media_type = lru_cache(maxsize=256)(media_type)
@@ -30,7 +30,7 @@ def unpack(capture: Capture, max_size: int) -> Payload:
             coding = f"{coding},{value}"
     declared, limit = _media_type(header), max_size
     body, cut = decode(capture.body, coding, limit)
-    family, found = sniff(body, declared, header)
+    family, found = sniff(without_padding(body), declared, header)
     # A sitemap may be far larger than a page, and a PDF is of no use unless whole.
     if cut and limit < MAX_UNPACKED and (family in ("listing", "other") or capture.kind != "page"):
         more, more_cut = decode(capture.body, coding, MAX_UNPACKED)
@@ -43,7 +43,7 @@ def unpack(capture: Capture, max_size: int) -> Payload:
         reason = "cut short when it was fetched (see fetch.max_size and fetch.timeout)"
     elif cut:
         reason = "its compressed stream is damaged or cut short"
-    return Payload(body, header, declared, family, found, reason)
+    return Payload(without_padding(body), header, declared, family, found, reason)
 
 
 def missing_end(payload: Payload) -> str | None:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _NO_RULES = Content()
 _MAIL = re.compile(rb"From \S+@|(?:From|Received|Return-Path|MIME-Version|Message-ID|Delivered-To): ", re.I)
+_ROWS = ("text/csv", "text/tab-separated-values")  # each line is a paragraph
+_SPACES = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 32 for byte in range(256))  # Tika garbles form feeds
 _FURNITURE = "nav, footer, aside, [role=navigation], [role=contentinfo], [role=banner]"
 
 
@@ -129,8 +131,10 @@ class Reader:
             text, charset = to_text(body, payload.header, markup=page is not None)
             if page and self._settings.parse.boilerplate:
                 text = _without_furniture(text)
-            body = codecs.BOM_UTF8 + text.encode()
-            hint = "text/html" if page else payload.type if payload.type == "text/csv" else "text/plain"
+            elif payload.type in _ROWS:
+                text = text.replace("\n", "\n\n")
+            body = codecs.BOM_UTF8 + text.encode().translate(_SPACES)
+            hint = "text/html" if page else "text/plain"
         try:
             draft = to_draft(self._tika.parse(body, hint and f"{hint}; charset=UTF-8"), capture.url)
         except DocumentError as error:

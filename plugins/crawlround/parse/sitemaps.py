@@ -12,12 +12,12 @@ from crawlround.parse.model import Draft
 from crawlround.parse.timestamps import timestamp
 
 MAX_ENTRIES = 250_000  # the protocol allows 50,000
-MAX_TAGS = 3_000_000
+MAX_TAGS = 2_000_000
 _MAX_FIELD = 16 * 1024
 
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]++:)?(urlset|sitemapindex|rss|feed|rdf|html)(?=[\s>/])", re.I | re.S)
 _TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)(?:([\w.-]++):)?([\w.-]++)([^<>]*+)>",
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)(?:([\w.-]++):)?([\w.-]++)([^<>]*+)>|<",
     re.S,
 )
 _ATTRIBUTE = re.compile(r"""([\w:.-]++)\s*+(?:=\s*+(?:"([^"]*)"|'([^']*)'|([^\s"']*)))?""")
@@ -34,7 +34,7 @@ _FIELDS = _DATES | {"origlink", "loc", "link", "guid", "id"}
 # These have addresses and dates of their own, which are not the entry's.
 _NESTED = frozenset({"image", "video", "source", "author", "content", "summary", "description", "encoded"})
 
-Entry = tuple[str, float | None, bool]  # URL, date, whether it is a sitemap
+Entry = tuple[str | None, float | None, bool]  # URL if it is valid, date, whether it is a sitemap
 
 
 def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
@@ -51,6 +51,8 @@ def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
         if number == MAX_ENTRIES:
             draft.reason = f"cut at {MAX_ENTRIES:,} entries"
             break
+        if link is None:
+            continue
         if is_sitemap or name == "sitemapindex":
             children[link] = None
         elif link not in dates or (date or 0) > (dates[link] or 0):
@@ -65,8 +67,7 @@ def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
 def _text_entries(text: str, cut: bool) -> Iterator[Entry]:
     text = text.replace("\r", "\n")
     for line in _LINE.finditer(text, 0, text.rfind("\n") + 1 if cut else len(text)):
-        if link := normalise(line[1].strip()):
-            yield link, None, False
+        yield normalise(line[1].strip()), None, False
 
 
 def _xml_entries(text: str, start: int, url: str, draft: Draft) -> Iterator[Entry]:
@@ -87,8 +88,8 @@ def _xml_entries(text: str, start: int, url: str, draft: Draft) -> Iterator[Entr
             skipping = None
         if name in _ENTRIES and (entry is None or (name, prefix) == (entry, own_prefix)):
             # An entry that was never closed ends where the next begins.
-            if entry and (found := _entry(fields, entry, resolve, url)):
-                yield found
+            if entry:
+                yield _entry(fields, entry, resolve, url)
             entry, own_prefix, fields, opened, resolve = None if closing else name, prefix, {}, None, outer
             if rest and not closing:
                 attributes = _attributes(rest)
@@ -96,7 +97,7 @@ def _xml_entries(text: str, start: int, url: str, draft: Draft) -> Iterator[Entr
                 if "xml:base" in attributes:
                     resolve = Resolver(normalise(attributes["xml:base"], base) or base)
         elif entry is None:
-            if "xml:base" in rest:
+            if "xml:base" in rest and token.start() == start:
                 base = normalise(_attributes(rest).get("xml:base", ""), base) or base
                 outer = Resolver(base)
         elif closing:
@@ -107,8 +108,8 @@ def _xml_entries(text: str, start: int, url: str, draft: Draft) -> Iterator[Entr
             skipping = None if rest.endswith("/") else name
         elif name in _FIELDS and (name != "loc" or prefix not in ("image", "video")):
             opened, opened_at = _open_field(name, rest, fields), token.end()
-    if entry and (found := _entry(fields, entry, resolve, url)):
-        yield found
+    if entry:
+        yield _entry(fields, entry, resolve, url)
     if next(tokens, None):
         draft.reason = f"cut at {MAX_TAGS:,} tags"
 
@@ -126,7 +127,7 @@ def _open_field(name: str, rest: str, fields: dict[str, str]) -> str | None:
     return None if rest.endswith("/") else name
 
 
-def _entry(fields: dict[str, str], element: str, resolve: Resolver, url: str) -> Entry | None:
+def _entry(fields: dict[str, str], element: str, resolve: Resolver, url: str) -> Entry:
     for name in ("loc",) if element in ("url", "sitemap") else _ADDRESSES:
         address = fields.get(name)
         if not address or (name in ("id", "about") and not address.startswith("http")):
@@ -136,7 +137,7 @@ def _entry(fields: dict[str, str], element: str, resolve: Resolver, url: str) ->
         if link := resolve(address):
             dates = filter(None, (timestamp(value) for key, value in fields.items() if key in _DATES))
             return link, max(dates, default=None), element == "sitemap"
-    return None
+    return None, None, False
 
 
 def _attributes(source: str) -> dict[str, str]:

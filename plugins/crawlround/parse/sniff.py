@@ -11,9 +11,9 @@ HTML_TYPES = ("text/html", "application/xhtml+xml")
 VAGUE_TYPES = ("", "*/*", "unknown/unknown", "application/unknown", "application/octet-stream", "binary/octet-stream")
 _WINDOW = 4096
 
-_USUAL_HTML = re.compile(rb"\s*+<(?:!doctype\s+html|html)[\s>]", re.I)
+_USUAL_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<\?xml[^>]*+>\s*+)?<(?:!doctype\s+html|html)[\s>]", re.I)
 _SIGNATURES = {
-    "application/pdf": rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",
+    "application/pdf": rb"%PDF-\d",
     "application/rtf": rb"\{\\rtf",
     "application/postscript": rb"%!PS",
     "application/zip": rb"PK\x03\x04",
@@ -25,6 +25,7 @@ _SIGNATURES = {
     "audio/mpeg": rb"ID3[\x02-\x04]",
 }
 _SIGNATURE = re.compile(b"|".join(b"(%s)" % pattern for pattern in _SIGNATURES.values()), re.S)
+_PADDING = re.compile(rb"(?:\xef\xbb\xbf|\s)+")
 _LATE_PDF = re.compile(rb"%PDF-\d\.\d\s*[\r\n](?:%[\x80-\xff]|\d+ \d+ obj)")
 _FIRST_TAG = re.compile(rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?[^>]*>|<!(?!--)[^>\[]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)", re.S)
 _LISTING_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=.*purl\.org/rss/1))[\s>/]", re.S)
@@ -36,6 +37,12 @@ def media_type(content_type: str) -> str:
     """Of several types, the last counts."""
     found = re.findall(r"(?:^|,)\s*[\"']?([\w.+*-]+/[\w.+*-]+)", content_type, re.A)
     return found[-1].lower() if found else ""
+
+
+def without_padding(body: bytes) -> bytes:
+    """Download scripts often print a blank line or a byte-order mark before the file."""
+    padding = _PADDING.match(body, 0, 256)
+    return body[padding.end() :] if padding and _SIGNATURE.match(body, padding.end()) else body
 
 
 def sniff(body: bytes, declared: str, content_type: str = "") -> tuple[Family, str]:
