@@ -36,3 +36,8 @@ def test_a_tag_with_endless_attributes_is_closed():
 
 def test_a_script_that_looks_like_such_a_tag_costs_no_text():
     assert draft_of(f"<script>a<b {'c ' * 2000}</script><p>After").blocks == ["After"]
+
+
+def test_repeated_root_tags_do_not_gather_attributes():
+    markup = "<html lang=de>" + "".join(f"<HTML a{n}=1>" for n in range(10_000))
+    assert parse(within_limits(markup.encode())[0]).root.attributes == {"lang": "de"}

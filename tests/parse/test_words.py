@@ -19,6 +19,7 @@ from crawlround.parse.words import index_words, split_words
         ("東京へ行く", "東京 京へ へ行 行く"),
         ("ภาษา", "ภา าษ ษา"),
         ("한국어 문장", "한국어 문장"),
+        pytest.param("e" + "\u0316\u0301" * 100_000, "e", id="endless accents"),
         (" …! ", ""),
     ],
 )

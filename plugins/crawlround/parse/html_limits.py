@@ -10,6 +10,8 @@ MAX_NESTING = 4_000
 MAX_ATTRIBUTES = 500
 
 _HARMLESS_TAGS = 1_500
+_HARMLESS_LENGTH = 50_000  # bytes
+_HARMLESS_ROOTS = 10
 _SEARCH_ALL_FROM = 400_000  # bytes
 _PIECE = 8_000  # tags; even at its worst, this many parse in a fraction of a second
 _ORDINARY_DEPTH = 50
@@ -18,6 +20,7 @@ _MAX_REOPENED = 1_000_000
 _NEXT_PIECE = re.compile(rb"(?:[^<]*+<){%d}[^<]*+" % _PIECE)
 _ATTRIBUTE = rb"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+)"""
 _CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s/<>]*+%s{%d}+" % (_ATTRIBUTE, MAX_ATTRIBUTES))
+_ROOT_TAG = re.compile(rb"<(html|body)(?=[\s/])%s++" % _ATTRIBUTE, re.I)
 _FORMATTING_NAMES = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMATTING_TAG = re.compile(rb"<(%s)(?=[\s/])%s++" % (b"|".join(_FORMATTING_NAMES), _ATTRIBUTE), re.I)
 # By a tag's first two characters, with the bit for lower case set, which also turns white space into other signs.
@@ -40,7 +43,16 @@ def within_limits(markup: bytes) -> tuple[bytes, str | None]:
         markup = _CROWDED_TAG.sub(rb"\g<0>>", markup)
     if may_multiply:
         markup = _FORMATTING_TAG.sub(rb"<\1", markup)
+    if len(markup) > _HARMLESS_LENGTH and _count_roots(data, tags) > _HARMLESS_ROOTS:
+        # The parser gathers the attributes of all <html> tags on one element, and likewise those of <body>.
+        first_end = first.end() if (first := _ROOT_TAG.search(markup)) else 0
+        markup = markup[:first_end] + _ROOT_TAG.sub(rb"<\1", markup[first_end:])
     return _cut_where_unruly(markup) if len(tags) > 3 * _PIECE else (markup, None)
+
+
+def _count_roots(data: np.ndarray, tags: np.ndarray) -> int:
+    first, second = data[tags + 1] | 32, data[tags + 2] | 32
+    return int(((first == ord("h")) & (second == ord("t")) | (first == ord("b")) & (second == ord("o"))).sum())
 
 
 def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ MAX_LINKS = 50_000
 MAX_ANCHOR = 300
 
 _LINE_BREAK = MARK + BREAK
+_MAX_READ = 20_000_000  # characters; links within links would have the page read over and over
 _FRAMES = tag_ids("frame iframe")
 _PERMALINK_SIGNS = {"¶", "#", "§", "🔗"}
 
@@ -20,6 +21,7 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
     """A link is nofollow only if it is so each time it appears. Takes permalink signs out of the tree."""
     anchors: dict[str, str] = {}
     followed = set()
+    read = 0
     targets: dict[str, str | None] = {}
     for node in nodes:
         attributes = node.attributes
@@ -42,9 +44,9 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
             if len(anchors) == MAX_LINKS and target not in anchors:
                 draft.reason = draft.reason or f"cut after {MAX_LINKS:,} links"
                 break
-            anchors[target] = " ".join(node.text_lexbor().replace(_LINE_BREAK, " ").split())[:MAX_ANCHOR] or _label(
-                node, attributes
-            )
+            text = node.text_lexbor() if read < _MAX_READ else ""
+            read += len(text)
+            anchors[target] = " ".join(text.replace(_LINE_BREAK, " ").split())[:MAX_ANCHOR] or _label(node, attributes)
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(target)
     draft.links, draft.anchors = list(anchors), list(anchors.values())

@@ -40,6 +40,7 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _A_SENTENCE_OR_TWO = 150  # characters
 _MAX_LANDMARKS = 100
+_MAX_MEASURED = 10_000_000  # characters; wrappers within wrappers would have the page measured over and over
 
 
 @lru_cache(maxsize=8192)
@@ -91,6 +92,7 @@ class Landmarks:
 
     def __init__(self, body: LexborNode, candidates: list[LexborNode]) -> None:
         self._body = body
+        self._measured = 0
         self.main = _main(candidates[:_MAX_LANDMARKS])
         self.around_main: set[int] = set()
         node = self.main
@@ -104,7 +106,10 @@ class Landmarks:
         is_beside_main = self.main is not None and not in_main
         if is_beside_main and sign is Sign.DECLARED:
             return True
+        if self._measured > _MAX_MEASURED:
+            return False
         size = _size(node)
+        self._measured += size
         if sign is Sign.IF_LINKS:
             return 2 * _size_of_links(node) > size
         if size < _A_SENTENCE_OR_TWO:

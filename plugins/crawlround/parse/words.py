@@ -19,6 +19,7 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _KANA = "\u3041-\u30ff"
 _THAI_LAO_BURMESE_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = f"[{_HAN}{_KANA}{_THAI_LAO_BURMESE_KHMER}]+"
+_MAX_ACCENTS = 30
 _FEW_SIGNS = 30  # up to here, replacing each in turn beats str.translate
 
 
@@ -57,7 +58,10 @@ def _spaced(text: str) -> bytes:
     signs = [character for character in unusual if _is_sign(character)]
     if len(signs) == len(unusual) and unusual.isdisjoint(_INVISIBLE):  # plain text with typographic punctuation
         return data.translate(_FOLD_ASCII_ONLY)
-    text = unicodedata.normalize("NFKC", _without(text, signs)).lower()
+    text = _without(text, signs)
+    if accents := "".join(filter(_is_accent, unusual)):  # normalising takes quadratic time over a long run of them
+        text = re.sub(f"[{''.join(sorted(accents))}]{{{_MAX_ACCENTS},}}", "", text)
+    text = unicodedata.normalize("NFKC", text).lower()
     letters = "".join(unusual)
     if not unicodedata.is_normalized("NFKC", letters := _without(letters, signs)):
         letters = unicodedata.normalize("NFKC", letters)  # "½" brings a new sign
@@ -71,6 +75,11 @@ def _spaced(text: str) -> bytes:
 @lru_cache(maxsize=16384)
 def _is_sign(character: str) -> bool:
     return character in _INVISIBLE or unicodedata.category(character)[0] not in "LMN"
+
+
+@lru_cache(maxsize=16384)
+def _is_accent(character: str) -> bool:
+    return bool(unicodedata.combining(unicodedata.normalize("NFKD", character)[0]))
 
 
 def _without(text: str, signs: list[str]) -> str:
