@@ -32,6 +32,7 @@ _CONTENT_START = re.compile(r"</h[12]>")
 _TEXT_OR_MARKUP = re.compile(r"(?s)(<(?:script|style|title)\b.*?</(?:script|style|title)>|<[^>]*>|&#?\w+;)")
 _WORD = re.compile(r"\b([A-Za-z]+)\b")
 _MENU_START = re.compile(r'<div class="(?:navheader|navfooter|related|sphinxsidebarwrapper)"[^>]*>|<nav\b[^>]*>')
+_BODY_START = re.compile(r"<body\b[^>]*>")
 _MONTHS = ("January", "March", "April", "June", "August", "October", "December")
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
@@ -61,12 +62,17 @@ def with_timestamp(html: str, rng: random.Random, _: list[str]) -> str:
 
 def with_navigation(html: str, rng: random.Random, words: list[str]) -> str:
     """Ten new links in each of the page's own menus."""
+    return _MENU_START.sub(lambda menu: menu[0] + _links(rng, words), html)
 
-    def extended(menu: re.Match[str]) -> str:
-        items = (f'<li><a href="/{rng.random()}">{" ".join(rng.choices(words, k=3))}</a></li>' for _ in range(10))
-        return f"{menu[0]}<ul>{''.join(items)}</ul>"
 
-    return _MENU_START.sub(extended, html)
+def with_unmarked_menu(html: str, rng: random.Random, words: list[str]) -> str:
+    """Ten new links at the top of the page, with no tag or class that says what they are."""
+    return _BODY_START.sub(lambda body: body[0] + _links(rng, words), html, count=1)
+
+
+def _links(rng: random.Random, words: list[str]) -> str:
+    items = (f'<li><a href="/{rng.random()}">{" ".join(rng.choices(words, k=3))}</a></li>' for _ in range(10))
+    return f"<ul>{''.join(items)}</ul>"
 
 
 def with_words_changed(html: str, rng: random.Random, words: list[str]) -> str:
@@ -82,7 +88,12 @@ def with_words_changed(html: str, rng: random.Random, words: list[str]) -> str:
 
 
 Edit = Callable[[str, random.Random, list[str]], str]
-EDITS: dict[str, Edit] = {"Timestamp": with_timestamp, "Navigation": with_navigation, "1% of words": with_words_changed}
+EDITS: dict[str, Edit] = {
+    "Timestamp": with_timestamp,
+    "Navigation": with_navigation,
+    "Unmarked menu": with_unmarked_menu,
+    "1% of words": with_words_changed,
+}
 
 
 def read_site(folder: Path) -> list[Page]:

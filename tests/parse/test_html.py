@@ -110,6 +110,17 @@ def test_an_article_survives_its_wrapper(page):
     assert "Section number 1" not in draft.blocks
 
 
+def test_unmarked_menus_around_prose_are_left_out():
+    line = "<a href=/a>Imprint</a> | <a href=/b>Contact</a> | <a href=/c>Privacy</a>"
+    draft = draft_of(f"<ul>{MENU}</ul><p><b>Note</b></p><p>{ARTICLE}</p><div>{line}</div>")
+    assert (draft.blocks, draft.emphasis) == (["Note", ARTICLE], [(0, 1, "Note")])
+
+
+@pytest.mark.parametrize("page", ["<ul>{menu}</ul><p>An index.", "<p>{other}<h2>Contents</h2><ul>{menu}</ul>"])
+def test_lists_of_links_that_are_content_stay(page):
+    assert "Section number 1" in draft_of(page.format(menu=MENU, other=OTHER)).blocks
+
+
 def test_a_page_of_nothing_but_furniture_keeps_it():
     assert draft_of("<nav>Contents</nav>").blocks == ["Contents"]
 

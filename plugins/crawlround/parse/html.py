@@ -17,7 +17,7 @@ from crawlround.parse.html_limits import parse, within_limits
 from crawlround.parse.html_links import read_links
 from crawlround.parse.html_marks import mark_breaks, mark_emphasis, remove_hidden_phrases
 from crawlround.parse.language import guess_language
-from crawlround.parse.marked_furniture import Landmarks
+from crawlround.parse.marked_furniture import Landmarks, trim_menus
 from crawlround.parse.model import Draft
 
 MAX_REDIRECT_DELAY = 5  # seconds; a page that shows for longer is meant to be read
@@ -125,6 +125,8 @@ def _read_text(
         reader, flag = _read([body], None), kinds.LAST_RESORT
     draft.blocks, draft.emphasis = reader.blocks, reader.emphasis
     draft.block_kinds = kinds.flagged("".join(reader.kinds), flag) if flag else "".join(reader.kinds)
+    if landmarks and landmarks.main is None and not flag:
+        trim_menus(draft)
 
 
 def _read(nodes: list[LexborNode], landmarks: Landmarks | None) -> BlockReader:

@@ -81,9 +81,8 @@ class BlockReader:
         while (node := following) is not None:
             following, tag = node.next, node.tag_id
             if tag == _TEXT:
-                text = node.text_lexbor()
-                if run or not text.isspace():
-                    run.append(text)
+                if run or not node.is_empty_text_node:
+                    run.append(node.text_lexbor())
             elif tag in _BLOCKS:
                 if run:
                     self._end_run()
@@ -184,10 +183,8 @@ class BlockReader:
     def _add(self, text: str, kind: str, only_links: bool = False) -> None:
         if MARK in text or self._weights:
             self._add_marked(text, kind, only_links)
-        elif kind == kinds.CODE:
-            self._append(text.rstrip().lstrip("\n"), kind, only_links)
-        else:
-            self._append(_one_line(text), kind, only_links)
+        elif block := text.rstrip().lstrip("\n") if kind == kinds.CODE else _one_line(text):
+            self._append(block, kind, only_links)
 
     def _add_marked(self, text: str, kind: str, only_links: bool) -> None:
         """Two line breaks in a row end a paragraph."""

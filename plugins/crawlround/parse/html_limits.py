@@ -12,7 +12,7 @@ MAX_ATTRIBUTES = 500
 _HARMLESS_TAGS = 1_500
 _HARMLESS_LENGTH = 50_000  # bytes
 _HARMLESS_ROOTS = 10
-_SEARCH_ALL_FROM = 400_000  # bytes
+_SEARCH_ALL_FROM = 1_000_000  # bytes
 _PIECE = 8_000  # tags; even at its worst, this many parse in a fraction of a second
 _ORDINARY_DEPTH = 50
 _MAX_REOPENED = 1_000_000
@@ -20,6 +20,7 @@ _MAX_REOPENED = 1_000_000
 _NEXT_PIECE = re.compile(rb"(?:[^<]*+<){%d}[^<]*+" % _PIECE)
 _ATTRIBUTE = rb"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+)"""
 _CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s/<>]*+%s{%d}+" % (_ATTRIBUTE, MAX_ATTRIBUTES))
+_TAG_END = re.compile(rb"[\s/]*+>")
 _ROOT_TAG = re.compile(rb"<(html|body)(?=[\s/])%s++" % _ATTRIBUTE, re.I)
 _FORMATTING_NAMES = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMATTING_TAG = re.compile(rb"<(%s)(?=[\s/])%s++" % (b"|".join(_FORMATTING_NAMES), _ATTRIBUTE), re.I)
@@ -47,7 +48,7 @@ def within_limits(markup: bytes) -> tuple[bytes, str | None]:
         # The parser gathers the attributes of all <html> tags on one element, and likewise those of <body>.
         first_end = first.end() if (first := _ROOT_TAG.search(markup)) else 0
         markup = markup[:first_end] + _ROOT_TAG.sub(rb"<\1", markup[first_end:])
-    return _cut_where_unruly(markup) if len(tags) > 3 * _PIECE else (markup, None)
+    return _cut_where_unruly(markup) if _may_be_unruly(data, tags) else (markup, None)
 
 
 def _count_roots(data: np.ndarray, tags: np.ndarray) -> int:
@@ -56,7 +57,7 @@ def _count_roots(data: np.ndarray, tags: np.ndarray) -> int:
 
 
 def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:
-    if len(markup) > _SEARCH_ALL_FROM:
+    if len(markup) > _SEARCH_ALL_FROM:  # also finds a tag that has "<" in its values
         return _CROWDED_TAG.search(markup) is not None
     long_ones = tags[:-1][tags[1:] - tags[:-1] > 2 * MAX_ATTRIBUTES].tolist() + tags[-1:].tolist()
     return any(_CROWDED_TAG.match(markup, start) for start in long_ones)
@@ -64,17 +65,25 @@ def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:
 
 def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
     """Each paragraph reopens every distinct formatting tag that was left open. Without attributes, few are distinct."""
-    starts = tags[_MAY_BE_FORMATTING[data[tags + 1] | 32, data[tags + 2] | 32]]
+    chosen = _MAY_BE_FORMATTING[data[tags + 1] | 32, data[tags + 2] | 32].nonzero()[0]
     harmless = _MAX_REOPENED // len(tags)
-    if len(starts) <= harmless:
+    if len(chosen) <= harmless:
         return False
+    starts, ends = tags[chosen].tolist(), np.append(tags, len(markup))[chosen + 1].tolist()
     distinct = set()
-    for start in starts.tolist():
-        if tag := _FORMATTING_TAG.match(markup, start):
+    for piece in {markup[start:end] for start, end in zip(starts, ends, strict=True)}:
+        if tag := _FORMATTING_TAG.match(piece):
             distinct.add(tag[0])
-            if len(distinct) > harmless:
+            if len(distinct) > harmless or not _TAG_END.match(piece, tag.end()):
                 return True
     return False
+
+
+def _may_be_unruly(data: np.ndarray, tags: np.ndarray) -> bool:
+    """Spares ordinary long pages a second parse. One that feigns its end tags can cost a few seconds, no more."""
+    if len(tags) <= 3 * _PIECE:
+        return False
+    return len(tags) > 8 * _PIECE or len(tags) - 2 * int((data[tags + 1] == ord("/")).sum()) > MAX_NESTING
 
 
 def _cut_where_unruly(markup: bytes) -> tuple[bytes, str | None]:

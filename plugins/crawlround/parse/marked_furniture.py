@@ -6,7 +6,9 @@ from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from crawlround.parse import kinds
 from crawlround.parse.elements import tag_ids
+from crawlround.parse.model import Draft
 
 
 class Sign(IntEnum):
@@ -39,6 +41,7 @@ _DESCRIBE_THE_PAGE = _names("has with no without layout content body category ta
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _A_SENTENCE_OR_TWO = 150  # characters
+_MENU_SEPARATOR = re.compile(r"[|·»›>\t\n]")
 _MAX_LANDMARKS = 100
 _MAX_MEASURED = 10_000_000  # characters; wrappers within wrappers would have the page measured over and over
 
@@ -130,6 +133,29 @@ class Landmarks:
     @cached_property
     def _main_size(self) -> int:
         return _size(self.main or self._body)
+
+
+def trim_menus(draft: Draft) -> None:
+    """Drops the runs of links that open and close a page of prose. On an index, the links are the content."""
+    blocks, block_kinds = draft.blocks, draft.block_kinds
+    if block_kinds[:1].isascii() and block_kinds[-1:].isascii():
+        return
+    prose = [index for index, kind in enumerate(block_kinds) if not kinds.flag_of(kind)]
+    size = sum(len(blocks[index]) for index in prose)
+    if size < _A_SENTENCE_OR_TWO:
+        return
+    start, end = prose[0], prose[-1] + 1
+    if not _is_menu(blocks[:start]):
+        start = 0
+    is_introduced = block_kinds[end - 1] in kinds.HEADINGS or blocks[end - 1][-1] not in ".!?。"
+    if is_introduced or not _is_menu(blocks[end:]) or sum(map(len, blocks[end:])) > size:
+        end = len(blocks)
+    draft.blocks, draft.block_kinds = blocks[start:end], block_kinds[start:end]
+    draft.emphasis = [(index - start, weight, words) for index, weight, words in draft.emphasis if start <= index < end]
+
+
+def _is_menu(links: list[str]) -> bool:
+    return len(links) + len(_MENU_SEPARATOR.findall("".join(links))) >= 3
 
 
 def _main(candidates: list[LexborNode]) -> LexborNode | None:
