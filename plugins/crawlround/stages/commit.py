@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawlround.stages.overview import save_overview
 from crawlround.stages.work import Step
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import TableWriter, read_batches, read_rows, write_rows
@@ -42,6 +43,7 @@ def commit_work(step: Step, began: float | None = None) -> Commit:
     )
     step.require_claim()
     step.store.publish(commit)
+    save_overview(step.engine, commit)
     with suppress(OSError):  # the commit stands, and the next one writes these again
         step.work.discard()
         step.files.write("views.sql", views_sql(step.files, commit).encode())
