@@ -2,11 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from crawlround.engines.startup import keep_pandas_out
 from crawlround.store.files import Files
 from crawlround.store.parquet import Written, count_rows
 
@@ -15,6 +16,7 @@ Result = TypeVar("Result")
 
 _SQL_TYPES = {"int32": "INT", "int64": "BIGINT", "float": "FLOAT", "double": "DOUBLE", "bool": "BOOLEAN"}
 _EMPTY_FILE_AT_MOST = 8192
+_TABLE_NAME = re.compile(r"(?:FROM|JOIN)\s+(\w+)")
 
 
 class Engine(ABC):
@@ -23,17 +25,21 @@ class Engine(ABC):
     list_type: str  # how a list of {} is declared
 
     def __init__(self, files: Files) -> None:
+        keep_pandas_out()
         self.files = files
         self._unbound: dict[str, tuple[list[str], pa.Schema]] = {}
         self._bound: dict[str, list[str]] = {}
+        self._sizes: dict[str, float] = {}  # bytes of the files behind each name
 
     def table(self, name: str, paths: Iterable[str], schema: pa.Schema) -> None:
-        """Names Parquet files. They are opened only if a query mentions the name."""
-        self._unbound[name] = list(paths), schema
+        """Names Parquet files, with their sizes if `paths` is a mapping. They are opened only if a query needs them."""
+        self._unbound[name] = sorted(paths), schema
+        self._sizes[name] = sum(paths.values()) if isinstance(paths, Mapping) else float("inf")
 
     def define(self, name: str, sql: str, keep: bool = False) -> None:
         """Names a query; with `keep`, it is computed once. Define it again after changing a table that it reads."""
         self._bind(sql)
+        self._sizes[name] = self._largest_input(sql)
         self._define(name, sql, keep)
 
     def rows(self, sql: str) -> list[dict[str, Any]]:
@@ -61,8 +67,11 @@ class Engine(ABC):
             return self.list_type.format(self.sql_type(kind.value_type))
         return _SQL_TYPES.get(str(kind), str(kind).upper())
 
+    def _largest_input(self, sql: str) -> float:
+        return max((self._sizes.get(name, 0) for name in _TABLE_NAME.findall(sql)), default=0)
+
     def _bind(self, sql: str) -> None:
-        for name in self._unbound.keys() & set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", sql)):
+        for name in self._unbound.keys() & set(_TABLE_NAME.findall(sql)):
             paths, schema = self._unbound.pop(name)
             if self._bound.get(name) != paths:
                 if paths:

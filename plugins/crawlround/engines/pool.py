@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
+from crawlround.engines.startup import keep_pandas_out
 from crawlround.errors import CrawlError
 
 Task = TypeVar("Task")
@@ -53,6 +54,7 @@ class WorkerPool:
 def _prepare_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
+    keep_pandas_out()
 
 
 def _exit_when_cut(lifeline: Connection) -> None:

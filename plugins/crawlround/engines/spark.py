@@ -4,18 +4,32 @@ import os
 import re
 import signal
 import sys
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame, SparkSession
 
 from crawlround.engines.base import Engine, Result, Task
 from crawlround.errors import CrawlError
 from crawlround.java import find_java
 from crawlround.store.files import Files
+
+# Over small files, Spark spends its time on compiling code and on a job for each shuffle or broadcast. Read as one
+# partition, and with these settings, a whole query is one interpreted task.
+_SMALL = 256 * 2**10  # bytes
+_FOR_SMALL_FILES = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.maxSinglePartitionBytes": str(2**63 - 1),
+}
 
 
 class SparkEngine(Engine):
@@ -29,7 +43,7 @@ class SparkEngine(Engine):
         self.session = active or _start(name, conf)
         self.clustered = not self.session.sparkContext.master.startswith("local")
         self.slots = self.session.sparkContext.defaultParallelism
-        self._kept: list[DataFrame] = []
+        self._kept: list[str] = []
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         if not tasks:
@@ -44,7 +58,7 @@ class SparkEngine(Engine):
 
     def forget(self) -> None:
         while self._kept:
-            self._kept.pop().unpersist()
+            self.files.remove(self._kept.pop())
 
     def close(self) -> None:
         if self._owns_session:
@@ -52,27 +66,57 @@ class SparkEngine(Engine):
 
     def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None:
         declared = ", ".join(f"{field.name} {self.sql_type(field.type)}" for field in schema)
-        literal = [re.sub(r"([\[\]{}*?\\])", r"\\\1", self._qualified(uri)) for uri in uris]
-        self.session.read.schema(declared).parquet(*literal).createOrReplaceTempView(name)
+        literal = [_escaped(self._qualified(uri)) for uri in uris]
+        self._name(name, self.session.read.schema(declared).parquet(*literal))
+
+    def _name(self, name: str, files: DataFrame) -> None:
+        (files.coalesce(1) if self._sizes[name] < _SMALL else files).createOrReplaceTempView(name)
 
     def _define(self, name: str, sql: str, keep: bool) -> None:
         frame = self.session.sql(sql)
-        if keep:
-            self._kept.append(frame.persist())
-        frame.createOrReplaceTempView(name)
+        if not keep:
+            frame.createOrReplaceTempView(name)
+            return
+        # In files, not Spark's cache: a query over cached queries carries all their plans, and takes seconds to plan.
+        folder = f"scratch/{uuid.uuid4().hex}"
+        self._kept.append(folder)
+        uri = self._qualified(self.files.uri(folder))
+        with self._running(sql):
+            frame.write.parquet(uri)
+        self._sizes[name] = sum(self.files.sizes(folder).values())
+        self._name(name, self.session.read.schema(frame.schema).parquet(_escaped(uri)))
 
     def _rows(self, sql: str) -> list[dict[str, Any]]:
-        with _readable_errors():
+        with self._running(sql):
             return [row.asDict() for row in self.session.sql(sql).collect()]
 
     def _write(self, sql: str, folder: str, split: bool) -> None:
         writer = self.session.sql(sql).write.option("compression", "zstd")
-        with _readable_errors():
+        with self._running(sql):
             (writer.partitionBy("part") if split else writer).parquet(self._qualified(self.files.uri(folder)))
+
+    @contextmanager
+    def _running(self, sql: str) -> Iterator[None]:
+        conf = self.session.conf
+        usual = {key: conf.get(key) for key in _FOR_SMALL_FILES} if self._largest_input(sql) < _SMALL else {}
+        try:
+            for key in usual:
+                conf.set(key, _FOR_SMALL_FILES[key])
+            with _readable_errors():
+                yield
+        finally:
+            with suppress(Py4JError, OSError):  # the JVM has gone, and the first error says why
+                for key, value in usual.items():
+                    conf.set(key, value)
 
     def _qualified(self, uri: str) -> str:
         """Where Hadoop is configured, a bare path would mean HDFS."""
         return f"file://{uri}" if self.files.local else uri
+
+
+def _escaped(uri: str) -> str:
+    """Spark takes every path that it reads for a pattern."""
+    return re.sub(r"([\[\]{}*?\\])", r"\\\1", uri)
 
 
 def _start(name: str, conf: Mapping[str, str]) -> SparkSession:
@@ -96,8 +140,6 @@ def _keeping_message(function: Callable[[Task], Result], task: Task) -> Result |
 
 @contextmanager
 def _readable_errors() -> Iterator[None]:
-    from py4j.protocol import Py4JError
-
     try:
         yield
     except Py4JError as error:

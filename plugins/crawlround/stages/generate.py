@@ -55,9 +55,9 @@ def generate(step: Step, order: Order) -> Decision:
             plan.kind, plan.round = "scope", base.rounds
             commit_work(step)
         return Decision("nothing", "Nothing is due.")
-    message = f"Round {plan.round}: {plan.listed:,} pages"
+    message = f"Round {plan.round}: {pages(plan.listed)}"
     if plan.sources:
-        message += f", and {plan.sources:,} sitemaps and feeds"
+        message += f", and {plan.sources:,} {'sitemap or feed' if plan.sources == 1 else 'sitemaps and feeds'}"
     if order.backfill and order.logical_date is not None:
         how = "fetched from the archive" if plan.archive_date is not None else "crawled now (backfill.missing: live)"
         message += f". {_day(order.logical_date)} has no round, so they are {how}"
@@ -70,7 +70,7 @@ def _plan_replay(step: Step, plan: Plan, order: Order, rounds: list[int]) -> Dec
     step.write("answers", "replayed", split=True, rounds=", ".join(map(str, rounds)), hosts=hosts)
     plan.listed = count_rows(step.files, step.paths("answers"))
     named = f"round {rounds[0]}" if len(rounds) == 1 else f"{len(rounds)} rounds from {rounds[0]} to {rounds[-1]}"
-    message = f"Replaying {named}: {plan.listed:,} pages have no newer version."
+    message = f"Replaying {named}: {pages(plan.listed)} without a newer version."
     return Decision("replay", message, step.work.commit, rounds[-1], plan.listed)
 
 
@@ -112,6 +112,10 @@ def _rounds(store: Store, latest: Commit) -> list[dict[str, Any]]:
 
 def _date_of(row: dict[str, Any]) -> float:
     return max(row["started_at"], row["logical_date"] or 0)
+
+
+def pages(count: int) -> str:
+    return f"{count:,} page{'s' * (count != 1)}"
 
 
 def _day(moment: float) -> str:

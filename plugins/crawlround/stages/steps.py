@@ -13,7 +13,7 @@ from crawlround.stages import lease
 from crawlround.stages.dedup import dedup
 from crawlround.stages.dns_prefetch import dns_prefetch
 from crawlround.stages.fetch import collect_segments, fetch
-from crawlround.stages.generate import archive_date, generate, refusal_of, rounds_to_replay
+from crawlround.stages.generate import archive_date, generate, pages, refusal_of, rounds_to_replay
 from crawlround.stages.merge import merge
 from crawlround.stages.model import Decision, Order
 from crawlround.stages.pagerank import pagerank
@@ -116,6 +116,7 @@ class Stages:
     def _discard_work(self) -> None:
         for name in self.store.files.names("work"):
             Work(self.store, int(name)).discard()
+        self.store.files.remove("scratch")  # an engine's, if it was killed
 
     def _publish(self, stage: str, step: Step, began: float) -> None:
         step.require_claim()
@@ -126,5 +127,5 @@ def _resume(work: Work, plan: Plan, order: Order) -> Decision:
     if order.run and order.run != plan.run:  # the round now belongs to the run that finishes it
         plan.run, plan.logical_date = order.run, order.logical_date
         work.save_plan(plan)
-    message = f"Round {plan.round} was interrupted, and goes on: {plan.listed:,} pages."
+    message = f"Round {plan.round} was interrupted, and goes on: {pages(plan.listed)}."
     return Decision("resume", message, work.commit, plan.round, plan.listed)

@@ -158,7 +158,7 @@ class Step:
     def _sql(self, query: str, values: Mapping[str, object]) -> str:
         """`query` is SQL, or names a file in sql/."""
         for name, schema in SCHEMAS.items():
-            self.engine.table(name, self.paths(name), schema)
+            self.engine.table(name, self.tables.get(name, {}), schema)
         if " " not in query:
             query = resources.files(__package__).joinpath("sql", f"{query}.sql").read_text(encoding="utf-8")
         return query.format(commit=self.work.commit, **{name: literal(value) for name, value in values.items()})

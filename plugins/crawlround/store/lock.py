@@ -57,7 +57,7 @@ def acquire(store: Store, owner: Owner, is_alive: Callable[[Claim], bool] | None
         if held and held.owner.id == owner.id:
             heartbeat(store, held)
             return held
-        if held and _lives(store, held, is_alive):
+        if held and lives(store, held, is_alive):
             raise StoreBusyError(f"The store {store.files.root} is held by {held.owner}, which is still running.")
         claim = Claim(epoch + 1, owner)
         try:
@@ -119,7 +119,7 @@ def _keep_beating(store: Store, claim: Claim, done: threading.Event) -> None:
             heartbeat(store, claim)
 
 
-def _lives(store: Store, claim: Claim, is_alive: Callable[[Claim], bool] | None) -> bool:
+def lives(store: Store, claim: Claim, is_alive: Callable[[Claim], bool] | None = None) -> bool:
     if claim.owner.kind == "dag":
         return is_alive(claim) if is_alive else _silence(store, claim) < DAG_LEASE
     if claim.owner.detail.get("machine") == socket.gethostname() or store.files.local:

@@ -17,7 +17,7 @@ def status(store: Store) -> dict[str, Any]:
         "documents": commit.documents,
         "committed_at": iso_time(commit.committed_at or None),
         "next_due": iso_time(commit.next_due),
-        "running": str(claim.owner) if claim and lock._lives(store, claim, None) else None,
+        "running": str(claim.owner) if claim and lock.lives(store, claim) else None,
         "blocked_hosts": sorted(blocked_hosts(store.files)),
         "store": store.files.root,
         "last_commit": {"kind": commit.kind, **commit.figures} if commit.number else None,
