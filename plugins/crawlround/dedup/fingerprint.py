@@ -26,15 +26,16 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(draft: Draft, text: Text) -> Fingerprint:
     words = index_words(text.text)
-    digest = text_id(f"{draft.title or ''}\0{text.text}")
+    titled = text_id(f"{draft.title or ''}\0{text.text}")
+    digest = text_id(f"{titled} {sorted(draft.opt_out)}") if draft.opt_out else titled  # an opt-out is a change too
     hashes = _hashes(text.terms)
     # Numbers are what most often differs between copies: dates, counters, prices. The sketch still sees them.
     is_number = np.fromiter(map(str.isdigit, text.terms), bool, len(text.terms))
     folded = simhash(hashes, np.array(text.weights, np.float64) * ~is_number)
     if len(words.sequence) < MIN_TELLING_WORDS or isinstance(text, OnlyFurniture):
-        return Fingerprint(digest, digest ^ draft.body_id, folded, None)
+        return Fingerprint(digest, titled ^ draft.body_id, folded, None)
     if len(words.sequence) < MIN_WORDS:
-        return Fingerprint(digest, digest, folded, None)
+        return Fingerprint(digest, titled, folded, None)
     if text.terms[: len(words.distinct)] != words.distinct:
         hashes = _hashes(words.distinct)
     return Fingerprint(digest, text_id(text.text), folded, make_sketch(hashes[words.sequence]))

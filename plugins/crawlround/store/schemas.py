@@ -37,7 +37,7 @@ STATE = columns(
     failures=INT,
     round=INT,  # whose response is live
     version=INT,
-    digest=LONG,  # of the live version's title and text
+    digest=LONG,  # of the live version's title, text and opt-outs
     kept=BOOL,  # whether the live version is in the corpus
     duplicate_of=LONG,  # hash
 )
