@@ -91,6 +91,13 @@ def test_a_host_that_asks_for_a_pause_gets_it(fetch, site, status, headers, paus
     assert site.asked == ["/0", "/1"]
 
 
+def test_a_pause_releases_the_hosts_other_connections(fetch, site):
+    site.serve("/0", status=429, headers={"Retry-After": "900"})
+    fetched = fetch(urls(site, 4), seconds=1000, politeness={"delay": 0.4, "connections": 3})
+    assert {fetched.verdict(url) for url in urls(site, 4)} == {("deferred", "HTTP 429")}
+    assert site.asked == ["/0"]
+
+
 def test_a_short_retry_after_is_waited_out(fetch, site):
     answers = iter([response(status=429, headers={"Retry-After": "1"}), response("at last")])
     site.routes["/0"] = lambda request: next(answers)

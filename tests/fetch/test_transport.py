@@ -5,7 +5,7 @@ import random
 import pytest
 
 from crawlround.errors import CrawlError
-from tests.support.servers import nginx, proxy
+from tests.support.servers import http2, proxy
 from tests.support.web import Stream, html, prose, response
 
 PAGE = html(prose("transport")).encode()
@@ -99,14 +99,12 @@ def test_a_wrong_ca_file_is_named(fetch, site):
         fetch([site.url()], network={"ca_file": __file__})
 
 
-def test_http2_with_compression(fetch, web, tmp_path_factory):
-    root = tmp_path_factory.mktemp("nginx")
-    (root / "page").write_bytes(PAGE)
-    (root / "large").write_bytes(random.Random(0).randbytes(300_000))
-    with nginx(web, "two.test", root) as origin:
-        fetched = fetch([f"{origin}/large", f"{origin}/page"], fetch={"max_size": 50_000})
+def test_http2(fetch, web, tmp_path_factory):
+    pages = {"/large": random.Random(0).randbytes(300_000), "/page": PAGE}
+    with http2(web, "two.test", pages, tmp_path_factory.mktemp("http2")) as origin:
+        fetched = fetch([origin + path for path in pages], fetch={"max_size": 50_000})
     headers, body = fetched.stored(f"{origin}/page")
-    assert (headers["content-encoding"], gzip.decompress(body)) == ("gzip", PAGE)
+    assert (headers["x-served-by"], body) == ("hypercorn", PAGE)
     assert b"WARC-Protocol: h2" in gzip.decompress(fetched.record(f"{origin}/page"))
     assert fetched.outcomes[f"{origin}/large"].truncated
 

@@ -13,7 +13,7 @@ from crawlround.fetch.model import Item
 @pytest.fixture
 def segment(fetch, site):
     site.page("/z")
-    site.serve("/packed", gzip.compress(b"packed"), headers={"Content-Encoding": "gzip"})
+    site.serve("/packed", gzip.compress(b"packed" * 750, 0), headers={"Content-Encoding": "gzip"})
     site.serve("/empty", status=204)
     site.serve("/large", "x" * 9000)
     site.serve("/same", status=304)

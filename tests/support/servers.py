@@ -1,39 +1,48 @@
-"""Real servers of other makers, for what the scripted ones do not speak: nginx for HTTP/2, proxy.py as a proxy."""
+"""Real servers of other makers, for what the scripted ones do not speak: Hypercorn for HTTP/2, and proxy.py."""
 
-import os
-import shutil
+import asyncio
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.web import Web
+from hypercorn.asyncio import serve
+from hypercorn.config import Config
 
-_NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr;
-events {{}}
-http {{
-  client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
-  access_log off; default_type text/html; gzip on;
-  server {{ listen {address}:{port} ssl http2; ssl_certificate site.pem; ssl_certificate_key site.pem; root {root}; }}
-}}
-"""
+from tests.support.web import Web
 
 
 @contextmanager
-def nginx(web: Web, name: str, root: Path) -> Iterator[str]:
-    """Serves the folder over TLS and HTTP/2, and yields its origin."""
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-    assert program, "This test needs nginx."
+def http2(web: Web, name: str, pages: dict[str, bytes], folder: Path) -> Iterator[str]:
+    """Serves the pages over TLS and HTTP/2, and yields their origin."""
+
+    async def application(scope, receive, send):
+        if scope["type"] == "http":
+            status = 200 if scope["path"] in pages else 404
+            await send({"type": "http.response.start", "status": status, "headers": [(b"x-served-by", b"hypercorn")]})
+            await send({"type": "http.response.body", "body": pages.get(scope["path"], b"")})
+
     address = web.dns.names[name] = web.new_address()
     port = _free_port(address)
-    web.authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path(root / "site.pem")
-    (root / "nginx.conf").write_text(_NGINX.format(address=address, port=port, root=root))
-    with _running([program, "-p", str(root), "-c", "nginx.conf", "-e", "stderr"], address, port):
+    web.authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path(folder / "site.pem")
+    pem = str(folder / "site.pem")
+    config = Config.from_mapping(bind=[f"{address}:{port}"], certfile=pem, keyfile=pem, graceful_timeout=0.1)
+    stop = threading.Event()
+    serving = serve(application, config, shutdown_trigger=lambda: asyncio.to_thread(stop.wait))
+    thread = threading.Thread(target=asyncio.run, args=[serving])
+    thread.start()
+    try:
+        while not _listens(address, port):
+            assert thread.is_alive(), "Hypercorn did not start"
+            time.sleep(0.05)
         yield f"https://{name}:{port}"
+    finally:
+        stop.set()
+        thread.join()
 
 
 @contextmanager

@@ -30,7 +30,7 @@ class Client:
         self._transport = Transport(job.settings, folder, kept)
         self._halfway = (time.time() + job.deadline) / 2
         self.pacer = Pacer(at_once)
-        self.hosts = Hosts(job)
+        self.hosts = Hosts(job, self.pacer)
         self.names = NameCache(job.settings.network, job.dns)
         self.exempt: str | None = None  # a host that the guard lets through
         self.requests = 0
@@ -89,11 +89,11 @@ class Client:
         if permitted := self._permitted(host, entry):
             self._use(host, permitted)
         elif entry.addresses:
-            host.stopped = ("blocked", f"private address {entry.addresses[0]}: add it to network.allow_private")
+            host.stop("blocked", f"private address {entry.addresses[0]}: add it to network.allow_private")
         elif self._proxy:
             host.addresses = []  # behind a proxy, outside names are often known to the proxy alone
         elif entry.error == NO_SUCH_NAME:
-            host.stopped = ("retry", NO_SUCH_NAME)
+            host.stop("retry", NO_SUCH_NAME)
         else:
             host.give_up(entry.error or NO_SUCH_NAME)
 
@@ -149,12 +149,10 @@ class Client:
                 self._leave_for_its_delay(host)
             # The hosts that need longest go first, so that the round ends early. Late on, the best URLs do.
             urgency = host.waiting_urls * host.gate.delay if time.time() < self._halfway else 0.0
-            last_at = host.gate.last_at
             if await self.pacer.enter(gates, position, urgency):
                 if not host.stopped:
                     return
                 self.pacer.leave(gates)
-                host.gate.last_at = last_at
 
     def _check(self, host: Host) -> None:
         host.check()

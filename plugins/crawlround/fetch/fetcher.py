@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from crawlround.fetch.client import Client
 from crawlround.fetch.model import FetchJob, Item
@@ -50,13 +51,13 @@ async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
 async def _supervise(shop: Workshop) -> None:
     job, client = shop.job, shop.client
     work = asyncio.create_task(_visit_all(shop))
+    crashes = _catch_crashed_callbacks()
     polled_at = -BLOCK_POLL
     try:
-        while not work.done() and not job.should_stop():
+        while not work.done() and not crashes and not job.should_stop():
             if time.monotonic() - polled_at >= BLOCK_POLL:
                 polled_at = time.monotonic()
-                for host in client.hosts.block(job.blocked_hosts()):
-                    client.pacer.turn_away(host.gate)
+                client.hosts.block(job.blocked_hosts())
             left = job.deadline - time.time()
             if left <= 0:
                 client.pacer.turn_away()
@@ -66,11 +67,25 @@ async def _supervise(shop: Workshop) -> None:
     finally:
         work.cancel()
         await asyncio.wait([work])
-    error = None if work.cancelled() else work.exception()
+    error = next(iter(crashes), None) if work.cancelled() else work.exception()
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if error:
         raise error
+
+
+def _catch_crashed_callbacks() -> list[BaseException]:
+    """The event loop would only log them, and a transfer would wait for ever."""
+    crashes: list[BaseException] = []
+
+    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if "handle" in context and "exception" in context:
+            crashes.append(context["exception"])
+        else:
+            loop.default_exception_handler(context)
+
+    asyncio.get_running_loop().set_exception_handler(handle)
+    return crashes
 
 
 async def _visit_all(shop: Workshop) -> None:

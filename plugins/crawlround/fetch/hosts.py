@@ -6,6 +6,7 @@ from dataclasses import replace
 from crawlround.config.model import DAY, Politeness
 from crawlround.fetch.messages import Refusal
 from crawlround.fetch.model import FetchJob, HostState, Result
+from crawlround.fetch.pacer import Pacer
 from crawlround.fetch.scheduler import Gate
 
 BLOCKED = "host blocked by the operator"
@@ -13,7 +14,9 @@ _FIRST_PAUSE, _PAUSE_GROWTH = 30.0, 4
 
 
 class Host:
-    def __init__(self, state: HostState, politeness: Politeness, last_at: float, changed: set["Host"]) -> None:
+    def __init__(
+        self, state: HostState, politeness: Politeness, last_at: float, changed: set["Host"], pacer: Pacer
+    ) -> None:
         self.name = state.name
         self.state = state
         self.politeness = politeness
@@ -22,7 +25,7 @@ class Host:
         self.address_gate: Gate | None = None
         self.waiting_urls = 0
         self.stopped: tuple[Result, str] | None = None  # what all its remaining URLs get
-        self._changed = changed
+        self._changed, self._pacer = changed, pacer
         self._gave_up = False
         self._keep_crawl_delay(state.crawl_delay)
         if state.paused_until > time.time():
@@ -62,7 +65,13 @@ class Host:
 
     def leave_until(self, until: float, reason: str) -> None:
         self.hold(until, reason)
-        self.stopped = self.stopped or ("deferred", reason)
+        if not self.stopped:
+            self.stop("deferred", reason)
+
+    def stop(self, result: Result, reason: str) -> None:
+        self.stopped = (result, reason)
+        if self.addresses is not None:  # or nobody can be waiting
+            self._pacer.turn_away(self.gate)
 
     def _keep_crawl_delay(self, seconds: float) -> None:
         self.state.crawl_delay = seconds
@@ -71,8 +80,8 @@ class Host:
 
 
 class Hosts:
-    def __init__(self, job: FetchJob) -> None:
-        self._job = job
+    def __init__(self, job: FetchJob, pacer: Pacer) -> None:
+        self._job, self._pacer = job, pacer
         self._hosts: dict[str, Host] = {}
         self._addresses: dict[str, Gate] = {}
         self._changed: set[Host] = set()
@@ -85,7 +94,7 @@ class Hosts:
             settings, known = self._job.settings, self._job.hosts.get(name)
             state = replace(known) if known else HostState(name)
             politeness = settings.site(name).politeness if name in settings.sites else settings.politeness
-            self._hosts[name] = Host(state, politeness, self._last_at(state.last_at), self._changed)
+            self._hosts[name] = Host(state, politeness, self._last_at(state.last_at), self._changed, self._pacer)
             if name in self.blocked:
                 self._hosts[name].stopped = ("blocked", BLOCKED)
         return self._hosts[name]
@@ -99,13 +108,10 @@ class Hosts:
         gate.delay, gate.connections = max(gate.delay, delay), min(gate.connections, connections)
         return gate
 
-    def block(self, names: frozenset[str]) -> list[Host]:
-        """Returns the hosts that this stops."""
-        stopped = [self._hosts[name] for name in names - self.blocked if name in self._hosts]
+    def block(self, names: frozenset[str]) -> None:
+        for name in self._hosts.keys() & (names - self.blocked):
+            self._hosts[name].stop("blocked", BLOCKED)
         self.blocked = names
-        for host in stopped:
-            host.stopped = ("blocked", BLOCKED)
-        return stopped
 
     def take_changes(self) -> list[HostState]:
         states = [replace(host.state) for host in self._changed]

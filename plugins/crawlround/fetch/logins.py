@@ -86,7 +86,7 @@ class HeaderSession(_LoginSession):
             return await super().send(request)
         used = self._schemes.get(origin)
         response = await self._send_with(self._members_jar, self._signed(request, used))
-        if self._name or response.status not in ((401,) if used else (401, 403)):
+        if self._name or response.status != 401:
             return response
         asked = answer_to(response.values("www-authenticate"), self._secret)
         if asked is None or (isinstance(asked, Basic) and isinstance(used, Basic)):

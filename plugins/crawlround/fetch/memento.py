@@ -53,7 +53,7 @@ class ArchiveVisit:
             response = await self._send(Request(url, request.limit, request.position, self._headers))
             captured_at = parse_date(response.fields.get("memento-datetime", ""))
             url = _better_url(response, is_capture=captured_at is not None)
-            if url and host_of(url) == host_of(request.url) != self._host.name:
+            if url and host_of(url) != self._host.name and not _REPLAY_URL.match(url):
                 break  # some archives send the client on to the live site
             if captured_at is not None and not url:
                 return _as_original(response, captured_at)

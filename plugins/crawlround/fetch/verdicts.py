@@ -84,7 +84,7 @@ class Health:
         wait = retry_after(response) if status >= 400 else None
         if probe:
             if wait is not None or status == 429:
-                self._host.leave_until(time.time() + (_WAITED_OUT if wait is None else wait), f"HTTP {status}")
+                self._host.leave_until(time.time() + max(wait or 0.0, _WAITED_OUT), f"HTTP {status}")
         elif wait is not None or status in (429, 503):
             self._pause(f"HTTP {status}", wait)
             return True

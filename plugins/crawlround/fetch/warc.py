@@ -2,10 +2,11 @@
 
 import os
 import time
+import zlib
 from base64 import b32encode
 from functools import lru_cache
 from hashlib import sha1
-from http.client import responses
+from http import HTTPStatus
 from pathlib import Path
 
 from isal import isal_zlib
@@ -20,7 +21,11 @@ _SECRET = frozenset(
 )
 _AS_SERVED = "X-Crawlround-"  # before the name of a header that does not describe the stored bytes
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _GZIP = 31
+# Packing gzip, zstd, JPEG or PNG again takes a tenth of a fetch's time, and saves only on the headers.
+_PACKED = (b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"\xff\xd8\xff", b"\x89PNG")
+_WORTH_STORING = 4096
 
 
 def read_response(record: bytes) -> tuple[int, list[Header], bytes]:
@@ -59,7 +64,7 @@ class WarcWriter:
             if held_at is not None:
                 fields += f"WARC-Refers-To-Date: {_date(held_at)}\r\n"
         else:
-            digest = b32encode(sha1(body).digest()).decode()
+            digest = _base32(sha1(body).digest())
             fields += f"WARC-Payload-Digest: sha1:{digest}\r\n"
         if response.address:
             fields += f"WARC-IP-Address: {response.address}\r\n"
@@ -67,12 +72,13 @@ class WarcWriter:
             fields += "WARC-Protocol: h2\r\n"
         if response.body.cut:
             fields += "WARC-Truncated: length\r\n"
+        elif response.failure:  # a redirect or an error, whose status says enough
+            fields += f"WARC-Truncated: {'time' if response.failure.timed_out else 'disconnect'}\r\n"
         if response.source:
             fields += f"WARC-Source-URI: {response.source}\r\n"
         fields += "Content-Type: application/http; msgtype=response\r\n"
         offset = self.size
-        level = 1 if "content-encoding" in response.fields else 2
-        self._write("revisit" if revisit else "response", record_id, fields, _response_head(response), body, level)
+        self._write("revisit" if revisit else "response", record_id, fields, _response_head(response), body)
         length = self.size - offset
         kind = "warc/revisit" if revisit else response.fields.get("content-type", "")
         self.index.append(index_line(url, date, kind, response.status, digest, offset, length, self._name))
@@ -94,22 +100,26 @@ class WarcWriter:
             "latin-1"
         )
 
-    def _write(self, kind: str, record_id: str, fields: str, head: bytes, body: bytes = b"", level: int = 0) -> None:
+    def _write(self, kind: str, record_id: str, fields: str, head: bytes, body: bytes = b"") -> None:
         digest = sha1(head)
         digest.update(body)
         header = (
             f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: {record_id}\r\n{fields}"
-            f"WARC-Block-Digest: sha1:{b32encode(digest.digest()).decode()}\r\n"
+            f"WARC-Block-Digest: sha1:{_base32(digest.digest())}\r\n"
             f"Content-Length: {len(head) + len(body)}\r\n\r\n"
         )
         record = b"".join((header.encode(), head, body, b"\r\n\r\n"))
-        self.size += self._file.write(isal_zlib.compress(record, level, _GZIP))
+        if len(body) > _WORTH_STORING and body.startswith(_PACKED):
+            member = zlib.compress(record, 0, _GZIP)
+        else:
+            member = isal_zlib.compress(record, 2 if body else 0, _GZIP)
+        self.size += self._file.write(member)
 
 
 def _response_head(response: Response) -> bytes:
     # Readers know no other form of status line. WARC-Protocol says when it was HTTP/2.
     version = "HTTP/1.0" if response.version == "HTTP/1.0" else "HTTP/1.1"
-    lines = [f"{version} {response.status} {response.phrase or responses.get(response.status, 'Unknown')}"]
+    lines = [f"{version} {response.status} {response.phrase or _PHRASES.get(response.status, 'Unknown')}"]
     size, has_length = str(response.body.size), response.status == 304
     for name, value in response.headers:
         key = name.lower()
@@ -123,6 +133,10 @@ def _response_head(response: Response) -> bytes:
     if not has_length:
         lines.append(f"Content-Length: {size}")
     return ("\r\n".join(lines) + "\r\n\r\n").encode("latin-1")
+
+
+def _base32(digest: bytes) -> str:
+    return b32encode(digest).decode()
 
 
 def _new_id() -> str:
