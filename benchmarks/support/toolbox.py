@@ -1,0 +1,42 @@
+"""Runs the programs of benchmarks/tools, which need Scrapy or matplotlib, in a virtual environment of their own."""
+
+import json
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from benchmarks.support.measure import Cost, measure
+from benchmarks.support.places import CACHE, ROOT
+from benchmarks.support.report import progress
+
+TOOLS = ROOT / "benchmarks" / "tools"
+
+
+@cache
+def python() -> Path:
+    home, pins = CACHE / "venv", ROOT / "benchmarks" / "requirements.txt"
+    interpreter, installed = home / "bin" / "python", home / "installed.txt"
+    if not installed.exists() or installed.read_text() != pins.read_text():
+        progress(f"Installing Scrapy and matplotlib into {home}")
+        subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
+        quietly = ["--quiet", "--disable-pip-version-check"]
+        subprocess.run([interpreter, "-m", "pip", "install", *quietly, "--no-deps", "-r", pins], check=True)
+        installed.write_text(pins.read_text())
+    return interpreter
+
+
+def scrapy(style: str, seeds: list[str], folder: Path) -> tuple[Cost, list[str]]:
+    """Returns the cost, and the URLs of the pages that it wrote."""
+    folder.mkdir(parents=True)
+    pages = folder / "pages.jsonl"
+    cost = measure([python(), TOOLS / "spider.py", style, pages, *seeds], folder / "run.log")
+    with pages.open() as lines:
+        return cost, [json.loads(line)["url"] for line in lines]
+
+
+def plot(path: Path, panels: list[dict[str, Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run([python(), TOOLS / "plot.py", path], input=json.dumps(panels), text=True, check=True)
+    print(f"The plot is in {path}")

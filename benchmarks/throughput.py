@@ -1,0 +1,82 @@
+"""Pages a second against Scrapy, from seeds to the last commit, on real HTML from nginx with no delay."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.support import report, toolbox
+from benchmarks.support.corpus import Corpus, corpus
+from benchmarks.support.crawls import ENGINES, Crawl
+from benchmarks.support.measure import Cost
+from benchmarks.support.nginx import Nginx, nginx
+from benchmarks.support.places import workspace
+from benchmarks.support.web import Web
+
+CONTENDERS = (*ENGINES, "scrapy-tuned", "scrapy-usual")
+TARGETS = (("embedded", "scrapy-tuned", 2.0), ("embedded", "scrapy-usual", 5.0), ("spark", "scrapy-tuned", 1.2))
+
+
+@dataclass
+class Result:
+    pages: int
+    cost: Cost
+    details: dict[str, str]
+
+    @property
+    def rate(self) -> float:
+        return self.pages / self.cost.wall
+
+    def column(self) -> dict[str, str]:
+        return {
+            "Pages": f"{self.pages:,}",
+            "Pages a second": f"{self.rate:,.0f}",
+            "CPU a page, ms": f"{1000 * self.cost.cpu / self.pages:.2f}",
+            "Peak memory, GB": f"{self.cost.memory / 2**30:.2f}",
+            "Wall time, s": f"{self.cost.wall:.1f}",
+        } | self.details
+
+
+def run(name: str, pages: Corpus, hosts: int, server: Nginx, dns: str, folder: Path) -> Result:
+    seeds, wanted = pages.seeds(server.port, hosts), pages.urls(server.port, hosts)
+    details = {}
+    if name in ENGINES:
+        crawl = Crawl(folder, seeds, dns, engine=name)
+        cost = crawl.run()
+        written, latest = crawl.fetched(), crawl.store.latest()
+        details = crawl.stage_rows(cost) | {"Rounds": str(latest.rounds), "Documents kept": f"{latest.documents:,}"}
+    else:
+        cost, written = toolbox.scrapy(name.removeprefix("scrapy-"), seeds, folder)
+    report.require_pages(f"{name}, by nginx's log,", server.take_served(), wanted)
+    report.require_pages(name, written, wanted)
+    return Result(len(wanted), cost, details)
+
+
+def main() -> None:
+    parser = report.options(__doc__, CONTENDERS)
+    parser.add_argument("--hosts", type=int, default=60, help="each has about 1,700 pages")
+    parser.add_argument("--usual-hosts", type=int, default=4, help="how many of them the slow scrapy-usual crawls")
+    args = parser.parse_args()
+    pages = corpus(args.hosts)
+    report.heading(f"Throughput: {args.hosts} hosts of {len(pages.paths):,} pages")
+    results = {}
+    with (
+        workspace("throughput", args.keep) as folder,
+        Web() as web,
+        nginx(folder, pages.root, pages.addresses) as server,
+    ):
+        for name in args.only:
+            hosts = min(args.hosts, args.usual_hosts) if name == "scrapy-usual" else args.hosts
+            results[name] = run(name, pages, hosts, server, web.dns.address, folder / name)
+            report.progress(f"{name}: {results[name].rate:,.0f} pages a second")
+        print("Each crawler got every page of its hosts once, by nginx's log and by its own output.")
+        if "scrapy-usual" in results and args.usual_hosts < args.hosts:
+            print(f"scrapy-usual crawled only the first {args.usual_hosts} hosts.")
+        print("Scrapy is one process, so it uses one core; crawlround uses all. nginx shares them, and is not counted.")
+        report.table({name: result.column() for name, result in results.items()})
+        for ours, peer, factor in TARGETS:
+            if ours in results and peer in results:
+                ratio = results[ours].rate / results[peer].rate
+                report.target(f"{ours} at least {factor:g} times {peer}", f"{ratio:.2f} times", ratio >= factor)
+
+
+if __name__ == "__main__":
+    main()
