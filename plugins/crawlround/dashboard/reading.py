@@ -1,0 +1,89 @@
+"""What the dashboard reads from a store. Only `explain` touches a table that grows with the crawl."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from crawlround.config.model import Settings
+from crawlround.errors import CrawlError
+from crawlround.ids import text_id
+from crawlround.stages.model import STAGES
+from crawlround.stages.overview import load_overview
+from crawlround.stages.work import Work, fetch_progress
+from crawlround.store.blocks import blocked_hosts
+from crawlround.store.commits import Commit, Store
+from crawlround.store.parquet import read_rows
+from crawlround.store.status import status
+from crawlround.store.views import connect, rows
+from crawlround.store.why import Explanation, why
+
+ROUNDS_SHOWN = 60
+
+
+@dataclass
+class Activity:
+    """What is going on now."""
+
+    commit: int
+    owner: str | None
+    work: str | None = None  # the unfinished round or replay, by name
+    started_at: float | None = None
+    stages: dict[str, str] = field(default_factory=dict)  # stage -> done, current or waiting
+    fetched: tuple[int, int] | None = None
+
+
+def activity(store: Store) -> Activity:
+    standing = status(store)
+    now = Activity(standing["commit"], standing["running"])
+    work = Work(store, now.commit + 1)
+    if plan := work.plan():
+        now.work = f"Round {plan.round}" if plan.kind == "round" else f"A {plan.kind}"
+        now.started_at, now.fetched = plan.started_at, fetch_progress(store)
+        done = {name.removesuffix(".json") for name in store.files.names(work.folder)}
+        # dns_prefetch runs beside the others, so it says nothing of how far the round has come.
+        in_line = [stage for stage in STAGES if stage != "dns_prefetch"]
+        current = next((stage for stage in in_line if stage not in done), None)
+        now.stages = {s: "done" if s in done else "current" if s == current else "waiting" for s in in_line}
+    return now
+
+
+def recent_rounds(store: Store, commit: Commit) -> list[dict[str, Any]]:
+    """The figures of the last rounds, oldest first."""
+    wanted = range(max(commit.rounds - ROUNDS_SHOWN, 0) + 1, commit.rounds + 1)
+    found: dict[int, dict[str, Any]] = {}
+    for path in sorted(commit.paths("history"), reverse=True):
+        if len(found) == len(wanted):
+            break
+        try:
+            for row in read_rows(store.files, [path], ["round", "committed_at", "figures"]):
+                if row["round"] is not None and row["round"] in wanted:
+                    found[row["round"]] = json.loads(row.pop("figures")) | row
+        except pa.ArrowInvalid as error:
+            raise CrawlError(f"{store.files.uri(path)} is damaged: {error}") from error
+    return [found[number] for number in sorted(found)]
+
+
+def overview(store: Store, settings: Settings) -> dict[str, Any] | None:
+    """The summary written at commit, with what has no need of a commit to change: blocks, pauses and delays."""
+    summary = load_overview(store.files)
+    if summary:
+        blocked, now = blocked_hosts(store.files), time.time()
+        summary["blocked_hosts"] = sorted(blocked)
+        for host in summary["hosts"]:
+            host["blocked"] = host["name"] in blocked
+            host["paused"] = (host["paused_until"] or 0) > now
+            host["own_delay"] = settings.site(host["name"]).politeness.delay
+    return summary
+
+
+def explain(store: Store, settings: Settings, url: str) -> tuple[Explanation, str | None]:
+    """With the page's title, if it is in the corpus."""
+    answer = why(store, settings, url)
+    if not answer.in_corpus:
+        return answer, None
+    with connect(store) as database:
+        found = rows(database, "SELECT title FROM raw.live_documents WHERE hash = ?", text_id(answer.url))
+    return answer, found[0]["title"] if found else None
