@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from crawlround.config import values as v
 from crawlround.config.operation import Spark, Thresholds
+from crawlround.config.retention import Retention
 from crawlround.config.values import DAY, HOUR, MINUTE
 
 
@@ -179,6 +180,7 @@ class Settings(Section):
     rank: Rank = Rank()
     recrawl: Recrawl = Recrawl()
     sites: dict[v.SiteName, Site] = {}
+    retention: Retention = Retention()
     thresholds: Thresholds = Thresholds()
     spark: Spark = Spark()
     folder: str | None = None  # of the crawl file, set by loading; users' modules are looked for there too

@@ -33,7 +33,7 @@ class ThresholdsOperator(_Chore):
     """Fails the run over a bad round. The round stays committed: its failures are worth keeping too."""
 
     def _run(self, store: Store, turn: Turn, context: Context) -> None:
-        commit = store.commit(plan_of(turn, context)["decision"]["commit"])
+        commit = store.record(plan_of(turn, context)["decision"]["commit"])
         if commit.kind == "round" and (found := breaches(self.settings.thresholds, commit.figures)):
             raise AirflowFailException(f"Round {commit.rounds} was committed, but: {' '.join(found)}")
 
@@ -47,7 +47,7 @@ class NextRoundOperator(_Chore):
         plan = plan_of(turn, context)
         following = Series(**plan["series"]).next()
         order = order_for(following, following.run_id, context["params"])
-        if store.commit(plan["decision"]["commit"]).kind == "replay":
+        if store.record(plan["decision"]["commit"]).kind == "replay":
             raise AirflowSkipException("A replay is not continued: the links that it found join the next live round.")
         if time.time() >= following.began + (self.settings.continue_for or 0):
             raise AirflowSkipException("continue_for has run out; the next scheduled run goes on from here.")

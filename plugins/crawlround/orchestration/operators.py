@@ -64,7 +64,7 @@ class StageOperator(SparkSubmitOperator):
     def _run(self, store: Store, turn: Turn, context: Context) -> Any:
         plan = plan_of(turn, context)
         decision = plan["decision"]
-        if decision["commit"] in store.numbers():
+        if decision["commit"] <= max(store.numbers(), default=0):
             self.log.info("Commit %d has been made already, so there is nothing to do.", decision["commit"])
             return None
         if decision["action"] == "replay" and self.stage == "dns_prefetch":
@@ -146,7 +146,7 @@ class MergeOperator(StageOperator):
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
         super()._run(store, turn, context)
         turn.give_up()
-        commit = store.commit(plan_of(turn, context)["decision"]["commit"])
+        commit = store.record(plan_of(turn, context)["decision"]["commit"])
         memory = context["task_state_store"]  # unlike XCom, it outlasts a clearing of the task
         identity = f"{commit.number} at {commit.committed_at}"
         if memory.get("announced") == identity:

@@ -18,8 +18,8 @@ from crawlround.frontier.scope import Scope, is_twin
 from crawlround.frontier.urls import host_of
 from crawlround.parse.furniture import layout
 from crawlround.parse.model import Capture, Draft
-from crawlround.parse.reader import Reader
 from crawlround.stages.draft_files import write_draft
+from crawlround.stages.guarded_reader import guarded_reader
 from crawlround.stages.link_writer import LinkWriter, followed
 from crawlround.stages.sources import SourceNews
 from crawlround.stages.tables import FETCH_LIST
@@ -57,7 +57,7 @@ def read_answers(setup: ReadSetup, with_tika: bool, task: tuple[int, list[str]])
     result = ReadResult(f"{setup.places.folder('drafts')}/{name}")
     table = read_table(files, paths, OUTCOMES)
     with (
-        Reader(setup.settings) as reader,
+        guarded_reader(setup.settings, setup.places, name) as reader,
         files.writing(result.drafts) as drafts,
         LinkWriter(setup.places, name, setup.scope, setup.settings.traps) as out,
     ):

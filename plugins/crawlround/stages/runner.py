@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 
 from crawlround.config.model import Settings
 from crawlround.engines.choice import open_engine
+from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
 from crawlround.stages import lease
 from crawlround.stages.generate import is_idle
@@ -14,6 +15,7 @@ from crawlround.stages.model import Decision, Order
 from crawlround.stages.steps import Stages
 from crawlround.stages.work import work_folder
 from crawlround.store import lock
+from crawlround.store.cleanup import clean_up
 from crawlround.store.commits import Commit, Store
 
 
@@ -45,11 +47,15 @@ def run_rounds(
     order = Order(recrawl_before=None if rounds else time.time())
     commits: list[Commit] = []
     with lock.hold(store) as claim:
+        with suppress(
+            OSError, CrawlError
+        ):  # what was too recent to go after the last round; on a full disk, it may make room
+            clean_up(store, settings.retention)
         if is_idle(settings, store, order):
             watcher.decided(Decision("nothing", "Nothing is due."))
             return commits
         with closing(open_engine(settings, store.files)) as engine:
-            stages = Stages(settings, store, engine, claim.epoch, secrets, watcher.fetched)
+            stages = Stages(settings, store, engine, claim.epoch, secrets, watcher.fetched, watcher.warn)
             while rounds is None or len(commits) < rounds:
                 if max_pages is not None:
                     pages_left = max_pages - sum(commit.figures["listed"] for commit in commits)
@@ -69,6 +75,7 @@ def run_rounds(
 
 def replay(settings: Settings, order: Order, watcher: Watcher = Watcher()) -> Commit | None:  # noqa: B008
     with held_stages(settings) as stages:
+        stages.on_warning = watcher.warn
         return _run_one(stages, order, watcher)
 
 
@@ -100,7 +107,7 @@ def _run_one(stages: Stages, order: Order, watcher: Watcher) -> Commit | None:
         raise
     watcher.stage("merge")
     stages.run("merge", number)
-    commit = stages.store.commit(number)
+    commit = stages.store.record(number)
     for warning in commit.figures["warnings"]:
         watcher.warn(warning)
     watcher.committed(commit)

@@ -1,5 +1,6 @@
 """Runs one stage, for the command line and for Spark jobs alike. A stage that is done is not run again."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,11 +8,15 @@ from typing import Any
 
 from crawlround.config.model import Settings
 from crawlround.engines.base import Engine
+from crawlround.engines.pool import WorkerDiedError
 from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
 from crawlround.stages import lease
+from crawlround.stages.attempts import removed_on_failure
+from crawlround.stages.compact import compact
 from crawlround.stages.dedup import dedup
 from crawlround.stages.dns_prefetch import dns_prefetch
+from crawlround.stages.expiry import missing_from_replay
 from crawlround.stages.fetch import collect_segments, fetch
 from crawlround.stages.generate import archive_date, generate, pages, refusal_of, rounds_to_replay
 from crawlround.stages.merge import merge
@@ -20,6 +25,7 @@ from crawlround.stages.pagerank import pagerank
 from crawlround.stages.parse import parse
 from crawlround.stages.work import Marker, Plan, Step, Work
 from crawlround.store import lock
+from crawlround.store.cleanup import clean_up
 from crawlround.store.commits import Store
 
 _NEEDS = {
@@ -42,6 +48,7 @@ class Stages:
     epoch: int
     secrets: Mapping[str, Secret] = field(default_factory=dict, repr=False)
     on_progress: Callable[[int, int], None] = lambda done, total: None
+    on_warning: Callable[[str], None] = logging.getLogger("crawlround").warning
 
     def generate(self, order: Order) -> Decision:
         lock.require_current(self.store, self.epoch)
@@ -65,14 +72,45 @@ class Stages:
         if decision.commit is None:
             step.work.discard()
         else:
+            if decision.action == "replay":
+                step.warnings += missing_from_replay(step)
             step.work.save_plan(step.plan)
             self._publish("generate", step, began)
         return decision
 
     def run(self, stage: str, commit: int) -> dict[str, Any]:
-        """Returns the stage's figures; `merge` returns those of the commit."""
+        """Returns the stage's figures; `merge` returns those of the commit, after the store's upkeep."""
         if commit <= max(self.store.numbers(), default=0):
-            return self.store.commit(commit).figures if stage == "merge" else {}
+            return self.store.record(commit).figures if stage == "merge" else {}
+        figures = self._carry_out(stage, commit)
+        if stage == "merge":
+            self._keep_up()
+        return figures
+
+    def _keep_up(self) -> None:
+        """The round stands whatever goes wrong here, and the next one tries again."""
+        try:
+            compact(self.step(self.store.latest().number + 1))
+        except Exception as error:
+            self.on_warning(f"The round is committed, but the store could not be compacted: {error}")
+        finally:
+            self.engine.forget()
+        try:
+            lock.require_current(self.store, self.epoch)
+            clean_up(self.store, self.settings.retention)
+        except Exception as error:
+            self.on_warning(f"The round is committed, but old files could not be removed: {error}")
+
+    def _carry_out(self, stage: str, commit: int) -> dict[str, Any]:
+        try:
+            return self._attempt(stage, commit)
+        except WorkerDiedError:
+            if stage != "parse":
+                raise
+        self.on_warning("A process died while parsing. The pages are read again, so that one at fault fails alone.")
+        return self._attempt(stage, commit)
+
+    def _attempt(self, stage: str, commit: int) -> dict[str, Any]:
         lock.require_current(self.store, self.epoch)
         step = self.step(commit)
         if stage in step.markers:
@@ -88,7 +126,8 @@ class Stages:
             try:
                 if stage == "merge":
                     return merge(step).figures
-                {"parse": parse, "dedup": dedup, "pagerank": pagerank}[stage](step)
+                with removed_on_failure(step.places):
+                    {"parse": parse, "dedup": dedup, "pagerank": pagerank}[stage](step)
             finally:
                 self.engine.forget()
         self._publish(stage, step, began)
@@ -107,7 +146,7 @@ class Stages:
                     self._publish("fetch", step, time.monotonic())
             if "fetch" in work.markers():
                 for stage in ("parse", "dedup", "pagerank", "merge"):
-                    self.run(stage, work.commit)
+                    self._carry_out(stage, work.commit)
         self._discard_work()
 
     def step(self, commit: int) -> Step:

@@ -108,5 +108,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "mentions": FOUND_ONCE,
     "arrivals": ARRIVALS,
     "outside": columns(seq=LONG),
+    "held_rows": columns(kind=TEXT, bundle=INT, nth=LONG, id=LONG, version=INT, host=LONG),
+    "live_rows": columns(nth=LONG),
     "ranks": columns(seq=LONG, rank=FLOAT),
 }

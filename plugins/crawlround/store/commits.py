@@ -1,6 +1,7 @@
 """A store, and the commits that say which of its files are live."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -56,6 +57,24 @@ class Store:
             return Commit(**fields)
         except (ValueError, KeyError, TypeError) as error:
             raise CrawlError(f"{self.files.uri(path)} is damaged: {error!r}") from error
+
+    def record(self, number: int) -> Commit:
+        """What any past commit did. Once its file has been cleaned away, this comes from `history`, without tables."""
+        from crawlround.store.parquet import read_rows  # too heavy for every parse of the DAG file
+
+        with suppress(FileNotFoundError):
+            return self.commit(number)
+        commit = Commit(number)
+        for row in read_rows(self.files, self.latest().paths("history")):
+            if row["commit"] <= number:
+                commit.rounds = max(commit.rounds, row["round"] or 0)
+            if row["commit"] == number:
+                figures = json.loads(row["figures"])
+                commit.kind, commit.committed_at = row["kind"], row["committed_at"]
+                commit.urls, commit.documents, commit.figures = figures.pop("urls"), figures.pop("documents"), figures
+        if not commit.committed_at:
+            raise CrawlError(f"The store {self.files.root} has no commit {number}.")
+        return commit
 
     def publish(self, commit: Commit) -> None:
         try:

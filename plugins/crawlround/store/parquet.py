@@ -44,6 +44,7 @@ class TableWriter:
                 self._schema,
                 compression="zstd",
                 compression_level=1,
+                write_page_checksum=True,
                 use_dictionary=[leaf for leaf in leaves if leaf not in _NO_DICTIONARY],
                 write_statistics=[f.name for f in self._schema if pa.types.is_primitive(f.type)],
             )

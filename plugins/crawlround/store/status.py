@@ -10,6 +10,8 @@ from crawlround.store.commits import Store
 
 def status(store: Store) -> dict[str, Any]:
     commit, claim = store.latest(), lock.holder(store)
+    # A compaction follows a round at once, and must not hide what the round did.
+    earlier = store.record(commit.number - 1).figures if commit.kind == "compaction" else {}
     return {
         "rounds": commit.rounds,
         "commit": commit.number,
@@ -20,7 +22,7 @@ def status(store: Store) -> dict[str, Any]:
         "running": str(claim.owner) if claim and lock.lives(store, claim) else None,
         "blocked_hosts": sorted(blocked_hosts(store.files)),
         "store": store.files.root,
-        "last_commit": {"kind": commit.kind, **commit.figures} if commit.number else None,
+        "last_commit": {"kind": commit.kind, **commit.figures, **earlier} if commit.number else None,
     }
 
 
