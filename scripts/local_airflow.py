@@ -94,7 +94,7 @@ class LocalAirflow:
                 self._wait_until_healthy()
                 yield
             finally:
-                group.stop(grace=10)
+                group.stop(grace=5)
                 for process in self._services.values():
                     process.wait()
 

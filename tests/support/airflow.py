@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import secrets
 import shutil
 import socket
 import subprocess
@@ -34,6 +35,8 @@ dag_file_processor_timeout = 300
 dagbag_import_timeout = 300
 [workers]
 min_heartbeat_interval = 2
+[api_auth]
+jwt_secret = {secret}
 """
 
 
@@ -132,7 +135,7 @@ def running_airflow(folder: Path) -> Iterator[Airflow]:
     dags, crawls, home = folder / "dags", folder / "crawls", folder / "airflow"
     shutil.copytree(ROOT / "dags", dags, dirs_exist_ok=True)
     local = LocalAirflow(home, crawls, dags, free_port())
-    (home / "airflow.cfg").write_text(CONFIG)
+    (home / "airflow.cfg").write_text(CONFIG.format(secret=secrets.token_hex(32)))
     options = ["--home", home, "--dags", dags, "--port", str(local.port), "--demo-ports", "0", "0"]
     with subprocess.Popen(
         [sys.executable, "-m", "scripts.serve", *options],

@@ -1,7 +1,7 @@
 """Builds DAGs and task groups from crawl files. Runs whenever Airflow parses: no Spark, and no store is opened."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from crawlround.orchestration.operators import GenerateOperator, MergeOperator, 
 
 log = logging.getLogger(__name__)
 
+BEFORE_THE_WEB = datetime(1971, 1, 1)  # naive, so that schedules follow Airflow's default time zone
 TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(seconds=30)}
 
 
@@ -46,7 +47,9 @@ def crawl_round(crawl_file: str | Path, group_id: str | None = None, **options: 
 def _defaults(schedule: str | None) -> dict[str, Any]:
     # Runs take turns by the store's lock. Airflow's own limit must leave room for a scheduled run to join the queue.
     at_once = 1 if schedule == "@continuous" else 8
-    return {"schedule": schedule, "catchup": False, "max_active_runs": at_once, "is_paused_upon_creation": True}
+    # Without a start date, a daily crawl that is unpaused at noon would do nothing until midnight.
+    start = {} if schedule in (None, "@once", "@continuous") else {"start_date": BEFORE_THE_WEB}
+    return start | {"schedule": schedule, "catchup": False, "max_active_runs": at_once, "is_paused_upon_creation": True}
 
 
 def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, Any]) -> DAG:
