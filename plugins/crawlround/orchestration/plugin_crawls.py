@@ -25,19 +25,20 @@ def crawls_of(dag_id: str) -> dict[str, Settings]:
 @lru_cache(maxsize=64)
 def _crawls_of(dag_id: str, _period: int) -> dict[str, Settings]:
     dag: Any = SerializedDagModel.get_dag(dag_id)
-    tasks = [task for task in dag.tasks if task.task_type in ("MergeOperator", "BrokenCrawlOperator")] if dag else []
-    if not tasks:
+    tasks = dag.tasks if dag else []
+    if any(task.task_type == "BrokenCrawlOperator" for task in tasks):
+        raise CrawlError(dag.description)
+    # A round updates its crawl's asset, which has the name of that crawl's own DAG.
+    assets = {outlet.name for task in tasks if task.task_type == "MergeOperator" for outlet in task.outlets}
+    if not assets:
         return {}
-    assets = {outlet.name for task in tasks for outlet in task.outlets}
     folder = _folder(dag)
     try:
         entries = read_catalogue(folder)
     except OSError as error:
         raise CrawlError(f"{error}. {_ADVICE}") from error
-    # A DAG of the user's own has another id, but its rounds update the assets of their crawls.
-    own = [entry for entry in entries if entry.dag_id == dag_id and (not assets or entry.dag_id in assets)]
     crawls = {}
-    for entry in own or [entry for entry in entries if entry.dag_id in assets]:
+    for entry in (entry for entry in entries if entry.dag_id in assets):
         if isinstance(entry.crawl, Broken):
             raise CrawlError(entry.crawl.problem)
         crawls[entry.crawl.name] = entry.crawl

@@ -1,0 +1,97 @@
+"""Times the dashboard on a synthetic store: python -m tests.dashboard.measure [URLS]. docs/dashboard.md has results."""
+
+import json
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+import pyarrow.parquet as pq
+
+from crawlround.engines.embedded import EmbeddedEngine
+from crawlround.stages.overview import save_overview
+from crawlround.store.commits import Commit, Store
+from crawlround.store.parquet import write_rows
+from crawlround.store.schemas import HISTORY, TABLES
+from tests.dashboard.server import api_server, logged_in
+
+ROUNDS, HOSTS = 100, 10_000
+ROWS = f"""
+SELECT *, status = 'fetched' AS kept, 'https://host' || host || '.test/articles/' || md5(seq::TEXT) AS url,
+    CASE WHEN status = 'duplicate' THEN (hash(seq // 1000 * 10) >> 1)::BIGINT END AS duplicate_of,
+    CASE WHEN status IN ('skipped', 'failed', 'duplicate') THEN 'reason ' || seq % 7 END AS reason
+FROM (
+    SELECT range AS seq, (hash(seq) >> 1)::BIGINT AS hash, floor({HOSTS} * random() ** 3)::BIGINT AS host,
+        ['fetched', 'fetched', 'fetched', 'fetched', 'queued', 'queued', 'queued', 'duplicate', 'skipped', 'failed']
+            [seq % 10 + 1] AS status,
+        random() / $1 AS rank, 1 AS version, 1 AS round, seq = 0 AS seed, seq // 10 AS parent,
+        length(seq::TEXT) AS depth, 'Article ' || seq AS title, 0 AS failures
+    FROM range($1)
+)"""
+
+
+def build(store, urls):
+    commit = Commit(ROUNDS, "round", rounds=ROUNDS, next_seq=urls, committed_at=time.time())
+    database = duckdb.connect()
+    database.execute(f"CREATE TABLE known AS {ROWS}", [urls])
+    commit.urls = dict(database.sql("SELECT status, count(*) FROM known GROUP BY 1").fetchall())
+    commit.documents = commit.urls["fetched"]
+    hosts = "SELECT DISTINCT host, 'host' || host || '.test' AS name, 'rules' AS robots FROM known"
+    for table, query in {
+        "state": "FROM known",
+        "urls": "FROM known",
+        "documents": "FROM known WHERE kept",
+        "hosts": hosts,
+    }.items():
+        rows = database.sql(query)
+        columns = ", ".join(
+            f'"{name}"' if name in rows.columns else f'NULL AS "{name}"' for name in TABLES[table].names
+        )
+        with store.files.writing(f"{table}.parquet") as stream:
+            pq.write_table(
+                rows.select(columns).to_arrow_table().cast(TABLES[table]), stream, 122_880, compression="zstd"
+            )
+        commit.tables[table] = {f"{table}.parquet": 0}
+    commit.tables["history"] = {}
+    for n in range(1, ROUNDS + 1):
+        figures = {"outcomes": {"ok": 4000, "failed": n}, "requests": 5000, "seconds": {"fetch": 90 + n, "parse": 20}}
+        row = {"round": n, "committed_at": time.time(), "figures": json.dumps(figures | {"urls": commit.urls})}
+        commit.tables["history"] |= write_rows(store.files, f"history/{n:08d}.parquet", HISTORY, [row])
+    store.publish(commit)
+    return commit
+
+
+def report(what, action):
+    seconds = []
+    for _ in range(7):
+        began = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - began)
+    print(f"{what}: first {seconds[0]:.2f} s, median {statistics.median(seconds):.2f} s", flush=True)
+
+
+def main(folder, urls):
+    store = Store(str(folder / "store"))
+    commit, engine = build(store, urls), EmbeddedEngine(store.files)
+    report("writing the summary", lambda: save_overview(engine, commit))
+    engine.close()
+    (folder / "dags").mkdir()
+    (folder / "large.yaml").write_text("seeds: [https://host0.test/]\nstore: store")
+    (folder / "dags" / "crawls.py").write_text(
+        f"from crawlround.orchestration import crawl_dags  # airflow\nglobals().update(crawl_dags('{folder}'))"
+    )
+    with api_server(folder / "airflow", folder / "dags") as airflow, logged_in(airflow) as page:
+        page.wait_for_load_state("networkidle")
+        address = f"{airflow.url}/crawlround/dags/crawl_large/"
+        report("opening the page", lambda: page.goto(address))
+        url = page.locator("#pages a").first.get_attribute("data-url")
+        report(
+            "looking a URL up", lambda: page.request.get(f"{address}why", params={"url": url}, fail_on_status_code=True)
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

@@ -1,0 +1,35 @@
+import pytest
+
+from crawlround.dashboard import formats
+from crawlround.dashboard.charts import round_charts
+
+
+def test_bars_are_stacked_under_a_round_ceiling():
+    rounds = [
+        {"round": 1, "committed_at": 0.0, "outcomes": {"ok": 100, "unchanged": 260}},
+        {"round": 2, "committed_at": 0.0},
+    ]
+    charts = {chart.title: chart for chart in round_charts(rounds)}
+    pages = charts["Pages fetched"]
+    assert (pages.ceiling, pages.latest) == ("400", "0")
+    assert [column.bars for column in pages.columns] == [[("blue", 75, 25), ("teal", 10, 65)], []]
+    assert charts["DNS hit rate"].latest == charts["Fetch rate"].latest == formats.NOTHING
+
+
+@pytest.mark.parametrize(
+    ("format", "value", "text"),
+    [
+        (formats.number, 1234567, "1,234,567"),
+        (formats.number, 12.345, "12.3"),
+        (formats.percent, 1.0, "100%"),
+        (formats.percent, 0.2197, "22.0%"),
+        (formats.percent, 0.00000015, "0.000015%"),
+        (formats.percent, None, formats.NOTHING),
+        (formats.duration, 0.25, "0.25 s"),
+        (formats.duration, 150, "2.5 min"),
+        (formats.duration, 7 * 86400, "7 d"),
+        (formats.moment, 90.0, "1970-01-01 00:01 UTC"),
+    ],
+)
+def test_formats(format, value, text):
+    assert format(value) == text
