@@ -13,7 +13,7 @@ DASHES = ("-", "--", "-", "-.", "-", "--", ":")
 
 def main() -> None:
     panels = json.load(sys.stdin)
-    figure = Figure(figsize=(max(8, 5.5 * len(panels)), 4.4), layout="constrained")
+    figure = Figure(figsize=(max(8, 4.2 * len(panels)), 4.4), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for (label, (xs, ys)), colour, dashes in zip(panel["lines"].items(), cycle(COLOURS), cycle(DASHES)):
             axes.plot(xs, ys, dashes, color=colour, label=label, linewidth=1.8)
