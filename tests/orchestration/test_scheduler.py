@@ -149,8 +149,7 @@ def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     assert [file for file in files if file.is_file() and password.encode() in file.read_bytes()] == []
 
     requests = len(site.log)
-    clearing = {"dag_run_id": first, "task_ids": ["fetch"], "include_downstream": True, "only_failed": False}
-    airflow.api("POST", f"dags/{dag}/clearTaskInstances", clearing | {"dry_run": False})
+    airflow.clear(dag, first, "fetch", include_downstream=True)
     assert airflow.finish(dag, first)["merge"] == "skipped"
     idle = airflow.finish(dag, airflow.trigger(dag))
     assert {task for task, state in idle.items() if state != "skipped"} == {"release"}
@@ -180,6 +179,10 @@ def test_marking_a_task_failed_ends_spark_and_tika_and_the_next_run_finishes_the
     assert (store.numbers(), lock.holder(store)) == ([], None)
 
     file.write_text(embedded)
+    airflow.clear(dag, run, "fetch", include_downstream=False)
+    assert airflow.finish(dag, run, "failed")["fetch"] == "success"
+    assert lock.holder(store) is None
+
     dead = lock.acquire(store, lock.Owner(f"{dag}/{run}", "dag", {"dag_id": dag, "run_id": run}))
     airflow.finish(dag, airflow.trigger(dag))
     assert not lock.is_current(store, dead.epoch)

@@ -105,6 +105,10 @@ class Airflow:
         self.unpause(dag_id)
         return self.api("POST", f"dags/{dag_id}/dagRuns", {"logical_date": logical_date, "conf": conf})["dag_run_id"]
 
+    def clear(self, dag_id: str, run_id: str, task_id: str, **options: object) -> None:
+        which = {"dag_run_id": run_id, "task_ids": [task_id], "only_failed": False, "dry_run": False}
+        self.api("POST", f"dags/{dag_id}/clearTaskInstances", which | options)
+
     def runs(self, dag_id: str) -> list[dict[str, Any]]:
         return self.api("GET", f"dags/{dag_id}/dagRuns", order_by="id")["dag_runs"]
 

@@ -69,7 +69,7 @@ class NextRoundOperator(_Chore):
 
 
 class ReleaseOperator(_Chore):
-    """Frees the store after a round that did not reach its commit."""
+    """Leaves the queue, and frees the store if the round did not reach its commit."""
 
     def _run(self, store: Store, turn: Turn, context: Context) -> None:
         turn.give_up()

@@ -145,7 +145,8 @@ class MergeOperator(StageOperator):
 
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
         super()._run(store, turn, context)
-        turn.give_up()
+        turn.keep_place_for(turn.series)
+        turn.free_store()
         commit = store.record(plan_of(turn, context)["decision"]["commit"])
         memory = context["task_state_store"]  # unlike XCom, it outlasts a clearing of the task
         identity = f"{commit.number} at {commit.committed_at}"

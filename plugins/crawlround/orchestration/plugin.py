@@ -55,5 +55,6 @@ class CrawlroundPlugin(AirflowPlugin):
         from crawlround.orchestration.plugin_crawls import crawls_of
         from crawlround.orchestration.stores import open_store
 
+        _ = DashboardLink().operators  # imports them now, rather than during the first request
         app = create_app(requires_access_dag("GET"), crawls_of, open_store)
         return [{"name": "Crawl dashboard", "app": app, "url_prefix": MOUNT}]

@@ -16,6 +16,7 @@ from crawlround.errors import StoreBusyError
 from crawlround.ids import text_id
 from crawlround.orchestration import waiting
 from crawlround.orchestration.plan import BACKFILL, Series, series_of
+from crawlround.stages.model import STAGES
 from crawlround.store import lock
 from crawlround.store.commits import Store
 
@@ -61,24 +62,28 @@ class Turn:
         claim = self.take()
         done = threading.Event()
         threading.Thread(target=self._keep_beating, args=(claim, done), daemon=True).start()
+        succeeded = False
         try:
             yield claim
+            succeeded = True
         finally:
             done.set()
-            # A task that was cleared on its own has no `release` coming after it.
-            if self._has_released(self._ti.run_id):
+            if self._is_last(succeeded):
                 self.give_up()
 
     def give_up(self) -> None:
         waiting.leave(self._store.files, self.owner.id)
+        self.free_store()
+
+    def free_store(self) -> None:
         held = lock.holder(self._store)
         if held and held.owner.id == self.owner.id:
             lock.release(self._store, held)
 
-    def keep_place_for(self, following: Series) -> None:
+    def keep_place_for(self, series: Series) -> None:
         """A backfill finishes the rounds of one date before it starts on the next."""
-        if following.precedence == BACKFILL:
-            waiting.join(self._store.files, self._ticket(following))
+        if series.precedence == BACKFILL:
+            waiting.join(self._store.files, self._ticket(series))
 
     def _wait(self, why: str, runs_ahead: int) -> NoReturn:
         waiting.join(self._store.files, self._ticket(self.series))
@@ -101,14 +106,22 @@ class Turn:
         if self.series.precedence != BACKFILL:
             return None
         earlier = self._ti.get_previous_dagrun(state="running")
-        if earlier and earlier.run_type == "backfill" and not self._has_released(earlier.run_id):
+        if earlier and earlier.run_type == "backfill" and self._unfinished_tasks(earlier.run_id):
             return str(earlier.run_id)
         return None
 
-    def _has_released(self, run_id: str) -> bool:
-        task_id = self.sibling("release")
-        states = self._ti.get_task_states(self._ti.dag_id, task_ids=[task_id], run_ids=[run_id])
-        return states.get(run_id, {}).get(task_id, "removed") in FINISHED_TASK
+    def _is_last(self, succeeded: bool) -> bool:
+        """Clearing only some tasks, or only the failed ones, leaves no `release` to come after them."""
+        others = self._unfinished_tasks(self._ti.run_id)
+        others.pop(self._ti.task_id, None)
+        if self.sibling("release") in others:
+            return False
+        return not others if succeeded else not any(others.values())  # a task without a state awaits this one
+
+    def _unfinished_tasks(self, run_id: str) -> dict[str, str | None]:
+        task_ids = [self.sibling(name) for name in (*STAGES, "release")]
+        states = self._ti.get_task_states(self._ti.dag_id, task_ids=task_ids, run_ids=[run_id]).get(run_id, {})
+        return {task_id: state for task_id, state in states.items() if state not in FINISHED_TASK}
 
     def _is_unfinished(self, dag_id: str, run_ids: list[str]) -> bool:
         return bool(self._ti.get_dr_count(dag_id, run_ids=run_ids, states=UNFINISHED_RUN))
