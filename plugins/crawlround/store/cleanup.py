@@ -22,15 +22,15 @@ def clean_up(store: Store, retention: Retention) -> None:
     files, numbers = store.files, store.numbers()
     if not numbers:
         return
-    known = {number: store.commit(number) for number in numbers[-2:]}  # a round, and perhaps its compaction
-    latest = known[numbers[-1]]
     oldest = _oldest_to_keep(store, numbers, retention)
-    known[oldest] = store.commit(oldest)
+    # The last two are a round and perhaps its compaction, whose failed attempts need not wait.
+    known = {number: store.commit(number) for number in {oldest, *numbers[-2:]} if number >= oldest}
+    latest = known[numbers[-1]]
     expired = [number for number in numbers if number < oldest]
     for commit in [*_readable(store, expired), *known.values()]:  # twice for each, in case a run died in between
         _sweep_warcs(files, commit, latest)
     if latest.kind == "compaction":
-        _sweep_changes(files, latest, known, retention)
+        _sweep_changes(files, latest, retention)
     for number in expired:  # first, so that no commit is left without its files
         files.remove(commit_path(number))
     _sweep_tables(files, known, oldest)
@@ -96,11 +96,11 @@ def _sweep_warcs(files: Files, commit: Commit, latest: Commit) -> None:
                 files.remove(path)
 
 
-def _sweep_changes(files: Files, latest: Commit, known: dict[int, Commit], retention: Retention) -> None:
+def _sweep_changes(files: Files, latest: Commit, retention: Retention) -> None:
     horizon = time.time() - retention.changes
     history = read_rows(files, latest.paths("history"), ["commit", "committed_at"])
     last_old = max((row["commit"] for row in history if row["committed_at"] < horizon), default=0)
-    last_old = min(last_old, min(known) - 1)
+    last_old = min(last_old, latest.number - 2)  # the round before the compaction has yet to be announced
     for name in files.names("changes"):
         if 0 < _number(name) <= last_old:
             files.remove(f"changes/{name}")

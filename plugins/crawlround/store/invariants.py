@@ -39,7 +39,7 @@ _OF_URLS = {
 
 def broken_invariants(database: "DuckDBPyConnection", commit: Commit) -> Iterator[str]:
     def one(query: str, *parameters: object) -> tuple:
-        return database.execute(query, parameters).fetchone() or (None,)
+        return next(iter(database.execute(query, parameters).fetchall()), (None,))
 
     for table, column, start, stop in (
         ("state", "seq", 0, commit.next_seq),
