@@ -54,6 +54,7 @@ class WorkerPool:
 def _prepare_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the cores of other workers
     keep_pandas_out()
 
 

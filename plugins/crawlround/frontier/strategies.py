@@ -3,12 +3,11 @@
 from crawlround.config.imports import import_object
 from crawlround.errors import UsageError
 
+COLUMNS = ("url", "seq", "depth", "seed", "rank", "cash", "found_at", "dated", "visited_at", "walk", "host_waiting")
+
 
 class Strategy:
-    """`order` is an SQL ORDER BY list, best first, that both Spark and DuckDB accept. Ties go to the lower seq.
-
-    It can use url, seq, depth, seed, rank, cash, found_at, dated, visited_at, walk and host_waiting.
-    """
+    """`order` is an SQL ORDER BY list over COLUMNS, best first, that Spark and DuckDB accept. Ties go by seq."""
 
     order: str
 

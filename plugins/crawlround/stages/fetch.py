@@ -3,12 +3,14 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from crawlround.fetch.model import Secret
-from crawlround.stages.fetch_task import FetchSetup, fetch_part, segments_folder
-from crawlround.stages.lease import Permit
+from crawlround.frontier.urls import host_of
+from crawlround.stages.fetch_task import FetchSetup, Part, fetch_part, segments_folder
+from crawlround.stages.lease import Permit, polled
 from crawlround.stages.rules import planned_scope
 from crawlround.stages.work import Step, by_part, fetch_progress
 from crawlround.store.parquet import footer, write_rows
@@ -20,7 +22,10 @@ def fetch(step: Step, secrets: Mapping[str, Secret], on_progress: Callable[[int,
         return
     permit = Permit.issue(step, "fetch")
     deadline = time.time() + step.settings.round.time_limit
-    setup = FetchSetup(step.settings, step.places, step.plan, planned_scope(step)[0], permit, deadline, secrets)
+    scope, seeds = planned_scope(step)
+    with_login = {host for host, site in step.settings.sites.items() if site.login}
+    login_seeds = sorted(seed for seed in seeds if host_of(seed) in with_login)
+    setup = FetchSetup(step.settings, step.places, step.plan, scope, permit, deadline, secrets, login_seeds)
     itinerary = by_part(step.paths("itinerary"))
     tasks = [(part, paths, itinerary.get(part, [])) for part, paths in by_part(step.paths("fetch_list")).items()]
 
@@ -28,9 +33,22 @@ def fetch(step: Step, secrets: Mapping[str, Secret], on_progress: Callable[[int,
         if progress := fetch_progress(step.store):
             on_progress(*progress)
 
-    permit.map(step, partial(fetch_part, setup), tasks, report)
+    if step.settings.fetch.engine == "mapreduce":
+        _as_mapreduce(step, setup, tasks, polled(step.files, report))
+    else:
+        permit.map(step, partial(fetch_part, setup), tasks, polled(step.files, report))
     report()
     collect_segments(step)
+
+
+def _as_mapreduce(step: Step, setup: FetchSetup, tasks: Sequence[Part], report: Callable[[], None]) -> None:
+    from crawlround.engines.mapreduce import StreamingJob
+
+    name = f"crawlround {step.settings.name} fetch {step.plan.round}"
+    function = partial(fetch_part, replace(setup, secrets={}))
+    with StreamingJob(step.settings, step.files, step.places.folder("mapreduce"), name) as job:
+        finished = setup.permit.watch(step, lambda: job.run(function, tasks), report)
+    step.figures |= {"hadoop_job": finished.id, "hadoop_counters": finished.counters}
 
 
 def collect_segments(step: Step) -> None:

@@ -1,9 +1,10 @@
 """Chooses a round's URLs, and splits them among fetch tasks."""
 
 import re
+from typing import Any
 
 from crawlround.frontier.discovery import MAX_ROUND_SIZE
-from crawlround.frontier.strategies import strategy_named
+from crawlround.frontier.strategies import COLUMNS, strategy_named
 from crawlround.stages.model import Order
 from crawlround.stages.rules import Rules, among_hosts, budget_sql, per_site
 from crawlround.stages.work import Plan, Step, literal
@@ -12,6 +13,11 @@ from crawlround.store.parquet import read_batches
 LANE_SHARE = 0.25  # of a round, that first visits and recrawls are each sure of
 SOURCES_PER_HOST = 200
 
+# Ranking each host's URLs sorts the whole frontier. On a large one, the best few rounds' worth is tried first.
+_SHORTLIST_FROM = 200_000  # URLs
+_SHORTLIST_ROUNDS = 4
+
+_ROUTED_LIST = "SELECT l.*, coalesce(t.part, 0) AS part FROM listed l LEFT JOIN routed t USING (host)"
 _NOT_YET_ASKED_OF_THE_ARCHIVE = """status NOT IN ('skipped', 'source') AND NOT EXISTS (
     SELECT 1 FROM outcomes o JOIN history h ON o.round = h.round WHERE o.hash = state.hash AND h.logical_date = {date}
 )"""
@@ -25,75 +31,87 @@ _BY_DOMAIN = """SELECT * FROM (
 def write_fetch_list(step: Step, plan: Plan, rules: Rules, order: Order) -> None:
     settings, now = step.settings, plan.started_at
     size = min(order.size or settings.round.size, MAX_ROUND_SIZE)
-    best_first = strategy_named(settings.strategy, settings.folder).order + ", seq"
-    shared: dict = {
+    values: dict[str, Any] = {
         "now": now,
-        "order": best_first,
+        "order": strategy_named(settings.strategy, settings.folder).order + ", seq",
         "size": size,
+        "per_host": min(settings.round.per_host, size),
         "archive": plan.archive_date is not None,
         "blocked": among_hosts(rules.blocked),
         "recrawl_before": min(order.recrawl_before or now, now),
     }
-    first_visits = _define_candidates(step, plan, shared)
-    by_domain = "SELECT * FROM by_host"
-    if limit := settings.round.per_domain:
-        by_domain = _BY_DOMAIN.format(share=_share(str(limit), plan), order=best_first, limit=limit)
-    shares = {"host_share": _share("quota", plan), "round_share": _share(str(size), plan)}
-    step.define("chosen", by_domain=by_domain, first_visits=first_visits, **shares, **shared)
-    step.define("listed", keep=True, sources_per_host=SOURCES_PER_HOST, **shared)
+    _define_waiting(step, plan, values)
+    _define_eligible(step, plan, values)
+    first_visits, share = _first_visits_allowed(step, size), _share(str(size), plan)
+    step.define("chosen", keep=True, first_visits=first_visits, round_share=share, **values)
+    step.define("listed", keep=True, sources_per_host=SOURCES_PER_HOST, **values)
     step.define("routed", keep=True, now=now, tasks=_task_count(step, plan))
-    step.write(
-        "fetch_list",
-        "SELECT l.*, coalesce(t.part, 0) AS part FROM listed l LEFT JOIN routed t USING (host)",
-        split=True,
-    )
-    for batch in read_batches(step.files, step.paths("fetch_list"), ["kind"]):
+    for batch in read_batches(step.files, step.write("fetch_list", _ROUTED_LIST, split=True), ["kind"]):
         pages = batch["kind"].to_pylist().count("page")
         plan.listed += pages
         plan.sources += len(batch) - pages
     if plan.listed or plan.sources:
         step.write("itinerary", split=True, now=now)
         if settings.network.dns_prefetch and plan.archive_date is None:
-            step.write(
-                "coming_names",
-                soon=now + settings.network.dns_max_age / 4,
-                **shared | {"size": max(size, settings.round.size)},
-            )
+            soon = now + settings.network.dns_max_age / 4
+            step.write("coming_names", soon=soon, most=max(size, settings.round.size), **values)
 
 
-def _define_candidates(step: Step, plan: Plan, shared: dict) -> int:
-    """Returns how many first visits the round may have."""
-    settings = step.settings
-    joins, first_visits, within_site_budget = [], shared["size"], "true"
-    if re.search(r"\burl\b", shared["order"]):
+def _define_waiting(step: Step, plan: Plan, values: dict[str, Any]) -> None:
+    settings, joins = step.settings, []
+    columns = ["seq", "hash", "host", "depth", "cash", "kept", "version", "name", "domain", "quota"]
+    columns += [name for name in COLUMNS if name not in columns and re.search(rf"\b{name}\b", values["order"], re.I)]
+    if "url" in columns:
         joins.append("JOIN (SELECT seq, url FROM urls) named USING (seq)")
-    if "host_waiting" in shared["order"]:
+    if "host_waiting" in columns:
         waiting = "SELECT host, count_if(status = 'queued') AS host_waiting FROM state GROUP BY host"
         joins.append(f"JOIN ({waiting}) sized USING (host)")
     if budgets := budget_sql(settings):
         spent = f"SELECT host, count_if({budgets['is_spent']}) AS spent FROM state GROUP BY host"
         joins.append(f"JOIN ({spent}) budgeted USING (host)")
-        within_site_budget = f"coalesce(spent + lane_rank <= {budgets['site_budget']}, true)"
-        if settings.budget.pages:
-            total = step.rows(f"SELECT count(*) AS n FROM state WHERE {budgets['is_spent']}")[0]["n"]
-            first_visits = max(0, min(first_visits, settings.budget.pages - total))
-    now, before = literal(shared["now"]), literal(shared["recrawl_before"])
+        columns.append("spent")
+    now, before = literal(values["now"]), literal(values["recrawl_before"])
     is_due = f"due <= {now} AND (status = 'queued' OR coalesce(visited_at, 0) < {before})"
     if plan.archive_date is not None:
         is_due = _NOT_YET_ASKED_OF_THE_ARCHIVE.format(date=literal(plan.archive_date))
     step.define(
-        "candidates",
-        keep=True,
+        "waiting",
         delay=per_site(settings, lambda site: site.politeness.delay),
         connections=per_site(settings, lambda site: site.politeness.connections),
-        per_host=min(settings.round.per_host, shared["size"]),
         time_limit=float(settings.round.time_limit),
+        columns=", ".join(columns),
         extra_joins=" ".join(joins),
         is_due=is_due,
-        within_site_budget=within_site_budget,
-        **shared,
+        **values,
     )
-    return first_visits
+
+
+def _define_eligible(step: Step, plan: Plan, values: dict[str, Any]) -> None:
+    budgets = budget_sql(step.settings)
+    within_budget = f"coalesce(spent + lane_rank <= {budgets['site_budget']}, true)" if budgets else "true"
+    by_domain = "SELECT * FROM by_host"
+    if limit := step.settings.round.per_domain:
+        by_domain = _BY_DOMAIN.format(share=_share(str(limit), plan), order=values["order"], limit=limit)
+
+    def choose_from(pool: str) -> None:
+        step.define("candidates", keep=True, pool=pool, within_site_budget=within_budget, **values)
+        step.define("eligible", by_domain=by_domain, host_share=_share("quota", plan), **values)
+
+    length = _SHORTLIST_ROUNDS * values["size"]
+    if plan.next_seq > max(_SHORTLIST_FROM, 2 * length):
+        step.define("shortlist", keep=True, length=length, **values)
+        choose_from("shortlist")
+        if not step.rows("shortlist_falls_short", length=length, **values):
+            return
+    choose_from("waiting")
+
+
+def _first_visits_allowed(step: Step, size: int) -> int:
+    budgets = budget_sql(step.settings)
+    if not (budgets and step.settings.budget.pages):
+        return size
+    spent = step.rows(f"SELECT count(*) AS n FROM state WHERE {budgets['is_spent']}")[0]["n"]
+    return max(0, min(size, step.settings.budget.pages - spent))
 
 
 def _share(limit: str, plan: Plan) -> str:

@@ -3,7 +3,9 @@
 import json
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass, fields
 from itertools import starmap
 from pathlib import Path
@@ -17,13 +19,17 @@ from crawlround.frontier.scope import Scope
 from crawlround.frontier.traps import trap
 from crawlround.frontier.urls import host_of
 from crawlround.ids import text_id
-from crawlround.stages.lease import Lease, Permit, take_over
+from crawlround.stages.lease import Lease, Permit, in_background, polled, take_over
 from crawlround.stages.tables import SCHEMAS
 from crawlround.stages.work import Places, Plan, work_folder
 from crawlround.store.blocks import blocked_hosts
 from crawlround.store.files import Files
 from crawlround.store.parquet import read_batches, read_rows, write_rows, write_table
 from crawlround.store.schemas import OUTCOMES
+
+Part = tuple[int, list[str], list[str]]  # its number, and its files of the fetch list and of the itinerary
+
+_REMOTE_PROGRESS_EVERY = 10.0
 
 
 @dataclass
@@ -35,19 +41,22 @@ class FetchSetup:
     permit: Permit
     deadline: float
     secrets: Mapping[str, Secret]
+    login_seeds: list[str]
 
 
 def segments_folder(commit: int) -> str:
     return f"{work_folder(commit)}/segments"
 
 
-def fetch_part(setup: FetchSetup, task: tuple[int, list[str], list[str]]) -> None:
+def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
+    """Returns counts of what this attempt did."""
     from crawlround.fetch.fetcher import fetch
 
     part, fetch_list, itinerary = task
     files, work = setup.places.files, work_folder(setup.places.commit)
+    counts: Counter[str] = Counter()
     if setup.permit.is_revoked():
-        return
+        return counts
     lease, resumed = take_over(files, f"{work}/leases/{part}")
     folder = f"{segments_folder(setup.places.commit)}/{part}"
     names = files.names(folder)
@@ -56,7 +65,13 @@ def fetch_part(setup: FetchSetup, task: tuple[int, list[str], list[str]]) -> Non
         finished = [name.removesuffix(".answers.parquet") for name in names if name.endswith(".answers.parquet")]
         return [f"{folder}/{stem}.{table}.parquet" for stem in finished if f"{stem}.{table}.parquet" in names]
 
+    def publish(segment: Segment) -> None:
+        _publish(setup, lease, folder, segment)
+        counts.update(outcome.result for outcome in segment.outcomes)
+        counts["requests"] += segment.requests
+
     settled = sum(row["step"] == 0 for row in read_rows(files, earlier("answers"), ["step"]))
+    progress = _Progress(files, f"{work}/progress/{part}", settled)
     # Beside the store, a finished WARC file is moved in without being copied.
     with tempfile.TemporaryDirectory(prefix="crawlround-", dir=files.local and files.local / work) as spool:
         job = FetchJob(
@@ -64,17 +79,46 @@ def fetch_part(setup: FetchSetup, task: tuple[int, list[str], list[str]]) -> Non
             name=f"{setup.settings.name}-{setup.plan.round:06d}-{part}-{lease.token}",
             spool=Path(spool),
             deadline=setup.deadline,
-            publish=lambda segment: _publish(setup, lease, folder, segment),
+            publish=publish,
             admit=lambda url, depth: _refusal(setup, url, depth),
             blocked_hosts=lambda: blocked_hosts(files),
-            should_stop=lambda: setup.permit.is_revoked() or not lease.is_held(),
-            progress=lambda done: files.write(f"{work}/progress/{part}", b"%d" % (settled + done)),
+            should_stop=polled(files, lambda: setup.permit.is_revoked() or not lease.is_held()),
+            progress=progress.report,
             secrets=setup.secrets,
+            login_seeds=setup.login_seeds,
             resumed=resumed,
             archive_date=setup.plan.archive_date,
         )
         _recall(job, files, itinerary, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
         fetch(_items(files, fetch_list), job, (row["url"] for row in read_rows(files, earlier("answers"), ["url"])))
+    progress.finish()
+    return counts
+
+
+class _Progress:
+    """On HDFS, a write takes several trips, so it is made seldom and does not hold up the fetch."""
+
+    def __init__(self, files: Files, path: str, earlier: int) -> None:
+        self._files, self._path, self._earlier = files, path, earlier
+        self._done, self._written, self._next_at = 0, -1, 0.0
+        self._writing: Future[None] | None = None
+
+    def report(self, done: int) -> None:
+        self._done = done
+        if self._files.local:
+            self._write()
+        elif time.monotonic() >= self._next_at and (self._writing is None or self._writing.done()):
+            self._next_at, self._writing = time.monotonic() + _REMOTE_PROGRESS_EVERY, in_background(self._write)
+
+    def finish(self) -> None:
+        if self._writing:
+            wait([self._writing])
+        self._write()
+
+    def _write(self) -> None:
+        if (done := self._done) != self._written:
+            self._files.write(self._path, b"%d" % (self._earlier + done))
+            self._written = done
 
 
 def _refusal(setup: FetchSetup, url: str, depth: int) -> str | None:

@@ -14,6 +14,7 @@ from crawlround.store.commits import Commit
 from crawlround.store.parquet import read_batches
 
 _REASONS_KEPT = 10
+_RANKS_BROADCAST_AT_MOST = 20_000_000  # spares Spark a shuffle of the whole state, for about 60 bytes a URL
 
 
 def merge(step: Step) -> Commit:
@@ -31,6 +32,7 @@ def merge(step: Step) -> Commit:
         now=now,
         replay=plan.kind == "replay",
         retries=step.settings.fetch.retries,
+        hint="/*+ BROADCAST(r) */" if plan.next_seq <= _RANKS_BROADCAST_AT_MOST else "",
         rank="r.rank" if step.paths("ranks") else unranked,
         **recrawl_sql(step.settings),
     )

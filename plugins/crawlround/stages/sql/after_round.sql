@@ -3,7 +3,7 @@ WITH shaken AS (  -- originals that went or changed
     SELECT s.hash FROM state s JOIN visits v ON s.hash = v.hash LEFT JOIN duplicates d ON s.hash = d.hash
     WHERE s.kept AND v.clears AND (v.fate <> 'document' OR d.hash IS NOT NULL OR v.digest <> s.digest)
 ), told AS (
-    SELECT j.*, v.fate, v.reason AS visit_reason, v.round AS visit_round, v.fetched_at, v.digest AS visit_digest,
+    SELECT {hint} j.*, v.fate, v.reason AS visit_reason, v.round AS visit_round, v.fetched_at, v.digest AS visit_digest,
         coalesce(v.clears, false) AS clears, d.original, d.reason AS duplicate_reason,
         k.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS orphaned,
         NOT {replay} AND coalesce(v.fate <> 'deferred', false) AS tried,

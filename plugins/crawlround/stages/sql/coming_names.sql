@@ -5,4 +5,4 @@ SELECT name FROM (
     LEFT JOIN (SELECT host AS listed_host FROM routed) t ON c.host = t.listed_host
     WHERE c.lane_rank = 1
         AND CASE WHEN d.name IS NULL THEN t.listed_host IS NULL ELSE d.error IS NULL AND d.expires_at < {soon} END
-) unresolved ORDER BY {order} LIMIT {size}
+) unresolved ORDER BY {order} LIMIT {most}

@@ -26,4 +26,4 @@ WHERE s.kept AND NOT EXISTS (SELECT 1 FROM visits v WHERE v.hash = c.hash AND v.
 UNION ALL
 SELECT a.hash, a.exact, a.simhash, a.sketch, a.canonical, a.canonical_is_root,
     false, coalesce(s.kept AND ({replay} OR s.digest = a.digest), false), a.place
-FROM arriving a LEFT JOIN state s ON a.hash = s.hash
+FROM arriving a LEFT JOIN (SELECT * FROM state WHERE hash IN (SELECT hash FROM visits)) s ON a.hash = s.hash

@@ -10,6 +10,7 @@ WITH due_sources AS (
     UNION ALL
     SELECT u.url, c.host, 'page', c.depth, p.etag, p.last_modified, p.fetched_at, c.cash, 0, c.nth, 0
     FROM chosen c JOIN urls u ON c.seq = u.seq
-    LEFT JOIN pages p ON c.hash = p.hash AND c.version = p.version AND c.kept AND NOT {archive}
+    LEFT JOIN (SELECT * FROM pages WHERE hash IN (SELECT hash FROM chosen WHERE kept AND NOT {archive})) p
+        ON c.hash = p.hash AND c.version = p.version
 )
 SELECT *, row_number() OVER (ORDER BY nth, host_rank, url) - 1 AS position FROM everything

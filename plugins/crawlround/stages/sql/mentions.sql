@@ -10,7 +10,9 @@ WITH once AS (
         min_by(same_shape, route) AS same_shape, sum(cash) AS cash, max(dated) AS dated
     FROM found GROUP BY hash
 ), matched AS (
-    SELECT once.*, state.seq AS known_seq FROM once LEFT JOIN state ON once.hash = state.hash
+    -- Here and elsewhere, the large table is filtered first, or Spark would shuffle all of it for an outer join.
+    SELECT once.*, s.seq AS known_seq
+    FROM once LEFT JOIN (SELECT hash, seq FROM state WHERE hash IN (SELECT hash FROM found)) s ON once.hash = s.hash
 )
 SELECT *, known_seq AS seq, false AS is_new FROM matched WHERE known_seq IS NOT NULL
 UNION ALL
