@@ -73,6 +73,10 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     flag("--undo", "lift the block")
 
     command("verify", "care:verify", "check the store's commits, tables and WARC files")
+
+    option = command("pack", "pack:pack", "pack the Python libraries that a cluster's nodes need", takes_file=False)
+    option("--out", metavar="PATH", default="environment.tar.gz", help="default: environment.tar.gz")
+    option("--with", metavar="PACKAGE", dest="library", action="append", default=[], help="one more; may be repeated")
     return parser.parse_args(argv)
 
 

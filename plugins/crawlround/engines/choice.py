@@ -1,21 +1,80 @@
 """Which engine runs a crawl."""
 
+import json
+import os
+from urllib.parse import parse_qsl, unquote
+
 from crawlround.config.model import Settings
+from crawlround.config.operation import Spark
 from crawlround.engines.base import Engine
+from crawlround.engines.spark_settings import is_local, spark_conf
+from crawlround.errors import UsageError
+from crawlround.java import find_java
 from crawlround.store.files import Files
 
 
 def open_engine(settings: Settings, files: Files, submitted_for: str | None = None) -> Engine:
     """`submitted_for` is the stage of a DAG's job, whose Spark settings came with spark-submit."""
+    if settings.fetch.engine == "mapreduce" and submitted_for in (None, "generate", "fetch"):
+        from crawlround.engines.mapreduce import check_fetch
+
+        check_fetch(settings, files)  # before a round is planned that could not be fetched
     if settings.engine == "embedded" or (settings.engine == "auto" and files.local and not submitted_for):
         from crawlround.engines.embedded import EmbeddedEngine
 
         return EmbeddedEngine(files)
-    from crawlround.engines.spark import SparkEngine
-    from crawlround.engines.spark_settings import spark_conf
+    name = " ".join(filter(None, ["crawlround", settings.name, submitted_for]))
+    conf = _submitted_conf() if submitted_for else command_conf(settings)
+    if is_local(conf.get("spark.master", "local")):
+        from crawlround.engines.spark import SparkEngine
 
-    if submitted_for:
-        return SparkEngine(files, f"crawlround {settings.name} {submitted_for}", {})
-    master = settings.spark.conf.get("spark.master", "local[*]")
-    conf = spark_conf(settings, None, master) | {"spark.master": master}
-    return SparkEngine(files, f"crawlround {settings.name}", conf)
+        return SparkEngine(files, name, conf)
+    from crawlround.engines.cluster import ClusterEngine
+
+    return ClusterEngine(files, name, conf, settings, parses=submitted_for in (None, "generate", "parse"))
+
+
+def command_conf(settings: Settings) -> dict[str, str]:
+    """For a session that a command starts. The crawl file's `spark.master` goes before the connection's."""
+    master = settings.spark.conf.get("spark.master")
+    named = {"spark.master": master} if master else _connection_conf(settings.spark.connection)
+    return named | spark_conf(settings, None, named["spark.master"])
+
+
+def _submitted_conf() -> dict[str, str]:
+    from pyspark import SparkConf, SparkContext
+
+    find_java()
+    SparkContext._ensure_initialized()  # joins spark-submit's JVM, without asking a cluster for anything
+    return dict(SparkConf().getAll())
+
+
+def _connection_conf(connection: str) -> dict[str, str]:
+    """Reads an Airflow connection from the environment, as JSON or as a URI."""
+    variable = f"AIRFLOW_CONN_{connection.upper()}"
+    example = """'{"conn_type": "spark", "host": "yarn"}' or spark://HOST:7077"""
+    text = os.environ.get(variable, "").strip()
+    if not text:
+        if connection != Spark().connection:
+            raise UsageError(f"spark.connection: {connection!r} is not set. Set {variable} to {example}.")
+        return {"spark.master": "local[*]"}
+    try:
+        fields = json.loads(text) if text.startswith("{") else _uri_fields(text)
+        extra = fields.get("extra") or {}
+        queue = (json.loads(extra) if isinstance(extra, str) else extra).get("queue")
+        host, port = fields["host"].strip(), fields.get("port")
+    except (ValueError, KeyError, AttributeError):
+        host = ""
+    if not host:
+        raise UsageError(f"{variable} names no Spark master. Write it as {example}.")
+    master = f"{host if '://' in host else f'spark://{host}'}:{port}" if port else host
+    return {"spark.master": master} | ({"spark.yarn.queue": queue} if queue else {})
+
+
+def _uri_fields(uri: str) -> dict[str, object]:
+    place, _, query = uri.partition("?")
+    host = unquote(place.split("://", 1)[-1].rstrip("/").rpartition("@")[2])
+    name, _, port = host.rpartition(":")
+    options = dict(parse_qsl(query))
+    extra = options.get("__extra__", options)
+    return {"host": name, "port": port, "extra": extra} if port.isdigit() else {"host": host, "extra": extra}

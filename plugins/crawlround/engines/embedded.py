@@ -43,6 +43,10 @@ class EmbeddedEngine(Engine):
             }
         )
         self._db.execute("SET enable_progress_bar = false")
+        if not files.local:
+            from crawlround.store.hdfs_duckdb import register
+
+            register(self._db, files)
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         if len(tasks) <= 1:  # starting workers would cost more than a small round does
@@ -84,7 +88,15 @@ class EmbeddedEngine(Engine):
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def _write(self, sql: str, folder: str, split: bool) -> None:
-        target = Path(self.files.uri(folder))
+        if self.files.local:
+            self._copy(sql, Path(self.files.uri(folder)), split)
+            return
+        with tempfile.TemporaryDirectory(dir=self._scratch.name) as made:
+            self._copy(sql, Path(made), split)
+            for file in Path(made).rglob("*.parquet"):
+                self.files.move_in(file, f"{folder}/{file.relative_to(made).as_posix()}")
+
+    def _copy(self, sql: str, target: Path, split: bool) -> None:
         target.mkdir(parents=True, exist_ok=True)
         options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
         if split:

@@ -48,7 +48,7 @@ class SparkEngine(Engine):
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         if not tasks:
             return []
-        with _readable_errors():
+        with readable_errors():
             spread = self.session.sparkContext.parallelize(tasks, len(tasks))
             results = spread.map(partial(_keeping_message, function)).collect()
         for result in results:
@@ -102,7 +102,7 @@ class SparkEngine(Engine):
         try:
             for key in usual:
                 conf.set(key, _FOR_SMALL_FILES[key])
-            with _readable_errors():
+            with readable_errors():
                 yield
         finally:
             with suppress(Py4JError, OSError):  # the JVM has gone, and the first error says why
@@ -139,7 +139,7 @@ def _keeping_message(function: Callable[[Task], Result], task: Task) -> Result |
 
 
 @contextmanager
-def _readable_errors() -> Iterator[None]:
+def readable_errors() -> Iterator[None]:
     try:
         yield
     except Py4JError as error:

@@ -18,28 +18,31 @@ from crawlround.store.files import Files
 Value = TypeVar("Value")
 
 HANDOVER = 3.0  # seconds; a running fetch looks at its lease twice a second
+REMOTE_POLL = 2.0  # but on HDFS only this often, since a thousand tasks may be asking one NameNode
 _WIND_DOWN = 8.0
 
 
 @dataclass(frozen=True)
 class Lease:
-    """Held by whoever wrote the file last."""
+    """A folder with an empty file for each taker, of whom the last holds it. On HDFS, no DataNode is involved."""
 
     files: Files
     path: str
+    turn: int
     token: str
 
     @classmethod
     def take(cls, files: Files, path: str) -> "Lease":
-        lease = cls(files, path, new_token())
-        files.write(path, lease.token.encode())
+        lease = cls(files, path, len(files.names(path)), new_token())
+        files.write(f"{path}/{lease._name}", b"")
         return lease
 
     def is_held(self) -> bool:
-        try:
-            return self.files.read(self.path).decode() == self.token
-        except FileNotFoundError:
-            return False
+        return self.files.names(self.path)[-1:] == [self._name]
+
+    @property
+    def _name(self) -> str:
+        return f"{self.turn:06d}-{self.token}"
 
 
 @dataclass(frozen=True)
@@ -90,11 +93,25 @@ def revoke(files: Files, work_folder: str, stage: str) -> None:
 
 def take_over(files: Files, path: str) -> tuple[Lease, bool]:
     """Takes a task's lease, and says whether an earlier attempt had it. That one is given time to notice."""
-    had_holder = files.exists(path)
     lease = Lease.take(files, path)
+    had_holder = len(files.names(path)) > 1
     if had_holder:
-        time.sleep(HANDOVER)
+        time.sleep(HANDOVER if files.local else HANDOVER + REMOTE_POLL)
     return lease, had_holder
+
+
+def polled(files: Files, look: Callable[[], Value]) -> Callable[[], Value]:
+    """On HDFS, repeats the last answer for a while. A task that waits for a new one sends no request meanwhile."""
+    if files.local:
+        return look
+    last: list[tuple[float, Value]] = []
+
+    def answer() -> Value:
+        if not last or time.monotonic() - last[0][0] >= REMOTE_POLL:
+            last[:] = [(time.monotonic(), look())]
+        return last[0][1]
+
+    return answer
 
 
 def in_background(job: Callable[[], Value]) -> "Future[Value]":

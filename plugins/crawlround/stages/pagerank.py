@@ -1,13 +1,15 @@
 """Numbers the new URLs, adds the round's links to the graph, and ranks it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from crawlround.rank.pagerank import DAMPING, LinkBlock, iterate, spreader
+from crawlround.rank.pagerank import DAMPING, LinkBlock, Vector, iterate, spreader
 from crawlround.stages.frontier_update import number_new_urls
+from crawlround.stages.rank_blocks import block_spreader, stored_links
 from crawlround.stages.tables import SCHEMAS
 from crawlround.stages.visits import define_visits
 from crawlround.stages.work import Step
@@ -53,14 +55,23 @@ def _rank(step: Step, size: int) -> None:
         return
     jump = is_seed & is_node if settings.teleport == "seeds" and (is_seed & is_node).any() else is_node
     start = np.where(previous > 0, previous, (1 - DAMPING) / nodes) * is_node
-    spread = spreader(link_blocks(files, step.paths("edges") + step.paths("new_edges"), live, is_node), size)
     tolerance = min(settings.tolerance, _SMALL_GRAPH_TOLERANCE) if size < _SMALL_GRAPH else settings.tolerance
-    ranking = iterate(spread, jump.astype(np.float64), start, tolerance, settings.max_iterations)
+    with _spreading(step, live, is_node) as spread:
+        ranking = iterate(spread, jump.astype(np.float64), start, tolerance, settings.max_iterations)
     step.figures["rank_iterations"] = ranking.iterations
     if ranking.change > settings.tolerance:
         step.warnings.append(f"PageRank had not converged after rank.max_iterations ({settings.max_iterations}).")
     ranks = pa.table([np.flatnonzero(is_node), ranking.ranks[is_node].astype(np.float32)], SCHEMAS["ranks"])
     step.put("ranks", write_table(files, step.places.path("ranks", 0), ranks))
+
+
+def _spreading(
+    step: Step, live: NDArray[np.int32], is_node: NDArray[np.bool_]
+) -> AbstractContextManager[Callable[[Vector], Vector]]:
+    paths, limit = step.paths("edges") + step.paths("new_edges"), step.settings.rank.driver_edges
+    if len(live) ** 2 > limit and sum((links := stored_links(step.files, paths)).values()) > limit:
+        return block_spreader(step.engine, step.places.folder("stripes"), links, live, is_node)
+    return nullcontext(spreader(link_blocks(step.files, paths, live, is_node), len(live)))
 
 
 def link_blocks(

@@ -1,6 +1,7 @@
 """The few file operations that a store needs. Paths are relative to its root and use "/"."""
 
 import os
+import pwd
 import shutil
 import uuid
 from abc import ABC, abstractmethod
@@ -146,6 +147,22 @@ def _fsync(path: Path) -> None:
 
 
 def open_files(uri: str) -> Files:
+    if uri.startswith("hdfs://"):
+        from crawlround.store.hdfs_rpc import RpcFiles
+
+        return RpcFiles(uri)
+    if uri.startswith("webhdfs://"):
+        from crawlround.store.hdfs_web import WebFiles
+
+        return WebFiles(uri)
     if "://" in uri:
-        raise UsageError(f"store: {uri} is not a folder")
+        raise UsageError(f"store: {uri} is neither a folder nor on HDFS.")
     return LocalFiles(uri)
+
+
+def hadoop_user() -> str:
+    """Who Hadoop takes this process for, without Kerberos."""
+    try:
+        return os.environ.get("HADOOP_USER_NAME") or pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        raise UsageError("This process's user has no name. Set HADOOP_USER_NAME.") from None

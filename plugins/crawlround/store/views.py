@@ -98,6 +98,10 @@ def connect(store: Store, commit: Commit | None = None) -> Iterator["DuckDBPyCon
         }
         with duckdb.connect(config=config) as database:
             try:
+                if not store.files.local:
+                    from crawlround.store.hdfs_duckdb import register
+
+                    register(database, store.files)
                 database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 database.execute(views_sql(store.files, commit or store.latest()))
                 yield database

@@ -1,0 +1,119 @@
+"""Spark with executors on other machines."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from crawlround.config.model import Settings
+from crawlround.engines import shipping
+from crawlround.engines.base import Result, Task
+from crawlround.engines.spark import SparkEngine, readable_errors
+from crawlround.errors import CrawlError, UsageError
+from crawlround.store.files import Files
+
+# A standalone master starts all of an application's executors at once, and they register within seconds of each other.
+_QUIET_FOR, _WAIT_AT_MOST = 6.0, 60.0
+
+
+class ClusterEngine(SparkEngine):
+    def __init__(self, files: Files, name: str, conf: Mapping[str, str], settings: Settings, parses: bool) -> None:
+        """`conf` is all that is set, the master included. With `parses`, executors also get Tika."""
+        _check(conf)
+        shipping.require_reachable(settings, files, conf["spark.master"])
+        conf, python = dict(conf), conf.get("spark.pyspark.python")
+        if archive := shipping.environment_archive(settings):
+            key = "spark.yarn.dist.archives" if conf["spark.master"] == "yarn" else "spark.archives"
+            conf[key], python = ",".join(filter(None, [conf.get(key), archive])), shipping.ENVIRONMENT_PYTHON
+        self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-ship-")
+        self._bundle = Path(self._scratch.name, "crawlround-bundle.zip")
+        shipping.write_bundle(settings, self._bundle)
+        tika = _tika_jar() if parses and not settings.parse.tika_url else None
+        with readable_errors():
+            super().__init__(files, name, conf)
+            self._context = self.session.sparkContext
+            self._context.pythonExec = python or os.environ.get("PYSPARK_PYTHON", sys.executable)
+            self._context.addArchive(self._bundle.as_uri())
+            if tika:
+                self._context.addFile(tika.as_uri())
+        self._tika = tika.name if tika else None
+        self.clustered = True
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        if not tasks:
+            return []
+        run = _starter(self._bundle.name, self._tika, shipping.task_variables(), shipping.wrap(function))
+        with readable_errors():
+            results = self._context.parallelize([shipping.wrap(task) for task in tasks], len(tasks)).map(run).collect()
+        for result in results:
+            if isinstance(result, CrawlError):
+                raise result
+        return results
+
+    def close(self) -> None:
+        super().close()
+        self._scratch.cleanup()
+
+    @property  # type: ignore[override]
+    def slots(self) -> int:
+        """What the application will have, though its executors may not have registered yet."""
+        conf = dict(self._context.getConf().getAll())
+        each = max(1, int(conf.get("spark.executor.cores", 1)) // int(conf.get("spark.task.cpus", 1)))
+        if conf.get("spark.dynamicAllocation.enabled", "").lower() == "true":  # executors come once there are tasks
+            return max(each * int(conf.get("spark.dynamicAllocation.maxExecutors", 2)), self._registered()[0])
+        if not conf["spark.master"].startswith("spark://"):
+            return each * int(conf.get("spark.executor.instances", 2))
+        most = int(conf.get("spark.cores.max", sys.maxsize)) // int(conf.get("spark.task.cpus", 1))
+        give_up_at = time.time() + _WAIT_AT_MOST
+        while True:
+            slots, newest = self._registered()
+            if slots >= most or (slots and time.time() > newest + _QUIET_FOR) or time.time() > give_up_at:
+                return max(slots, 1)
+            time.sleep(0.25)
+
+    @slots.setter
+    def slots(self, _: int) -> None:
+        """The count at the session's start means nothing here."""
+
+    def _registered(self) -> tuple[int, float]:
+        """The executors' slots, and when the last of them came."""
+        listed = self._context._jsc.sc().statusStore().executorList(True)
+        executors = [each for each in map(listed.apply, range(listed.size())) if each.id() != "driver"]
+        newest = max((each.addTime().getTime() / 1000 for each in executors), default=0.0)
+        return sum(each.maxTasks() for each in executors), newest
+
+
+def _check(conf: Mapping[str, str]) -> None:
+    if conf.get("spark.submit.deployMode") == "cluster":
+        raise UsageError("spark.submit.deployMode is cluster, but crawlround's driver runs where it is started.")
+    if conf["spark.master"] == "yarn" and not (os.environ.get("HADOOP_CONF_DIR") or os.environ.get("YARN_CONF_DIR")):
+        raise UsageError("The Spark master is yarn. Set HADOOP_CONF_DIR to the folder that has its yarn-site.xml.")
+
+
+def _tika_jar() -> Path | None:
+    from crawlround.parse.tika_jar import obtain_jar
+
+    with suppress(CrawlError):  # a crawl of HTML needs none; a task that does will say what is missing
+        return obtain_jar()
+    return None
+
+
+def _starter(bundle: str, tika: str | None, variables: dict[str, str], function: bytes) -> Callable[[bytes], Any]:
+    """Spark pickles a nested function whole, so this one runs where the package cannot be imported yet."""
+
+    def start(task: bytes) -> Any:
+        from pyspark import SparkFiles
+
+        folder = SparkFiles.get(bundle)
+        if folder not in sys.path:
+            sys.path.insert(0, folder)
+        os.environ.update(variables | ({"CRAWLROUND_TIKA_JAR": SparkFiles.get(tika)} if tika else {}))
+        from crawlround.engines.landing import run_shipped
+
+        return run_shipped(function, task)
+
+    return start
