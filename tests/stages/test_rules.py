@@ -42,6 +42,7 @@ def test_a_change_with_nothing_to_fetch_is_a_commit_but_no_round(web, new_crawl)
     site = chain(web, 2)
     crawl = new_crawl([site.url("/a")]).run().configure(scope={"max_depth": 0}).run()
     assert (crawl.latest.kind, crawl.latest.rounds, list(crawl.documents)) == ("scope", 2, [site.url("/a")])
+    assert [row["rank"] for row in crawl.urls.values()] == [1, None]
     assert crawl.run().latest.number == 3
 
 
@@ -59,6 +60,14 @@ def test_extra_seeds_stay(web, new_crawl):
     crawl = new_crawl([first.url("/a")])
     crawl.carry_out(Order(extra_seeds=[second.url("/a")]))
     assert len(crawl.run().documents) == 3
+
+
+def test_extra_seeds_are_not_lost_to_an_interrupted_round(web, new_crawl):
+    first, second = chain(web, 1), chain(web, 1)
+    crawl = new_crawl([first.url("/a")])
+    crawl.carry_out(Order(run="killed"), ["fetch"])
+    crawl.carry_out(Order(run="next", extra_seeds=[second.url("/a")]))
+    assert (len(crawl.documents), first.asked) == (2, ["/a"])
 
 
 def test_allowing_a_private_address_retries_at_once(web, new_crawl):

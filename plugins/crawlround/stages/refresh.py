@@ -22,6 +22,10 @@ _LIVE_LINKS = """
     FROM links l JOIN state s ON l.hash = s.hash AND l.version = s.version
     WHERE NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.hash = l.hash AND v.reason LIKE 'out of scope%')
 """
+_RANK_LEFT = """(
+    SELECT sum(rank) FROM state s
+    WHERE NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.hash = s.hash AND v.reason LIKE 'out of scope%')
+)"""
 
 
 @dataclass
@@ -52,6 +56,7 @@ def refresh(step: Step, plan: Plan, rules: Rules) -> None:
 
     flags = {f"{name}_changed": value for name, value in changed.items()} | {"scope_changed": rescope}
     values: dict = flags | recrawl_sql(step.settings) | {"blocked": among_hosts(rules.blocked), "now": plan.started_at}
+    values["rank_left"] = _RANK_LEFT if step.paths("verdicts") else 1
     write_next_state(step, "after_rules", "verdicts", round_number=step.base.rounds, **values)
     if step.paths("arrivals") or changed["access"]:
         step.write("next_hosts", access_changed=changed["access"])

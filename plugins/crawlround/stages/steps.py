@@ -59,7 +59,9 @@ class Stages:
             return Decision("nothing", refusal)
         plan = work.plan()
         if plan and plan.kind == "round":
-            if not wants_replay and plan.archive_date == archive_date(self.settings, order):
+            is_own = order.run is not None and order.run == plan.run
+            is_alike = plan.archive_date == archive_date(self.settings, order) and not order.extra_seeds
+            if not wants_replay and (is_own or is_alike):
                 return _resume(work, plan, order)
             self.finish_interrupted_round()
         self._discard_work()

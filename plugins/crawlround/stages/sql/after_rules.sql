@@ -21,7 +21,8 @@ WITH told AS (
         ), false) AS another_chance
     FROM told
 ), moved AS (
-    SELECT seq, hash, host, rank, found_at, dated, visited_at, is_blocked, another_chance, due AS old_due,
+    SELECT seq, hash, host, found_at, dated, visited_at, is_blocked, another_chance, due AS old_due,
+        CASE WHEN NOT ousted THEN rank / nullif({rank_left}, 0) END AS rank,
         CASE
             WHEN refused THEN 'skipped'
             WHEN is_blocked AND (another_chance OR status = 'queued') THEN 'blocked'
