@@ -66,7 +66,7 @@ def main() -> None:
             orders[name] = np.array([numbers[url] for url in fetched])
             report.progress(f"{name} has finished")
     print(f"Every strategy fetched {budget:,} distinct pages.")
-    orders["true ranks known"] = np.argsort(-rank, kind="stable")[:budget]  # no crawler can do better
+    orders["true ranks known"] = np.argsort(-rank, kind="stable")[:budget]  # the ceiling for true PageRank
 
     counts = np.arange(1, budget + 1)
     honest_rank = np.where(is_spam, 0, rank) / rank[~is_spam].sum()
