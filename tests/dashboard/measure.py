@@ -84,6 +84,7 @@ def main(folder, urls):
     )
     with api_server(folder / "airflow", folder / "dags") as airflow, logged_in(airflow) as page:
         page.wait_for_load_state("networkidle")
+        page.goto("about:blank")
         address = f"{airflow.url}/crawlround/dags/crawl_large/"
         report("opening the page", lambda: page.goto(address))
         url = page.locator("#pages a").first.get_attribute("data-url")

@@ -21,7 +21,7 @@ def crawl_sample(folder, web):
     site.redirect("/moved", "/section")
     slow.robots("User-agent: *\nCrawl-delay: 0.2")
     slow.page("/")
-    down.serve("/robots.txt", "Later.", 503)
+    down.serve("/robots.txt", "Later.", 503, {"Retry-After": "3600"})
     crawl = Crawl(folder, web, [site.url(), slow.url(), down.url()], name="sample", schedule=None).run(3)
     crawl.site, crawl.slow, crawl.down = site, slow, down
     return crawl

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from crawlround.stages import overview
+from crawlround.stages.purge import purge
 from crawlround.store.commits import Commit, Store
 from crawlround.store.schemas import TABLES
 from crawlround.store.views import connect
@@ -99,3 +100,16 @@ def test_a_failure_loses_no_commit_and_leaves_no_old_summary(web, tmp_path, monk
     assert len(crawl.run(1).documents) == 2
     assert overview.load_overview(crawl.store.files) is None
     assert "Commit 2 stands" in caplog.text
+
+
+def test_a_purge_takes_the_hosts_pages_out_of_the_summary(web, tmp_path):
+    leaving, staying = web.site(), web.site()
+    leaving.page("/", ["/lost", "/copy"], title="Forget me")
+    leaving.page("/copy", title="Forget me", text=leaving.text("/"))
+    staying.page("/")
+    crawl = Crawl(tmp_path, web, [leaving.url(), staying.url()]).run()
+    assert b"Forget me" in crawl.store.files.read(overview.PATH)
+    purge(crawl.settings, leaving.host)
+    summary = crawl.store.files.read(overview.PATH).decode()
+    assert staying.url() in summary
+    assert [text for text in ("Forget me", leaving.url("")) if text in summary] == []

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from crawlround.config.model import Settings
 from crawlround.dashboard import reading
 from crawlround.dashboard.charts import round_charts
-from crawlround.dashboard.pages import render
+from crawlround.dashboard.pages import compile_templates, render
 from crawlround.errors import CrawlError, UsageError
 from crawlround.store.commits import Store
 
@@ -22,6 +22,7 @@ def create_app(
     guard: Callable[..., object], crawls_of: Callable[[str], Crawls], open_store: Callable[[Settings], Store]
 ) -> FastAPI:
     """`guard` is a dependency that refuses whoever may not see the DAG `dag_id`. It covers every route."""
+    compile_templates()
     app = FastAPI(dependencies=[Depends(guard)], openapi_url=None)  # without a schema, there is no /docs either
 
     def show(template: str, dag_id: str, name: str, view: View) -> HTMLResponse:

@@ -39,6 +39,12 @@ _templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT)}
 _templates.filters |= {f.__name__: f for f in (formats.number, formats.percent, formats.duration, formats.moment)}
 
 
+def compile_templates() -> None:
+    """At start-up, or the first visitor would wait for it."""
+    for name in _templates.list_templates(["html"]):
+        _templates.get_template(name)
+
+
 def render(template: str, status: int, **values: object) -> HTMLResponse:
     page = _templates.get_template(template).render(now=time.time(), **values)
     return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)

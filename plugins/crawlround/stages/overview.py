@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from crawlround.engines.base import Engine
+from crawlround.ids import text_id
 from crawlround.stages.overview_tally import STATUSES, Tally
+from crawlround.store.blocks import blocked_hosts
 from crawlround.store.commits import Commit
 from crawlround.store.files import Files
 from crawlround.store.parquet import read_table
@@ -63,10 +65,14 @@ def summarise(files: Files, commit: Commit) -> dict[str, Any]:
         return _rows_with(files, commit.paths(table), key, values, columns)
 
     seqs = [seq for *_, copies in groups for seq in copies] + [seq for *_, seq in reasons]
-    url_at = {row["seq"]: row["url"] for row in find("urls", "seq", seqs, "url")}
-    url_of = {row["hash"]: row["url"] for row in find("urls", "hash", (key for key, *_ in groups), "url")}
-    versions = find("documents", "hash", tally.best["hash"].tolist(), "version", "url", "title")
+    # A purged host's URLs stay known, as blocked ones, but none is quoted as an example.
+    unquoted = set(map(text_id, blocked_hosts(files)))
+    url_at = {row["seq"]: row["url"] for row in find("urls", "seq", seqs, "url", "host") if row["host"] not in unquoted}
+    originals = [key for key, *_ in groups]
+    versions = find("documents", "hash", tally.best["hash"].tolist() + originals, "version", "url", "title")
     documents = {(row["hash"], row["version"]): row for row in versions}
+    url_of = {row["hash"]: row["url"] for row in documents.values()}
+    url_of |= {row["hash"]: row["url"] for row in find("urls", "hash", set(originals) - url_of.keys(), "url")}
     troubled, shown = _choose_hosts(hosts, tally, commit.committed_at)
     ids = hosts["host"].to_numpy()[shown].tolist()
     details = ("name", "paused_until", "crawl_delay", "robots", "error", "last_at")
@@ -89,7 +95,7 @@ def summarise(files: Files, commit: Commit) -> dict[str, Any]:
         ],
         "group_count": group_count,
         "groups": [
-            {"original": url_of.get(key), "size": size, "copies": [url_at.get(seq) for seq in copies]}
+            {"original": url_of.get(key), "size": size, "copies": [url_at[seq] for seq in copies if seq in url_at]}
             for key, size, copies in groups
         ],
         "reasons": [
