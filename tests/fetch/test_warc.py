@@ -48,7 +48,7 @@ def test_fastwarc_passes_every_digest(segment):
 
 def test_the_index_is_sorted_and_points_at_the_records(segment):
     lines = segment.cdxj.read_text().splitlines()
-    assert (lines, len(lines)) == (sorted(lines), 7)
+    assert (lines, len(lines)) == (sorted(lines), 6)  # not the 304
     for line in lines:
         key, timestamp, fields = line.split(" ", 2)
         entry = json.loads(fields)

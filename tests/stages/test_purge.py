@@ -92,7 +92,7 @@ def test_a_second_purge_finishes_an_interrupted_one(sites, new_crawl, monkeypatc
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(f"crawlround.stages.{target}", interrupt)
             purge(crawl.settings, angry.host)
-        assert [problem[:12] for problem in verify(crawl.store)] == ["The purge of"]
+        assert next(verify(crawl.store)).startswith(f"The purge of {angry.host} has not finished.")
     purge(crawl.settings, angry.host)
     assert (files_that_hold(crawl, SECRET), list(verify(crawl.store)), crawl.latest.number) == ([], [], 3)
 

@@ -87,12 +87,14 @@ class ArchiveVisit:
 def _better_url(response: Response, is_capture: bool) -> str | None:
     """Where the raw capture is, unless this is it."""
     here = response.request.url
+    link = _MEMENTO_LINK.search(", ".join(response.values("link")) + ",")
     if not is_capture:
-        there = resolve(response.location, here) if response.location else None
+        # pywb's TimeGate answers with a frame around the capture, unless it is set to redirect.
+        pointer = response.location or (link[1] if link and response.status == 200 else None)
+        there = resolve(pointer, here) if pointer else None
         return there and _raw(there)
     if _REPLAY_URL.match(here):
         return None
-    link = _MEMENTO_LINK.search(", ".join(response.values("link")) + ",")
     named = response.fields.get("content-location") or (link and link[1])
     there = resolve(named, here) if named else None
     is_raw = "raw" in response.fields.get("preference-applied", "")

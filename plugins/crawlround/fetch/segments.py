@@ -35,7 +35,7 @@ class Segments:
                 outcome.offset, outcome.length = warc.add(outcome.url, visit.response, revisit, visit.held_at)
             self._outcomes.append(outcome)
             self.settled += outcome.step == 0
-        full = self._warc and (len(self._warc.index) >= MAX_RECORDS or self._warc.size >= MAX_BYTES)
+        full = self._warc and (self._warc.captures >= MAX_RECORDS or self._warc.size >= MAX_BYTES)
         if full or len(self._outcomes) >= MAX_OUTCOMES:
             self.cut()
 

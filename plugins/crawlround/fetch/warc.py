@@ -43,7 +43,7 @@ class WarcWriter:
         self.path, self._name = path, name
         self._file = path.open("wb", buffering=2**18)
         self._common = "".join(f"{name}: {value}\r\n" for name, value in common_headers(settings.agent))
-        self.size = 0
+        self.size = self.captures = 0
         self.index: list[str] = []
         info = (
             "software: crawlround\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
@@ -80,8 +80,10 @@ class WarcWriter:
         offset = self.size
         self._write("revisit" if revisit else "response", record_id, fields, _response_head(response), body)
         length = self.size - offset
-        kind = "warc/revisit" if revisit else response.fields.get("content-type", "")
-        self.index.append(index_line(url, date, kind, response.status, digest, offset, length, self._name))
+        self.captures += 1
+        if not revisit:  # pywb would replay a 304 as an empty page, in place of the earlier capture
+            kind = response.fields.get("content-type", "")
+            self.index.append(index_line(url, date, kind, response.status, digest, offset, length, self._name))
         if not response.source:  # an archive's capture answered a request that we never saw
             fields = f"{common}WARC-Concurrent-To: {record_id}\r\nContent-Type: application/http; msgtype=request\r\n"
             self._write("request", _new_id(), fields, self._request_head(response.request))

@@ -41,23 +41,21 @@ def _purge_files(files: Files, host: str, warcs: list[str]) -> list[str]:
 
 
 def _purge_file(files: Files, host: str, warc: str) -> None:
-    """The index changes last: while it names the host, the next purge comes back to this file."""
+    """Every file is read, because an index does not list the answers 304."""
     index = index_path(warc)
     lines = files.read(index).splitlines(keepends=True) if files.exists(index) else []
-    others = [line for line in lines if not _may_name(line, host)]
-    if lines and others == lines:
-        return
-    if files.exists(warc):
-        with files.open(warc) as stream:
-            holds_host = any(_belongs(record, host) for record in read_records(stream))
-        if holds_host:
-            with files.writing(warc) as out, files.open(warc) as stream:
-                for record in read_records(stream):
-                    out.write(filler(len(record.packed)) if _belongs(record, host) else record.packed)
-            files.sync([warc])
-    if lines:
+    if (others := [line for line in lines if not _may_name(line, host)]) != lines:
         files.write(index, b"".join(others))
         files.sync([index])
+    if not files.exists(warc):
+        return
+    with files.open(warc) as stream:
+        if not any(_belongs(record, host) for record in read_records(stream)):
+            return
+    with files.writing(warc) as out, files.open(warc) as stream:
+        for record in read_records(stream):
+            out.write(filler(len(record.packed)) if _belongs(record, host) else record.packed)
+    files.sync([warc])
 
 
 def _belongs(record: Record, host: str) -> bool:

@@ -122,7 +122,7 @@ def _warc_faults(files: Files, warc: str, size: int, documents: set[Place]) -> I
             for record in read_records(stream):
                 if fault := record.fault():
                     yield f"{warc}: the record at offset {record.offset} ({record.url or 'no URL'}) {fault}."
-                if record.url and record.fields.get("warc-type") in ("response", "revisit"):
+                if record.url and record.fields.get("warc-type") == "response":
                     captures.add((record.url, record.offset, len(record.packed)))
             if (found := stream.tell()) != size:
                 yield f"{warc} has {found:,} bytes in place of {size:,}."

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from hashlib import sha1
 from typing import Any, BinaryIO
 
-_CHUNK = 1 << 16
+from isal import isal_zlib
+
+_CHUNK = 1 << 14
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _STORED_HEADER, _STORED_MOST = 5, 0xFFFF  # of a deflate block without compression
 
@@ -47,13 +49,13 @@ def read_records(stream: BinaryIO) -> Iterator[Record]:
     """Holds one record at a time. Raises DamagedWarcError where no further record can be found."""
     offset, data = 0, b""
     while data := data or stream.read(_CHUNK):
-        inflater, packed, plain = zlib.decompressobj(31), [], []
+        inflater, packed, plain = isal_zlib.decompressobj(31), [], []
         while not inflater.eof:
             if not (data := data or stream.read(_CHUNK)):
                 raise DamagedWarcError(f"the record at offset {offset} is cut short")
             try:
                 plain.append(inflater.decompress(data))
-            except zlib.error:
+            except isal_zlib.error:
                 raise DamagedWarcError(f"the record at offset {offset} cannot be decompressed") from None
             packed.append(data[: len(data) - len(inflater.unused_data)])
             data = inflater.unused_data
