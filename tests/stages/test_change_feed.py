@@ -1,0 +1,90 @@
+"""Whatever happens to the sites and the store, an index that applies `changes` equals `documents`."""
+
+import os
+import random
+
+import pytest
+
+from crawlround.stages import compact
+from crawlround.stages.purge import purge
+from crawlround.store import blocks
+from crawlround.store.verify import verify
+from tests.support.upkeep import ALWAYS_DUE, exported
+from tests.support.web import html, prose, response
+
+PATHS = [f"/{number}" for number in range(6)]
+EVENTS = ["round"] * 5 + ["replay", "purge", "scope", "outage", "robots"]
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+class Index:
+    def __init__(self, store):
+        self.store, self.commit, self.pages = store, 0, {}
+
+    def catch_up(self):
+        for row in exported(self.store, "changes", since=self.commit):
+            assert (row["url"] in self.pages) == (row["op"] != "added"), row
+            assert self.pages.pop(row["url"], None) != (row["title"], row["text"]), row
+            if row["op"] != "removed":
+                self.pages[row["url"]] = row["title"], row["text"]
+        self.commit = self.store.latest().number
+        assert self.pages == {row["url"]: (row["title"], row["text"]) for row in exported(self.store, "documents")}
+
+
+def edit(chance, site, path, urls):
+    """Texts come from a small stock, so that pages become copies of each other and return to earlier states."""
+    page = html(prose(chance.randrange(12)), chance.sample(urls, 2), title=chance.choice("AAB"))
+    tag = f'"{chance.random()}"'
+    tagged = response(page, headers={"ETag": tag})
+    answer = chance.choice(
+        [
+            *(tagged, tagged, tagged, response(page), response(page.replace("<head>", f"<head>{NOINDEX}"))),
+            *(response(status=404), response(page, 500), response(b""), response(page, 403)),
+            response(status=301, headers={"Location": chance.choice(urls)}),
+        ]
+    )
+    is_current = lambda request: answer is tagged and request.headers.get("if-none-match") == tag  # noqa: E731
+    site.routes[path] = lambda request: response(status=304) if is_current(request) else answer
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CHANGE_FEED_SEEDS", "2"))))
+def test_the_feed_leads_to_the_documents(web, new_crawl, monkeypatch, seed):
+    monkeypatch.setattr(compact, "DUE_AT", 3)
+    monkeypatch.setattr(compact, "_WORTH_AT", 2)
+    chance, sites = random.Random(seed), [web.site(), web.site()]
+    urls = [site.url(path) for site in sites for path in PATHS]
+    for site in sites:
+        site.pages(*PATHS)
+    crawl = new_crawl(urls, recrawl=ALWAYS_DUE, retention={"grace": 0}, dedup={"recrawl_duplicates": seed % 2 == 0})
+    eager, lazy = Index(crawl.run(1).store), Index(crawl.store)
+    for number, event in enumerate([*chance.sample(EVENTS, len(EVENTS)), "round"]):
+        site = chance.choice(sites)
+        if event == "replay":
+            crawl.configure(sites={site.host: {"content": {"keep": ["nav"]}}})
+            crawl.replay(*range(1, crawl.latest.rounds + 1))
+            crawl.configure(sites={site.host: {}})
+        elif event == "purge":
+            purge(crawl.settings, site.host)
+            blocks.unblock(crawl.store.files, site.host)
+        elif event == "scope":
+            crawl.configure(scope={"exclude": [chance.choice(PATHS) + "$"]}).run(1)
+            crawl.configure(scope={"exclude": []})
+        elif event == "robots":
+            site.robots(f"User-agent: *\nDisallow: {chance.choice(PATHS)}\n")
+            crawl.configure(sitemaps={"after": 1000 + number}).run(1)  # which makes it read robots.txt again
+        elif event == "outage":
+            site.stop()
+            crawl.run(1)
+            site.start()
+            crawl.configure(agent=f"crawlround/{number}")  # which ends the host's pause
+        else:
+            for path in chance.sample(PATHS, 4):
+                edit(chance, chance.choice(sites), path, urls)
+            crawl.run(1)
+        eager.catch_up()
+        if number % 4 == 2:
+            lazy.catch_up()
+    Index(crawl.store).catch_up()
+    assert list(verify(crawl.store)) == []
+    assert {row["kind"] for row in crawl.rows("history")} >= {"round", "replay", "purge", "compaction"}
+    assert {row["op"] for row in crawl.rows("changes")} == {"added", "changed", "removed"}

@@ -1,0 +1,90 @@
+"""`python -m tests.support.mishaps MISHAP ARGUMENTS` is the crawlround command, with something going wrong under it."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+STAGES = ("generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank")
+SEGMENT = 4  # records
+
+
+def start(*arguments, mishap=None):
+    """In a process group of its own, as a shell would start it."""
+    program = ["tests.support.mishaps", mishap] if mishap else ["crawlround"]
+    command = [sys.executable, "-m", *program, *map(str, arguments)]
+    return subprocess.Popen(
+        command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, process_group=0
+    )
+
+
+def finish(process, timeout=180):
+    """The exit status, and what it said on standard error."""
+    try:
+        said = process.communicate(timeout=timeout)[1]
+    finally:
+        process.kill()
+    assert "Traceback" not in said, said
+    return process.returncode, said
+
+
+def call(*arguments, mishap=None):
+    return finish(start(*arguments, mishap=mishap))
+
+
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def before(owner, name, when=lambda *_: True, nth=1, act=die):
+    """Acts before the nth call whose arguments satisfy `when`."""
+    original, calls = getattr(owner, name), []
+
+    def patched(*arguments, **named):
+        if when(*arguments):
+            calls.append(None)
+            if len(calls) == nth:
+                act(*arguments)
+        return original(*arguments, **named)
+
+    setattr(owner, name, patched)
+
+
+def arrange(mishap):
+    from crawlround.fetch import segments
+    from crawlround.parse.tika_client import TikaClient
+    from crawlround.stages import compact, purge_warcs
+    from crawlround.stages.work import Work
+    from crawlround.store.files import LocalFiles
+
+    if mishap in STAGES:  # its files are written, and its marker is not
+        before(Work, "publish", lambda work, stage, _: (work.commit, stage) == (2, mishap))
+    elif mishap == "merge":
+        before(LocalFiles, "writing", lambda _, path: path.startswith("tables/history/00000002"))
+    elif mishap == "commit":
+        before(os, "link", lambda _, target: str(target).endswith("commits/00000002.json"))
+    elif mishap == "after the commit":
+        before(LocalFiles, "remove", lambda files, _: files.exists("commits/00000002.json"))
+    elif mishap == "compaction":
+        compact.DUE_AT = compact._WORTH_AT = 2
+        before(compact, "copy_rows", nth=3)
+    elif mishap == "clean-up":
+        before(LocalFiles, "remove", lambda _, path: path.startswith("tables/state/00000001"))
+    elif mishap == "third segment":  # its WARC file is in the store, and nothing lists it
+        segments.MAX_RECORDS = SEGMENT
+        before(LocalFiles, "move_in", lambda _, source, path: path.endswith(".cdxj"), nth=3)
+    elif mishap == "purge":
+        before(purge_warcs, "filler", nth=3)
+    elif mishap == "tika":
+        before(TikaClient, "_put", nth=2, act=lambda client, *_: client.server.process.kill())
+    else:
+        raise ValueError(mishap)
+
+
+if __name__ == "__main__":
+    from crawlround.cli.main import main
+
+    arrange(sys.argv[1])
+    sys.exit(main(sys.argv[2:]))
