@@ -10,7 +10,7 @@ from crawlround.java import find_java
 from tests.support.hadoop_jars import hadoop_jars
 from tests.support.standalone import LOOPBACK, QUICK_JVM, SPARK_HOME, Daemons, free_ports, get_json
 
-_JVM = f"{QUICK_JVM} --add-opens=java.base/java.lang=ALL-UNNAMED"
+_JVM = f"{QUICK_JVM} -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote --add-opens=java.base/java.lang=ALL-UNNAMED"
 _ANY_PORT = f"{LOOPBACK}:0"
 _LOGGING = """log4j.rootLogger=INFO,console
 log4j.appender.console=org.apache.log4j.ConsoleAppender
@@ -36,7 +36,7 @@ class Hadoop(Daemons):
         super().__init__(folder)
         self.datanodes = [f"datanode{number}" for number in range(datanodes)]
         self._has_yarn = yarn
-        self.port, self.web_port, *self._yarn_ports = free_ports(7)
+        self.port, self.web_port, *self._ports = free_ports(11)
         self.uri = f"hdfs://{LOOPBACK}:{self.port}"
         self._conf, self._jars, self._java = self.folder / "conf", hadoop_jars(), Path(find_java()).resolve()
         self.environment = {"HADOOP_HOME": str(self.folder), "HADOOP_CONF_DIR": str(self._conf)}
@@ -60,7 +60,7 @@ class Hadoop(Daemons):
         self._daemon(name, "hdfs.server.datanode.DataNode", own)
 
     def _yarn(self, page: str) -> dict[str, Any]:
-        return get_json(f"http://{LOOPBACK}:{self._yarn_ports[0]}/ws/v1/cluster/{page}")
+        return get_json(f"http://{LOOPBACK}:{self._ports[0]}/ws/v1/cluster/{page}")
 
     def _start(self) -> None:
         self._configure()
@@ -72,7 +72,9 @@ class Hadoop(Daemons):
         if self._has_yarn:
             self._daemon("resourcemanager", "yarn.server.resourcemanager.ResourceManager")
             self._daemon("nodemanager", "yarn.server.nodemanager.NodeManager")
+            self._daemon("history", "mapreduce.v2.hs.JobHistoryServer")
             self.wait_for(lambda: self._yarn("metrics")["clusterMetrics"]["activeNodes"], "the NodeManager")
+            self.wait_for(lambda: get_json(f"http://{LOOPBACK}:{self._ports[7]}/ws/v1/history"), "the history server")
         self.wait_for(lambda: self.namenode("FSNamesystemState")["NumLiveDataNodes"] == len(self.datanodes), "HDFS")
 
     def _command(self) -> list[str]:
@@ -109,7 +111,7 @@ class Hadoop(Daemons):
 
     def _yarn_site(self) -> dict[str, object]:
         services = ("webapp.address", "address", "scheduler.address", "resource-tracker.address", "admin.address")
-        ports = zip(services, self._yarn_ports, strict=True)
+        ports = zip(services, self._ports[:5], strict=True)
         return {
             "yarn.resourcemanager.hostname": LOOPBACK,
             **{f"yarn.resourcemanager.{service}": f"{LOOPBACK}:{port}" for service, port in ports},
@@ -118,7 +120,8 @@ class Hadoop(Daemons):
             "yarn.scheduler.minimum-allocation-mb": 256,
             "yarn.nodemanager.hostname": LOOPBACK,
             **{f"yarn.nodemanager.{name}": _ANY_PORT for name in ("address", "webapp.address")},
-            "yarn.nodemanager.localizer.address": f"{LOOPBACK}:{free_ports(1)[0]}",
+            "yarn.nodemanager.localizer.address": f"{LOOPBACK}:{self._ports[5]}",
+            "yarn.nodemanager.aux-services": "mapreduce_shuffle",  # even jobs without a reducer insist on it
             "yarn.nodemanager.resource.memory-mb": 12288,
             "yarn.nodemanager.log-dirs": self.folder / "containers",
             "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_CONF_DIR,PATH,LANG,SPARK_LOCAL_IP",
@@ -129,9 +132,11 @@ class Hadoop(Daemons):
         }
 
     def _mapred_site(self) -> dict[str, object]:
+        ports = zip(("address", "webapp.address", "admin.address"), self._ports[6:], strict=True)
         return {
             "mapreduce.application.classpath": f"{self._jars}/*",
-            "mapreduce.jobhistory.address": " ",  # there is no history server to ask
+            **{f"mapreduce.jobhistory.{service}": f"{LOOPBACK}:{port}" for service, port in ports},
+            "mapreduce.shuffle.port": 0,
             "mapreduce.client.submit.file.replication": 2,
             "mapreduce.admin.map.child.java.opts": _JVM,
             "yarn.app.mapreduce.am.admin-command-opts": _JVM,

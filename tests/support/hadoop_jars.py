@@ -18,6 +18,7 @@ _ARTIFACTS = (
     "hadoop-yarn-server-timelineservice",
     "hadoop-mapreduce-client-app",
     "hadoop-mapreduce-client-jobclient",
+    "hadoop-mapreduce-client-hs",
     "hadoop-streaming",
 )
 

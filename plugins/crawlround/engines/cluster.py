@@ -23,12 +23,12 @@ _QUIET_FOR, _WAIT_AT_MOST = 6.0, 60.0
 class ClusterEngine(SparkEngine):
     def __init__(self, files: Files, name: str, conf: Mapping[str, str], settings: Settings, parses: bool) -> None:
         """`conf` is all that is set, the master included. With `parses`, executors also get Tika."""
-        _check(conf)
         shipping.require_reachable(settings, files, conf["spark.master"])
         conf, python = dict(conf), conf.get("spark.pyspark.python")
         if archive := shipping.environment_archive(settings):
             key = "spark.yarn.dist.archives" if conf["spark.master"] == "yarn" else "spark.archives"
             conf[key], python = ",".join(filter(None, [conf.get(key), archive])), shipping.ENVIRONMENT_PYTHON
+        _check(conf)
         self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-ship-")
         self._bundle = Path(self._scratch.name, "crawlround-bundle.zip")
         shipping.write_bundle(settings, self._bundle)

@@ -36,7 +36,7 @@ _FIXED = {
 # have been asked to stop put away what they have.
 _GUARD = """exec 3<&0; (
     trap '' INT TERM HUP
-    read -r job <&3 && ! read -r _ <&3 && sleep 4 && exec "$0" job -kill "$job"
+    read -r job <&3 && ! read -r _ <&3 && sleep 4 && exec "$0" job "$@" -kill "$job"
 ) &"""
 _KILL_TIMEOUT = 60
 
@@ -69,7 +69,11 @@ class StreamingJob:
     """Leaving the block kills the job if it has not ended. `folder` is a place in the store for its small files."""
 
     def __init__(self, settings: Settings, files: Files, folder: str, name: str) -> None:
-        self._settings, self._files, self._folder, self._name = settings, files, folder, name
+        self._settings, self._files, self._folder = settings, files, folder
+        conf = self._conf = settings.spark.conf | settings.spark.stages.get("fetch", {})
+        own = {key.removeprefix("spark.hadoop."): conf[key] for key in conf if key.startswith("spark.hadoop.")}
+        properties = _DEFAULTS | {"mapreduce.job.name": name} | own | _FIXED
+        self._properties = [f"-D{key}={value}" for key, value in properties.items()]
         self._mapred = find_mapred()
         self._client: subprocess.Popen[str] | None = None
         self._is_over = False
@@ -78,7 +82,7 @@ class StreamingJob:
     def __enter__(self) -> "StreamingJob":
         self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-ship-")
         self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, self._mapred],
+            ["/bin/sh", "-c", _GUARD, self._mapred, *self._properties],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -145,18 +149,15 @@ class StreamingJob:
         wrapped = shipping.wrap(function), [shipping.wrap(task) for task in tasks]
         (scratch / map_task.ORDERS).write_bytes(shipping.wrap((files, self._folder, *wrapped)))
         files.write(f"{self._folder}/tasks", "".join(f"{number}\n" for number in range(len(tasks))).encode())
-        conf = settings.spark.conf | settings.spark.stages.get("fetch", {})
-        own = {key.removeprefix("spark.hadoop."): conf[key] for key in conf if key.startswith("spark.hadoop.")}
-        properties = _DEFAULTS | {"mapreduce.job.name": self._name} | own | _FIXED
         archives = [f"{(scratch / 'bundle.zip').as_uri()}#bundle"]
-        python = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
+        python = self._conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
         if environment := shipping.environment_archive(settings):
             archives, python = [*archives, environment], shipping.ENVIRONMENT_PYTHON
         variables = shipping.task_variables() | {"PYTHONPATH": "bundle"}
         place = f"file://{files.uri(self._folder)}" if files.local else files.uri(self._folder)
         return [
             *(self._mapred, "streaming"),
-            *(f"-D{key}={value}" for key, value in properties.items()),
+            *self._properties,
             *("-archives", ",".join(archives), "-files", (scratch / map_task.ORDERS).as_uri()),
             *("-input", re.sub(r"[\[\]{}*?\\]", r"\\\g<0>", f"{place}/tasks"), "-output", f"{place}/output"),
             *("-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat"),
