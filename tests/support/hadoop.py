@@ -10,7 +10,7 @@ from crawlround.java import find_java
 from tests.support.hadoop_jars import hadoop_jars
 from tests.support.standalone import LOOPBACK, QUICK_JVM, SPARK_HOME, Daemons, free_ports, get_json
 
-_JVM = f"{QUICK_JVM} -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote --add-opens=java.base/java.lang=ALL-UNNAMED"
+_JVM = f"{QUICK_JVM} --add-opens=java.base/java.lang=ALL-UNNAMED"
 _ANY_PORT = f"{LOOPBACK}:0"
 _LOGGING = """log4j.rootLogger=INFO,console
 log4j.appender.console=org.apache.log4j.ConsoleAppender

@@ -17,7 +17,10 @@ import psutil
 
 SPARK_HOME = Path(find_spec("pyspark").origin).parent
 LOOPBACK = "127.0.0.1"
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.net.preferIPv4Stack=true"
+QUICK_JVM = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.net.preferIPv4Stack=true "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 PATIENCE = 300
 
 

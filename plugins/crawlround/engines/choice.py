@@ -2,6 +2,7 @@
 
 import json
 import os
+from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from crawlround.config.model import Settings
@@ -71,7 +72,7 @@ def _connection_conf(connection: str) -> dict[str, str]:
     return {"spark.master": master} | ({"spark.yarn.queue": queue} if queue else {})
 
 
-def _uri_fields(uri: str) -> dict[str, object]:
+def _uri_fields(uri: str) -> dict[str, Any]:
     place, _, query = uri.partition("?")
     host = unquote(place.split("://", 1)[-1].rstrip("/").rpartition("@")[2])
     name, _, port = host.rpartition(":")

@@ -58,7 +58,7 @@ class ClusterEngine(SparkEngine):
         super().close()
         self._scratch.cleanup()
 
-    @property  # type: ignore[override]
+    @property
     def slots(self) -> int:
         """What the application will have, though its executors may not have registered yet."""
         conf = dict(self._context.getConf().getAll())

@@ -45,7 +45,7 @@ class _Graph:
 
 def stored_links(files: Files, paths: list[str]) -> dict[RowGroup, int]:
     """How many links each piece of the `edges` files holds, those of replaced versions included."""
-    counts = {}
+    counts: dict[RowGroup, int] = {}
     for path in paths:
         about = footer(files, path)
         column = next(n for n in range(about.num_columns) if about.schema.column(n).path.startswith("targets"))

@@ -75,7 +75,7 @@ class HdfsFiles(Files):
         return sorted(entry.name for entry in self._entries(folder) if not entry.name.startswith("."))
 
     def sizes(self, folder: str) -> dict[str, int]:
-        found = {}
+        found: dict[str, int] = {}
         for name, size in self._entries(folder):
             path = f"{folder}/{name}" if folder.strip(".") else name
             found |= self.sizes(path) if size is None else {path: size}

@@ -79,7 +79,7 @@ class WebFiles(HdfsFiles):
             answer = self._session.request(
                 method,
                 answer.headers["Location"],
-                params=dict.fromkeys(self._session.params),  # type: ignore[arg-type]  # the location has them all
+                params=dict.fromkeys(self._session.params),  # the location has them all
                 data=body,
                 headers={"Content-Type": "application/octet-stream"},
                 timeout=TIMEOUT,
