@@ -1,5 +1,6 @@
 import time
 
+from crawlround.stages.overview import load_overview
 from crawlround.store.schemas import TABLES
 from tests.support.documents import pdf
 from tests.support.web import html, prose, response
@@ -60,5 +61,6 @@ def test_both_engines_write_the_same_rows(web, new_crawl):
     embedded, spark = crawls
     assert set(embedded.statuses.values()) >= {"fetched", "duplicate", "redirected", "blocked", "gone", "skipped"}
     assert any(row["title"] == "A paper" for row in spark.rows("documents"))
+    assert load_overview(spark.store.files)["pages"] == load_overview(embedded.store.files)["pages"]
     for table in TABLES:
         assert comparable(spark, table) == comparable(embedded, table), table

@@ -22,7 +22,7 @@ def spark_session():
     from crawlround.engines.spark_settings import spark_conf
     from crawlround.store.files import LocalFiles
 
-    conf = spark_conf(Settings(seeds=["http://unused.test/"]), None, "local[2]")
+    conf = spark_conf(Settings(seeds=["http://unused.test/"]), None, "local[2]", urls=0)
     return SparkEngine(
         LocalFiles("."), "tests", conf | {"spark.master": "local[2]", "spark.driver.memory": "2g"}
     ).session

@@ -11,6 +11,7 @@ from crawlround.engines.base import Engine
 from crawlround.engines.spark_settings import is_local, spark_conf
 from crawlround.errors import UsageError
 from crawlround.java import find_java
+from crawlround.store.commits import Store
 from crawlround.store.files import Files
 
 
@@ -25,7 +26,7 @@ def open_engine(settings: Settings, files: Files, submitted_for: str | None = No
 
         return EmbeddedEngine(files)
     name = " ".join(filter(None, ["crawlround", settings.name, submitted_for]))
-    conf = _submitted_conf() if submitted_for else command_conf(settings)
+    conf = _submitted_conf() if submitted_for else command_conf(settings, Store(files).latest().next_seq)
     if is_local(conf.get("spark.master", "local")):
         from crawlround.engines.spark import SparkEngine
 
@@ -35,11 +36,11 @@ def open_engine(settings: Settings, files: Files, submitted_for: str | None = No
     return ClusterEngine(files, name, conf, settings, parses=submitted_for in (None, "generate", "parse"))
 
 
-def command_conf(settings: Settings) -> dict[str, str]:
+def command_conf(settings: Settings, urls: int | None = None) -> dict[str, str]:
     """For a session that a command starts. The crawl file's `spark.master` goes before the connection's."""
     master = settings.spark.conf.get("spark.master")
     named = {"spark.master": master} if master else _connection_conf(settings.spark.connection)
-    return named | spark_conf(settings, None, named["spark.master"])
+    return named | spark_conf(settings, None, named["spark.master"], urls)
 
 
 def _submitted_conf() -> dict[str, str]:

@@ -25,7 +25,7 @@ PREFETCH_ON_A_CLUSTER = {
 }
 # In these stages, and in all of a small crawl, the JVM's optimising compiler costs more than it gains.
 LIGHT_STAGES = ("dns_prefetch", "fetch")
-SMALL_CRAWL = 10_000  # URLs
+SMALL_CRAWL = 200_000  # URLs
 # Made by `make setup`. A JVM that it does not fit starts without it.
 CLASS_ARCHIVE = Path(sys.prefix, "share", "crawlround", "spark-classes.jsa")
 
@@ -58,6 +58,7 @@ def _one_machine(master: str, is_light: bool) -> dict[str, str]:
         "spark.driver.maxResultSize": "0",
         "spark.driver.defaultJavaOptions": _java_options(is_light),
         "spark.pyspark.python": sys.executable,
+        "spark.sql.autoBroadcastJoinThreshold": "32m",  # a round's tables, so that the crawl's are not shuffled
         "spark.sql.shuffle.partitions": str(cores),
     }
 
@@ -71,6 +72,6 @@ def _java_options(is_light: bool) -> str:
 
 
 def _heap_megabytes() -> int:
-    """A third of the machine's memory: the driver is also the executor, and Python workers and Tika need the rest."""
+    """A fifth of the machine's memory: the driver is also the executor, and Python workers and Tika need the rest."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    return min(max(memory // 3, 1024), 16 * 1024)
+    return min(max(memory // 5, 1024), 16 * 1024)
