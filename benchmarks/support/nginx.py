@@ -20,7 +20,8 @@ http {{
     log_format pages '$status http://$http_host$request_uri';
     access_log access.log pages;
     log_not_found off;
-    default_type text/html;
+    types {{ }}
+    default_type "text/html; charset=utf-8";  # told nothing, Scrapy spends much of its time guessing
     sendfile on;
     tcp_nopush on;
     keepalive_requests 1000000;

@@ -53,6 +53,7 @@ class Tuned(Spider):
         "CONCURRENT_REQUESTS": 32,
         "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
         "REFERER_ENABLED": False,
+        "METAREFRESH_ENABLED": False,
     }
 
     async def start(self):
