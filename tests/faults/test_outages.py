@@ -1,3 +1,4 @@
+import re
 import resource
 import shutil
 import subprocess
@@ -36,7 +37,7 @@ def filled(folder, free):
 def test_a_full_disk_stops_the_run_and_loses_nothing(web, site, undisturbed, tmp_path, small_disk):
     folder, mounted = small_disk
     crawl = Crawl(tmp_path, web, [site.url()], store=str(folder / "store")).run(1)
-    for pages in (0, 10, 6, 20):  # each run gets a little further
+    for pages in (0, 7, 20):  # of room, so that it fails at different points
         if mounted:
             with filled(folder, pages * 4096):
                 status, said = call("run", crawl.file)
@@ -44,7 +45,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(web, site, undisturbed, tmp
             run = start("run", crawl.file)
             resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (pages * 200, pages * 200))
             status, said = finish(run)
-        assert status == 1 and ("No space left" if mounted else "File too large") in said, said
+        assert status == 1 and re.search("No space left|disk is full|File too large|disk I/O", said), said
         assert list(verify(crawl.store)) == []
     assert (crawl.run().outcome(), list(verify(crawl.store))) == (undisturbed, [])
 

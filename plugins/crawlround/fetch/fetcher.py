@@ -1,6 +1,7 @@
 """One fetch task: a list of URLs in, segments of outcomes and WARC records out."""
 
 import asyncio
+import sqlite3
 import tempfile
 import time
 from collections.abc import Iterable
@@ -25,11 +26,14 @@ def fetch(items: Iterable[Item], job: FetchJob, done: Iterable[str] = ()) -> Non
     """Gives every item that is not `done` one outcome, through `job.publish`, unless `job.should_stop` fires."""
     job.spool.mkdir(parents=True, exist_ok=True)
     queue_of = host_of if job.archive_date is None else lambda url: "archive"
-    with (
-        tempfile.TemporaryDirectory(dir=job.spool, prefix="scratch-") as scratch,
-        closing(Spool(Path(scratch, "list.sqlite"), items, done, queue_of)) as spool,
-    ):
-        asyncio.run(_run(job, spool, Path(scratch)))
+    try:
+        with (
+            tempfile.TemporaryDirectory(dir=job.spool, prefix="scratch-") as scratch,
+            closing(Spool(Path(scratch, "list.sqlite"), items, done, queue_of)) as spool,
+        ):
+            asyncio.run(_run(job, spool, Path(scratch)))
+    except sqlite3.OperationalError as error:  # such as a full disk
+        raise OSError(f"The fetch list could not be kept in {job.spool}: {error}") from error
 
 
 async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
