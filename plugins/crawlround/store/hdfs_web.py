@@ -1,7 +1,7 @@
 """HDFS over WebHDFS: for webhdfs:// stores, and for Airflow's side when it has a connection."""
 
 from typing import IO, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import requests
 
@@ -19,6 +19,7 @@ class WebFiles(HdfsFiles):
         port = "" if self.authority.rpartition(":")[2].isdigit() else f":{_USUAL_PORT}"
         self._server = (server or f"http://{self.authority}{port}").rstrip("/")
         self._session = session or requests.Session()
+        self._failed: str | None = None
         if session is None:
             self._session.params = {"user.name": hadoop_user()}
 
@@ -72,19 +73,27 @@ class WebFiles(HdfsFiles):
 
     def _transfer(self, method: str, path: str, operation: str, body: IO[bytes] | None = None, **options: Any) -> bytes:
         """The NameNode names a DataNode, which takes or gives the bytes."""
-        answer = self._ask(method, path, operation, **options)
+        shunned, self._failed = self._failed, None
+        try:
+            answer = self._ask(method, path, operation, excludedatanodes=shunned, **options)
+        except OSError as error:
+            if shunned:  # perhaps there is no other machine to offer
+                raise TransferError(*error.args) from error
+            raise
         if not answer.is_redirect:
             return answer.content
+        location = answer.headers["Location"]
         try:
             answer = self._session.request(
                 method,
-                answer.headers["Location"],
+                location,
                 params=dict.fromkeys(self._session.params),  # the location has them all
                 data=body,
                 headers={"Content-Type": "application/octet-stream"},
                 timeout=TIMEOUT,
             )
         except requests.RequestException as error:
+            self._failed = urlsplit(location).hostname  # or the NameNode might name the nearest one again and again
             raise TransferError(
                 f"HDFS, for the store {self.root}: a DataNode failed: {type(error).__name__}."
             ) from error
