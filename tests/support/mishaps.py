@@ -15,6 +15,8 @@ def start(*arguments, mishap=None):
     """In a process group of its own, as a shell would start it."""
     program = ["tests.support.mishaps", mishap] if mishap else ["crawlround"]
     command = [sys.executable, "-m", *program, *map(str, arguments)]
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # as in a background job; the command would inherit that
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(
         command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, process_group=0
     )
