@@ -1,7 +1,7 @@
 """Does a store's history cost anything? `python -m benchmarks.history --rounds N`
 
 One site is crawled whole in every round. A tenth of its pages change each time, and the rest answer 304. Rounds follow
-each other at once, so retention is set to keep what hourly rounds would keep under the defaults.
+each other at once, so snapshots get no grace: as few stay as with hourly rounds under the defaults.
 """
 
 import argparse
