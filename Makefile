@@ -25,7 +25,7 @@ lint: setup ## Check style and types
 	$(BIN)/mypy
 
 test: lint ## Lint, then run every test that needs no cluster
-	$(BIN)/pytest --ignore=tests/cluster
+	$(BIN)/pytest --ignore=tests/cluster --numprocesses=2 --dist=loadfile
 
 test-cluster: setup ## Run the tests against HDFS, YARN and a standalone Spark cluster
 	$(BIN)/pytest tests/cluster
