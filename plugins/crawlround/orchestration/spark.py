@@ -71,6 +71,8 @@ class StageHook(SparkSubmitHook):
 
 def _spark_connection(spark: Spark) -> Connection:
     """Left to itself, the provider takes a missing connection to mean YARN."""
+    if master := spark.conf.get("spark.master"):
+        return Connection(conn_id=spark.connection, conn_type="spark", host=master)
     try:
         return find_connection(spark.connection, "spark.connection")
     except UsageError:
