@@ -24,6 +24,7 @@ RUSSIAN = "Сегодня на реке хорошая погода, и мы п�
         ('<meta name=description content="on charset=koi8-r">', RUSSIAN, "utf-8", None),
         ("<!-- <meta charset=koi8-r> --><script>'<meta charset=gbk>'</script>", RUSSIAN, "utf-8", None),
         (f"<style>{' ' * 5000}</style><meta charset=iso-8859-15>", "5 €", "iso8859-15", None),
+        (f"<STYLE>{' ' * 20_000}</STYLE><META CHARSET=ISO-8859-15>", "5 €", "iso8859-15", None),
         ("<meta charset=utf-16>", RUSSIAN, "utf-8", None),
         ('<?xml version="1.0" encoding="ISO-8859-15"?>', "5 €", "iso8859-15", None),
         ("", "“5 €”", "cp1252", "iso-8859-1"),

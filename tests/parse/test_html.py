@@ -148,6 +148,9 @@ def test_site_rules(html, rules, blocks, paths):
     assert (draft.title, draft.blocks, draft.links) == ("T", blocks, [SITE + path for path in paths])
 
 
+NOTICE = "<h1>Sorry</h1><p>Please enable JavaScript. " + "This site does not work in a browser without it. " * 6
+
+
 @pytest.mark.parametrize(
     ("body", "verdict"),
     [
@@ -157,6 +160,14 @@ def test_site_rules(html, rules, blocks, paths):
         ("<div id=x>Loading…</div><script>a</script>", "shell"),
         ("<p>Please enable JavaScript to continue.<script>a</script>", "shell"),
         (f"<nav>{MENU}</nav><div id=app></div><script>a</script>", "shell"),
+        (f"<nav>{MENU}</nav><main></main><footer>© The Makers</footer><script>a</script>", "shell"),
+        (f"<nav>{MENU}</nav><div id=react-root></div><script>a</script>", "shell"),
+        ("<div id=app>Wird geladen…</div><script>a</script>", "shell"),
+        ("<div id=app><p>加载中...</div><script>a</script>", "shell"),
+        (f"<noscript>{NOTICE}</noscript><div></div><script>a</script>", "shell"),
+        (f"<div id=root></div>{NOTICE}<script>a</script>", "shell"),
+        (f"{NOTICE}<script>a</script>", "document"),
+        ("<main><img src=a.jpg></main><script>a</script>", "document"),
         ("<p>Yes<script>a</script>", "document"),
         ("<img src=a.jpg><script>a</script>", "document"),
         ("<p>Loading…", "document"),

@@ -172,3 +172,16 @@ def test_a_parser_that_is_no_function(folder):
 def test_no_content_trips_the_reader(start, rest, name, value):
     draft = read(start + rest, HTML, (name, value))
     assert draft is None or "could not be parsed" not in (draft.reason or "")
+
+
+@pytest.mark.parametrize("empty", ['<script src="a/b.js" />', "<title/>", "<textarea/>", '<iframe title="x"/>'])
+def test_an_empty_element_in_xhtml_does_not_swallow_the_page(empty):
+    page = f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{empty}<p>The river</p><a href="/on">on</a></body></html>'
+    draft = read(page.encode(), ("content-type", "application/xhtml+xml"))
+    assert (draft.blocks[0], draft.links) == ("The river", ["https://site.test/on"])
+
+
+@pytest.mark.parametrize(("directive", "sources"), [("nofollow", 0), ("noindex", 1)])
+def test_nofollow_covers_a_pages_feeds(directive, sources):
+    page = f"<html><meta name=robots content={directive}><link rel=alternate type=application/rss+xml href=/f><p>News"
+    assert len(read(page.encode(), HTML).sources) == sources

@@ -112,6 +112,10 @@ def test_feeds(body, kind):
     assert (draft.verdict, draft.links, draft.link_dates) == ("feed", [A, B], [DAY, None])
 
 
+def test_a_sitemap_inside_a_page_template():
+    assert read(f"<!DOCTYPE html><html><body>{PLAIN}</body></html>").links == [A, B]
+
+
 def test_an_html_site_map_gives_its_followable_links():
     page = '<html><meta name=robots content=noindex><a href="/a">A</a><a rel=nofollow href="/b">B</a>'
     draft = read(page)

@@ -83,7 +83,11 @@ def _codec(label: str) -> str | None:
 
 def _declared(body: bytes) -> str | None:
     # Looking for the word is ten times quicker than walking the tags of a page without it.
-    mentioned = body.find(b"charset", 0, PRESCAN) >= 0 or b"charset" in body[:8192].lower()
+    mentioned = (
+        body.find(b"harset", 0, PRESCAN) >= 0
+        or body.find(b"HARSET", 0, PRESCAN) >= 0
+        or b"charset" in body[:8192].lower()
+    )
     for tag in _META.finditer(body, 0, PRESCAN if mentioned else 0):
         if not tag[1] or b"charset" not in tag[1].lower():
             continue

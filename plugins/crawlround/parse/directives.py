@@ -27,4 +27,5 @@ def apply_robots(draft: Draft, value: str, robots_name: str) -> None:
         draft.verdict, draft.reason = "noindex", "the page says noindex"
     if said & {"nofollow", "none"}:
         draft.nofollow = list(range(len(draft.links)))
+        draft.sources = []
     draft.opt_out.extend(signal for signal in _OPT_OUTS if signal in said and signal not in draft.opt_out)

@@ -19,15 +19,10 @@ from crawlround.parse.html_marks import mark_breaks, mark_emphasis, remove_hidde
 from crawlround.parse.language import guess_language
 from crawlround.parse.marked_furniture import Landmarks, trim_menus
 from crawlround.parse.model import Draft
+from crawlround.parse.shells import is_shell
 
 MAX_REDIRECT_DELAY = 5  # seconds; a page that shows for longer is meant to be read
 _NEXT_TO_NOTHING = 200  # characters
-_WAITING = re.compile(
-    r"^\W*(?:loading|please wait)\b.{0,30}$|(?:enabl|requir|need|turn on|activ).{0,40}javascript"
-    r"|javascript.{0,40}(?:abled|required|a[ck]tiv)",
-    re.I | re.M,
-)
-_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [ng-view]"
 _NOSCRIPT = re.compile(rb"(<noscript(?:[^<]++|<(?!/?noscript))*+</noscript>)")
 _TABLE_PART = re.compile(r"<(table|t[rdh])\b", re.I)
 
@@ -117,7 +112,7 @@ def _read_text(
     mains = [node for node in attributed if node.attrs.get("role") == "main"]
     landmarks = Landmarks(body, mains + found.landmarks) if boilerplate and not kept else None
     reader = _read(kept or [body], landmarks)
-    if has_scripts and not kept and _is_shell(body, reader.blocks):
+    if has_scripts and not kept and is_shell(body, reader.blocks):
         draft.verdict, draft.reason = "shell", "the page is only a shell for JavaScript"
         return
     flag = kinds.CHOSEN if kept else 0
@@ -151,18 +146,6 @@ def _select(body: LexborNode, selectors: list[str]) -> list[LexborNode]:
             outermost.append(node)
             inner.update(descendant.mem_id for descendant in node.traverse())
     return outermost
-
-
-def _is_shell(body: LexborNode, blocks: list[str]) -> bool:
-    if len(blocks) > 10 or sum(map(len, blocks)) > _NEXT_TO_NOTHING:
-        return False
-    if any(len(node.text(strip=True)) > 2 * _NEXT_TO_NOTHING for node in body.css("noscript")[:10]):
-        return False
-    if any(not node.text(strip=True) for node in body.css(_MOUNT_POINTS)[:10]):
-        return sum(map(len, blocks)) < _NEXT_TO_NOTHING / 4 or any(map(_WAITING.search, blocks))
-    if blocks:
-        return sum(len(block) for block in blocks if not _WAITING.search(block)) < sum(map(len, blocks)) / 2
-    return body.css_first("img:not(noscript img), a[href]:not(noscript a)") is None
 
 
 def _refresh(draft: Draft, delay: float, target: str) -> None:

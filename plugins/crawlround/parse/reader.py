@@ -27,6 +27,8 @@ _NO_RULES = Content()
 _MAIL = re.compile(rb"From \S+@|(?:From|Received|Return-Path|MIME-Version|Message-ID|Delivered-To): ", re.I)
 _ROWS = ("text/csv", "text/tab-separated-values")  # each line is a paragraph
 _SPACES = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 32 for byte in range(256))  # Tika garbles form feeds
+# In XML these are empty. An HTML parser would take the rest of the page for their content.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas|a)(\s[^<>]*)?/>")
 _FURNITURE = "nav, footer, aside, [role=navigation], [role=contentinfo], [role=banner]"
 
 
@@ -100,6 +102,8 @@ class Reader:
 
     def _html(self, capture: Capture, payload: Payload) -> Draft:
         text, charset = to_text(payload.body, payload.header)
+        if payload.type == "application/xhtml+xml":
+            text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
         rules = self._rules.get(host_of(capture.url), _NO_RULES) if self._rules else _NO_RULES
         draft = read_html(
             text, capture.url, rules, self._robots_name, charset, boilerplate=self._settings.parse.boilerplate

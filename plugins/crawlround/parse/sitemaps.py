@@ -40,6 +40,9 @@ Entry = tuple[str | None, float | None, bool]  # URL if it is valid, date, wheth
 def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
     """An XML sitemap, index or feed, or a text sitemap; None for anything else."""
     root = next((found for found in _ROOT.finditer(text, 0, 2**16) if found[1]), None)
+    if root and root[1].lower() == "html":  # a site's template, or a tidier, may have wrapped the sitemap
+        later = _ROOT.finditer(text, root.end(), 2**16)
+        root = next((found for found in later if found[1] in ("urlset", "sitemapindex")), root)
     name = root[1].lower() if root else None
     if name == "html":
         return None
