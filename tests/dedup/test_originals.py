@@ -64,6 +64,8 @@ def test_reasons():
         pytest.param([], [page(1, canonical=2), page(2, canonical=3), page(3)], {2: 3}, id="no chain"),
         pytest.param([page(1)], [page(2, canonical=1, canonical_is_root=True)], {}, id="root with other text"),
         pytest.param([], [page(2, 1, canonical=1, canonical_is_root=True), page(1)], {2: 1}, id="root with this text"),
+        pytest.param([page(1)], [page(n, canonical=1) for n in (2, 3, 4)], {}, id="one canonical for unrelated pages"),
+        pytest.param([page(1)], [page(n, 2, exact=2, canonical=1) for n in (2, 3, 4)], {2: 1, 3: 1, 4: 1}, id="copies"),
     ],
 )
 def test_cases(standing, arriving, expected):

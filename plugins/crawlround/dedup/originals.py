@@ -1,5 +1,6 @@
 """Decides which of a round's pages are duplicates, and of which kept page."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -9,6 +10,8 @@ from crawlround.dedup.near import NearIndex
 from crawlround.dedup.sketch import MIN_RESEMBLANCE, resemblances
 
 _COLUMNS = ("hash", "exact", "simhash", "sketch", "canonical", "canonical_is_root")
+_UNRELATED = 0.2  # resemblance
+_BLANKET = 3  # different texts
 
 
 def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> list[tuple[int, int, str]]:
@@ -58,6 +61,19 @@ class _Pages:
             # Many sites name their home page as canonical on every page, by mistake.
             if target != row and (not to_root[row] or self._have_same_text(row, target)):
                 self._canonical[row] = target
+        self._forget_blanket_canonicals()
+
+    def _forget_blanket_canonicals(self) -> None:
+        """A template that names one page for a whole section would cost all of the section's pages."""
+        strangers: dict[int, list[int]] = defaultdict(list)
+        for row, target in self._canonical.items():
+            own, theirs = self._sketches[row], self._sketches[target]
+            if own and (not theirs or resemblances(own, [theirs])[0] < _UNRELATED):
+                strangers[target].append(row)
+        for rows in strangers.values():
+            if len({self._exact[row] for row in rows}) >= _BLANKET:
+                for row in rows:
+                    del self._canonical[row]
 
     def in_order_of_decision(self) -> Iterator[int]:
         """A canonical page takes the turn of the first page that names it. In a cycle, the earliest comes first."""
