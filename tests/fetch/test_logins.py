@@ -119,8 +119,15 @@ class Club:
 
 @pytest.mark.parametrize(
     "logged_out",
-    [response("", 302, {"Location": "/account/login?next=x"}), response(status=403), response(FORM)],
-    ids=["redirect", "403", "form in place"],
+    [
+        response("", 302, {"Location": "/account/login?next=x"}),
+        response(status=403),
+        response(FORM),
+        response("<META HTTP-EQUIV=Refresh CONTENT='0; URL=/account/login'>"),
+        response("", 200, {"Refresh": "0;url=/account/login"}),
+        response("", 302, {"Location": "/session-expired"}),
+    ],
+    ids=["redirect", "403", "form in place", "meta refresh", "refresh header", "notice"],
 )
 def test_a_form_login_is_renewed_when_it_expires(visit, site, logged_out):
     club, paths = Club(site, logged_out), [f"/{n}" for n in range(5)]
@@ -128,6 +135,23 @@ def test_a_form_login_is_renewed_when_it_expires(visit, site, logged_out):
     assert [fetched.stored(site.url(path))[1] for path in paths] == [b"members only"] * 5
     assert (club.logins, len(fetched.outcomes)) == (3, 5)
     assert "s3cr" not in archive_of(fetched) and "key1" not in archive_of(fetched)
+
+
+def test_a_redirect_that_outlasts_a_fresh_login_is_meant(visit, site):
+    club = Club(site, response(FORM))
+    site.serve("/guide", "", 302, {"Location": "/guide/auth"})
+    site.serve("/later", "<meta http-equiv=refresh content='900; url=/account/login'>")
+    fetched = visit(["/a", "/later", "/guide"], form=club.form)
+    assert fetched.results([site.url(path) for path in ("/later", "/guide", "/guide/auth")]) == ["ok", "redirect", "ok"]
+
+
+@pytest.mark.parametrize(("attribute", "sent"), [("", b"w%F6rd"), ("accept-charset=UTF-8", b"w%C3%B6rd")])
+def test_a_form_is_sent_in_its_own_charset(visit, site, attribute, sent):
+    form = Club(site, response(FORM)).form
+    page = FORM.replace('method="post"', f'method="post" {attribute}')
+    site.serve("/account/login", page, headers={"Content-Type": "text/html; charset=iso-8859-1"})
+    visit(["/a"], form=form)
+    assert [sent in request.body for request in site.log if request.method == "POST"] == [True]
 
 
 def test_a_wrong_password_is_sent_once(visit, site):

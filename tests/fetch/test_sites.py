@@ -58,3 +58,11 @@ def test_a_guess_that_leads_to_an_ordinary_page_is_no_sitemap(fetch, site):
 def test_sitemaps_without_time_for_them_are_reported(fetch, site):
     site.robots("Sitemap: /map.xml\nUser-agent: *\nCrawl-delay: 100")
     assert fetch([site.url()], sitemaps=ON).results([site.url("/map.xml")]) == ["deferred"]
+
+
+def test_the_usual_place_is_tried_once_whatever_robots_txt_names(fetch, web):
+    stale, usual = web.site(), web.site()
+    stale.robots("Sitemap: /gone.xml")
+    usual.robots("Sitemap: /sitemap.xml")
+    fetch([stale.url(), usual.url()], sitemaps=ON)
+    assert [paths(site).count("/sitemap.xml") for site in (stale, usual)] == [1, 1]

@@ -31,6 +31,7 @@ UNTIDY = {
     "unknown content coding": (response(PAGE, headers={"Content-Encoding": "utf-8"}), PAGE),
     "unknown transfer coding": (OK + b"Transfer-Encoding: binary\r\n\r\n" + PAGE, PAGE),
     "a line without a colon": (OK + b"just words\r\nX-A: 1\r\n\r\n" + PAGE, PAGE),
+    "a very long line": (OK + b"X-A: " + b"a" * 150_000 + b"\r\n\r\n" + PAGE, PAGE),
     "NUL in a header": (OK + b"X-A: a\0b\r\n\r\n" + PAGE, PAGE),
     "an odd line, then chunks": (CHUNKED.replace(OK, OK + b"odd\r\n") + b"0\r\n\r\n", PAGE),
     "an odd line and a length": (response(PAGE).replace(OK, OK + b"odd\r\n") + b"surplus", PAGE),

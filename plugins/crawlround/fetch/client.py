@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from crawlround.fetch.dns import NO_SUCH_NAME, NameCache
 from crawlround.fetch.guard import Guard, literal_address
 from crawlround.fetch.hosts import Host, Hosts
-from crawlround.fetch.messages import MALFORMED, Refusal, Request, Response
+from crawlround.fetch.messages import LONG_HEAD, MALFORMED, Refusal, Request, Response
 from crawlround.fetch.model import DnsEntry, FetchJob
 from crawlround.fetch.pacer import Pacer
 from crawlround.fetch.scheduler import Gate
@@ -59,8 +59,11 @@ class Client:
         response = await self._exchange(host, request)
         if response.failure and response.failure.unreached and not self._proxy:
             response = await self._try_other_addresses(host, response)
-        if response.failure is MALFORMED and request.form is None and not self._proxy:
+        if response.failure in (MALFORMED, LONG_HEAD) and request.form is None and not self._proxy:
+            first_failure = response.failure
             response = await self._exchange(host, replace(request, lenient=True))
+            if response.failure is MALFORMED:
+                response.failure = first_failure
         if self._proxy:
             _check_proxy(host, response)
         return response

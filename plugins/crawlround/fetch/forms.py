@@ -1,5 +1,6 @@
 """Finds a login form on a page, and fills it in as a browser would."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -8,8 +9,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawlround.config.model import Form
 from crawlround.fetch.messages import Response
 from crawlround.fetch.model import Secret
+from crawlround.parse.charset import to_text
 
 PAGE_LIMIT = 2 * 2**20
+_SIGNPOST_LIMIT = 16 * 1024
+# A long delay is a members' page that will log itself out later.
+_PROMPT_REFRESH = re.compile(r"""\s*+[0-5](?:\.\d*+)?[\s;,]++(?:url\s*+=\s*+)?["']?([^"']+)""", re.I)
 
 
 @dataclass(slots=True)
@@ -17,11 +22,11 @@ class LoginForm:
     base: str  # the page's <base>, or ""
     action: str
     fields: list[tuple[str, str]]  # all but the user's name and password
+    charset: str
 
     def filled(self, form: Form, secret: Secret) -> bytes:
-        return urlencode(
-            [*self.fields, (form.user_field, secret.login), (form.password_field, secret.password)]
-        ).encode()
+        fields = [*self.fields, (form.user_field, secret.login), (form.password_field, secret.password)]
+        return urlencode(fields, encoding=self.charset, errors="xmlcharrefreplace").encode()
 
 
 def find_form(response: Response, form: Form) -> LoginForm | None:
@@ -29,7 +34,8 @@ def find_form(response: Response, form: Form) -> LoginForm | None:
     content = response.decoded(PAGE_LIMIT)[0]
     if form.password_field.encode() not in content:
         return None
-    page = LexborHTMLParser(content.decode("utf-8", "replace"))
+    text, charset = to_text(content, response.fields.get("content-type", ""))
+    page = LexborHTMLParser(text)
     own = {form.user_field, form.password_field}
     for element in page.css("form"):
         # A form that opens inside a table is left empty by HTML's rules, though its fields still belong to it.
@@ -37,8 +43,23 @@ def find_form(response: Response, form: Form) -> LoginForm | None:
         if own <= {control.attributes.get("name") for control in controls}:
             base = page.css_first("base[href]")
             fields = [(name, value) for name, value in _submitted(controls) if name not in own]
-            return LoginForm((base and base.attributes["href"]) or "", element.attributes.get("action") or "", fields)
+            if "utf-8" in (element.attributes.get("accept-charset") or "").lower():
+                charset = "utf-8"
+            action = element.attributes.get("action") or ""
+            return LoginForm((base and base.attributes["href"]) or "", action, fields, charset)
     return None
+
+
+def refresh_target(response: Response) -> str | None:
+    """Where a small page sends a browser at once, by a header or a meta tag."""
+    if response.status != 200 or response.body.size > _SIGNPOST_LIMIT:
+        return None
+    values = response.values("refresh")
+    content = response.decoded(_SIGNPOST_LIMIT)[0]
+    if b"refresh" in content.lower():
+        tags = LexborHTMLParser(content.decode("utf-8", "replace")).css('meta[http-equiv="refresh" i]')
+        values += [tag.attributes.get("content") or "" for tag in tags]
+    return next((found[1] for found in map(_PROMPT_REFRESH.match, values) if found), None)
 
 
 def _submitted(controls: list[LexborNode]) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Sessions on members-only sites. Secrets and the cookies that they earn go to the login's own origins only."""
 
 import asyncio
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from crawlround.config.model import Form, Login
 from crawlround.fetch.authorization import Basic, Digest, answer_to
 from crawlround.fetch.client import OUT_OF_TIME, Client
 from crawlround.fetch.cookies import Jar
-from crawlround.fetch.forms import PAGE_LIMIT, find_form
+from crawlround.fetch.forms import PAGE_LIMIT, find_form, refresh_target
 from crawlround.fetch.messages import Refusal, Request, Response, as_header, target_of
 from crawlround.fetch.model import FetchJob, Secret
 from crawlround.fetch.redirects import resolve
@@ -18,6 +19,7 @@ from crawlround.frontier.urls import host_of, origin_of
 
 _REJECTIONS = 3  # in a row, before the host is given up
 _REDIRECTS = 10
+_LOGIN_LIKE = re.compile(r"(?<![a-z])(?:(?:log|sign)(?:ged)?.?(?:in|on|out)|auth|sso|expired|timeout)(?![a-z])", re.I)
 
 
 def open_session(client: Client, job: FetchJob, host: str, login: Login, health: Health, first_url: str) -> Session:
@@ -129,7 +131,7 @@ class FormSession(_LoginSession):
         logins = self._logins
         if logins:
             response = await self._send_with(self._members_jar, request)
-            if not self._is_logged_out(response):
+            if not self._is_logged_out(response) and not _may_be_logged_out(response):
                 self._forbidden = False
                 return self._accept(response)
             if response.status == 403 and self._forbidden:
@@ -139,13 +141,13 @@ class FormSession(_LoginSession):
                 await self._log_in(request.position)
         response = await self._send_with(self._members_jar, request)
         self._forbidden = response.status == 403
-        if self._is_logged_out(response):
+        if self._is_logged_out(response) or (not self._accepted and _may_be_logged_out(response)):
             raise self._reject(response)
         return self._accept(response)
 
     def _is_logged_out(self, response: Response) -> bool:
-        if response.location:
-            return _without_query(resolve(response.location, response.request.url) or "") in self._form_pages
+        if target := _leads_to(response):
+            return _without_query(target) in self._form_pages
         return response.status in (401, 403) or (response.status == 200 and bool(find_form(response, self._form)))
 
     async def _log_in(self, position: int) -> None:
@@ -200,6 +202,17 @@ class FormSession(_LoginSession):
 
 class _LoginError(Exception):
     """The reason, and perhaps the seconds that the site asked us to stay away."""
+
+
+def _leads_to(response: Response) -> str | None:
+    reference = response.location or refresh_target(response)
+    return resolve(reference, response.request.url) if reference else None
+
+
+def _may_be_logged_out(response: Response) -> bool:
+    """A passing redirect to a page like /session-expired. Only a fresh login tells whether it is meant."""
+    target = None if response.status in (301, 308) else _leads_to(response)
+    return bool(target and _LOGIN_LIKE.search(target) and not _LOGIN_LIKE.search(response.request.url))
 
 
 def _without_query(url: str) -> str:

@@ -43,6 +43,7 @@ class Failure:
 
 
 MALFORMED = Failure("malformed HTTP response")
+LONG_HEAD = Failure("response headers too large")
 BROKE_OFF = Failure("response broke off")
 TIMED_OUT = Failure("timed out", timed_out=True)
 

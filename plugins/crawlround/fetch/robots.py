@@ -12,6 +12,8 @@ SIZE_LIMIT = 512 * 1024
 
 _LINE = re.compile(r"[ \t]*(user[- ]?agent|[a-z-]+)(?:[ \t]*:|[ \t]+)[ \t]*(.*)", re.IGNORECASE | re.ASCII)
 _BYTE_ORDER_MARK = re.compile(rb"\xef(\xbb\xbf?)?")
+# No-break spaces around a key or value come with rules that were copied from a web page.
+_PASTED_SPACE = re.compile(rb"(?<![^\s:])(?:\xc2\xa0)++|\xc2\xa0(?![^\s:])")
 _PRODUCT = re.compile(r"[\w.-]*", re.ASCII)
 _VERSION = re.compile(r"[^a-z_-].*")
 _AGENT = {"user-agent", "useragent", "user agent"}
@@ -56,7 +58,7 @@ class Rules:
             if key in _AGENT:
                 if group.rules or len(groups) == 1:
                     groups.append(_Group())
-                groups[-1].agents.add(_agent(value))
+                groups[-1].agents.update(_agent(name.strip()) for name in value.partition("(")[0].split(","))
             elif key == "allow" or key in _DISALLOW:
                 group.rules.append(f"{'Allow' if key == 'allow' else 'Disallow'}: {value}")
             elif key in ("sitemap", "site-map") and value:
@@ -71,6 +73,8 @@ def _fields(body: bytes) -> list[tuple[str, str]]:
         body = body.decode("utf-16", "replace").encode()
     if mark := _BYTE_ORDER_MARK.match(body):
         body = body[mark.end() :]
+    if b"\xc2\xa0" in body:
+        body = _PASTED_SPACE.sub(b" ", body)
     # Other bytes are escaped as they are in a URL, whatever charset they were meant in.
     text = re.sub(rb"[^\t\r\n -~]", lambda odd: b"%%%02X" % odd[0][0], body).decode("ascii")
     matches = (_LINE.match(line.partition("#")[0]) for line in text.splitlines())

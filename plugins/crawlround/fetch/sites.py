@@ -96,7 +96,7 @@ class SiteVisit:
     async def _probe(self, origin: str, position: int, steps: Iterator[int]) -> None:
         shop, rules = self._shop, self._permissions.rules[origin]
         named = list(dict.fromkeys(filter(None, (normalise(url, f"{origin}/") for url in rules.sitemaps))))[:_SITEMAPS]
-        guessed = [f"{origin}/sitemap.htm"] if named else [f"{origin}/sitemap.xml", f"{origin}/sitemap.htm"]
+        guessed = [f"{origin}/sitemap.xml", f"{origin}/sitemap.htm"]  # those named may be stale, or only for news
         for url in named + guessed:
             if origin_of(url) == origin and not rules.allows(url):
                 continue

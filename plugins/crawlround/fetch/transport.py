@@ -12,7 +12,17 @@ import pycurl
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.fetch.lenient import read_leniently
-from crawlround.fetch.messages import BROKE_OFF, MALFORMED, TIMED_OUT, Body, Failure, Request, Response, common_headers
+from crawlround.fetch.messages import (
+    BROKE_OFF,
+    LONG_HEAD,
+    MALFORMED,
+    TIMED_OUT,
+    Body,
+    Failure,
+    Request,
+    Response,
+    common_headers,
+)
 
 CONNECT_TIMEOUT = 15.0
 
@@ -34,7 +44,7 @@ _FAILURES = {
     pycurl.E_UNSUPPORTED_PROTOCOL: MALFORMED,
     pycurl.E_FTP_WEIRD_SERVER_REPLY: MALFORMED,
     pycurl.E_BAD_CONTENT_ENCODING: MALFORMED,
-    _E_TOO_LARGE: Failure("response headers too large"),
+    _E_TOO_LARGE: LONG_HEAD,
 }
 
 
