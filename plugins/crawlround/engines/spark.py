@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from py4j.protocol import Py4JError
@@ -41,7 +41,7 @@ class SparkEngine(Engine):
         active = SparkSession.getActiveSession()
         self._owns_session = active is None
         self.session = active or _start(name, conf)
-        self.clustered = not self.session.sparkContext.master.startswith("local")
+        self.clustered = not str(self.session.sparkContext.master).startswith("local")
         self.slots = self.session.sparkContext.defaultParallelism
         self._kept: list[str] = []
 
@@ -54,7 +54,7 @@ class SparkEngine(Engine):
         for result in results:
             if isinstance(result, CrawlError):
                 raise result
-        return results
+        return cast(list[Result], results)
 
     def forget(self) -> None:
         while self._kept:
@@ -98,7 +98,7 @@ class SparkEngine(Engine):
     @contextmanager
     def _running(self, sql: str) -> Iterator[None]:
         conf = self.session.conf
-        usual = {key: conf.get(key) for key in _FOR_SMALL_FILES} if self._largest_input(sql) < _SMALL else {}
+        usual = {key: str(conf.get(key)) for key in _FOR_SMALL_FILES} if self._largest_input(sql) < _SMALL else {}
         try:
             for key in usual:
                 conf.set(key, _FOR_SMALL_FILES[key])

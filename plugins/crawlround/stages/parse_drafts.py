@@ -1,6 +1,5 @@
 """The first pass of `parse`: from WARC records to links and drafts."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -11,7 +10,6 @@ import pyarrow as pa
 from isal import isal_zlib
 
 from crawlround.config.model import Settings
-from crawlround.errors import CrawlError
 from crawlround.fetch.warc import read_response
 from crawlround.frontier.discovery import Parent, place_of
 from crawlround.frontier.scope import Scope, is_twin
@@ -92,7 +90,7 @@ def _captures(setup: ReadSetup, answers: list[Answer], warnings: list[str]) -> I
                 stream.seek(answer["warc_offset"])
                 try:
                     _, headers, body = read_response(stream.read(answer["warc_length"]))
-                except (ValueError, EOFError, zlib.error, isal_zlib.error, CrawlError):
+                except (ValueError, IndexError, isal_zlib.error):  # type: ignore[misc]  # its stub says it is no class
                     warnings.append(f"The record of {answer['url']} in {warc} is damaged; the page was left as it was.")
                     continue
                 signal = answer["content_signal"]
@@ -129,7 +127,7 @@ class _Recorder:
                 ([draft.redirect], [""], []) if draft.redirect else ([], [], [])
             )
             if draft.redirect and answer["depth"] == 0:
-                self._seed_redirect(listed.get("url", url), draft.redirect)
+                self._seed_redirect(listed.get("url") or url, draft.redirect)
         if draft.links:
             row = (*key, url, is_redirect, draft.links, draft.anchors, draft.nofollow)
             self._out["new_links"].add(row, 250 * len(draft.links))

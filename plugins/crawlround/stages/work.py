@@ -141,10 +141,10 @@ class Step:
             self.put(table, self.tables.get(table, {}) | written if change == "new" else written)
         self.places = Places(self.files, self.work.commit, new_token())
 
-    def define(self, name: str, query: str | None = None, *, keep: bool = False, **values: object) -> None:
+    def define(self, name: str, query: str | None = None, *, keep: bool = False, **values: Any) -> None:
         self.engine.define(name, self._sql(query or name, values), keep)
 
-    def write(self, table: str, query: str | None = None, *, split: bool = False, **values: object) -> Written:
+    def write(self, table: str, query: str | None = None, *, split: bool = False, **values: Any) -> Written:
         sql = self._sql(query or table, values)
         self.put(table, self.engine.write(sql, self.places.folder(table), SCHEMAS[table], split))
         return self.tables[table]
