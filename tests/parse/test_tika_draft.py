@@ -53,6 +53,12 @@ def test_padding_before_a_download(read, name):
     assert read(b"\xef\xbb\xbf\r\n" + getattr(documents, name)("words"), "text/html").blocks == ["words"]
 
 
+def test_addresses_in_plain_text_are_links(read):
+    text = f"See {LINK}, (or https://other.test/A_(b)).\n\n<{LINK}> and http://[nowhere]/".encode()
+    assert read(text, "text/plain").links == [LINK, "https://other.test/A_(b)"]
+    assert read(text, "text/javascript").links == []
+
+
 def test_rows_and_form_feeds(read):
     assert read(b"a,b\r\n1,2\r\n", "text/csv").blocks == ["a,b", "1,2"]
     assert read(b"one\n\x0c\ntwo", "text/plain").blocks == ["one", "two"]

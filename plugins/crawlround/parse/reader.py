@@ -18,13 +18,14 @@ from crawlround.parse.model import Capture, Draft
 from crawlround.parse.own_parsers import OwnParser
 from crawlround.parse.payload import Payload, missing_end, unpack
 from crawlround.parse.signals import apply_signals
-from crawlround.parse.tika_draft import MEDIA, to_draft
+from crawlround.parse.tika_draft import MEDIA, add_written_links, to_draft
 
 if TYPE_CHECKING:
     from crawlround.parse.tika_client import TikaClient
 
 _NO_RULES = Content()
 _MAIL = re.compile(rb"From \S+@|(?:From|Received|Return-Path|MIME-Version|Message-ID|Delivered-To): ", re.I)
+_PROSE = ("text/plain", "text/markdown")
 _ROWS = ("text/csv", "text/tab-separated-values")  # each line is a paragraph
 _SPACES = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 32 for byte in range(256))  # Tika garbles form feeds
 # In XML these are empty. An HTML parser would take the rest of the page for their content.
@@ -151,6 +152,8 @@ class Reader:
         elif hint:
             draft.charset = charset
             draft.content_type = payload.type if re.search(r"^text/|json|script|yaml", payload.type) else "text/plain"
+            if draft.content_type in _PROSE:
+                add_written_links(draft)
         elif payload.cut and payload.family == "other" and not (draft.content_type or "").startswith(MEDIA):
             return _unreadable(f"incomplete document: {payload.cut}")
         return draft

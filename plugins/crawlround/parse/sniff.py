@@ -29,7 +29,11 @@ _PADDING = re.compile(rb"(?:\xef\xbb\xbf|\s)+")
 _LATE_PDF = re.compile(rb"%PDF-\d\.\d\s*[\r\n](?:%[\x80-\xff]|\d+ \d+ obj)")
 _FIRST_TAG = re.compile(rb"(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?[^>]*>|<!(?!--)[^>\[]*(?:\[.*?\]\s*)?>)*+<([\w:.-]+)", re.S)
 _LISTING_ROOT = re.compile(rb"<(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=.*purl\.org/rss/1))[\s>/]", re.S)
-_HTML_TAG = re.compile(rb"head|body|title|meta|link|base|script|style|iframe|frameset|h[1-6]|div|p|a|b|br|font|table")
+_HTML_TAG = re.compile(
+    rb"head|body|title|meta|link|base|script|style|iframe|frameset|h[1-6]|div|p|a|b|br|font|table"
+    rb"|main|nav|header|section|article|center|form|ul|ol|span|pre|img"
+)
+_LATE_HTML = re.compile(rb"<!doctype\s+html|<html[\s>]", re.I)
 _CONTROLS = bytes([*range(9), 11, *range(14, 26), *range(28, 32)])
 
 
@@ -75,6 +79,8 @@ def sniff(body: bytes, declared: str, content_type: str = "") -> tuple[Family, s
         return "other", "" if declared.startswith("text/") else declared
     if declared in HTML_TYPES and not _is_office_xml(head):
         return "html", declared
+    if not name and declared in VAGUE_TYPES and _LATE_HTML.search(head, 0, 1024):  # behind a script's warnings
+        return "html", "text/html"
     if name and not textual:
         return "other", declared
     if declared == "text/xml":

@@ -2,10 +2,13 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from crawlround.config.model import Content
+from crawlround.frontier.urls import normalise
 from crawlround.parse.html import read_html
+from crawlround.parse.html_links import MAX_LINKS
 from crawlround.parse.model import Draft
 from crawlround.parse.signals import language_tag
 from crawlround.parse.sniff import media_type
@@ -29,6 +32,7 @@ _TEMPORARY = re.compile(r"apache-tika-\d+|crawlround-tika-")
 _BLANK_LINE = re.compile(r"\n(?:[ \t\r]*+\n)++")
 _INNER_LINK = re.compile(r' href="#[^"]*+"')
 _RELATIVE_LINK = re.compile(r' (?:href|src)="(?!https?://)[^"]*+"', re.I)
+_ADDRESS = re.compile(r'https?://(?:[^\s<>"()\[\]`“”‘’，。]|\([^\s<>"()]*+\))++')
 _BARE_LINK = re.compile(r'(<div class="annotation"><a href="[^"]*+">)[^<]*+')
 
 
@@ -47,6 +51,13 @@ def to_draft(parts: list[dict[str, Any]], url: str) -> Draft:
         hint = " (a scan? there is no OCR)" if content_type == "application/pdf" else ""
         draft.verdict, draft.reason = "unreadable", f"no text in {content_type}{hint}"
     return draft
+
+
+def add_written_links(draft: Draft) -> None:
+    """Plain text has no links but the addresses that it spells out."""
+    written = (found[0].rstrip(".,;:!?'*") for block in draft.blocks for found in _ADDRESS.finditer(block))
+    draft.links = list(dict.fromkeys(filter(None, map(normalise, islice(written, MAX_LINKS)))))
+    draft.anchors = [""] * len(draft.links)
 
 
 def well_formed(text: str) -> str:
