@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from hashlib import sha1
 from typing import Any, BinaryIO
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 _CHUNK = 1 << 14
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
@@ -55,7 +55,7 @@ def read_records(stream: BinaryIO) -> Iterator[Record]:
                 raise DamagedWarcError(f"the record at offset {offset} is cut short")
             try:
                 plain.append(inflater.decompress(data))
-            except igzip_lib.IsalError:  # type: ignore[misc]  # its stub says it is no class
+            except isal_zlib.error:  # type: ignore[misc]  # its stub is wrong  # type: ignore[misc]  # its stub says it is no class
                 raise DamagedWarcError(f"the record at offset {offset} cannot be decompressed") from None
             packed.append(data[: len(data) - len(inflater.unused_data)])
             data = inflater.unused_data
