@@ -55,7 +55,7 @@ def read_records(stream: BinaryIO) -> Iterator[Record]:
                 raise DamagedWarcError(f"the record at offset {offset} is cut short")
             try:
                 plain.append(inflater.decompress(data))
-            except isal_zlib.error:  # type: ignore[misc]  # its stub is wrong  # type: ignore[misc]  # its stub says it is no class
+            except isal_zlib.error:  # type: ignore[misc]
                 raise DamagedWarcError(f"the record at offset {offset} cannot be decompressed") from None
             packed.append(data[: len(data) - len(inflater.unused_data)])
             data = inflater.unused_data
