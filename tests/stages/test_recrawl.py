@@ -113,6 +113,14 @@ def test_duplicates_across_hosts_by_canonical_and_with_dedup_off(web, new_crawl)
     assert len(crawl.configure(dedup={"enabled": False}).run().documents) == 3
 
 
+@pytest.mark.parametrize("home", ["/", "/index.html"])
+def test_a_canonical_that_names_the_home_page_makes_no_duplicate(web, new_crawl, home):
+    site = web.site()
+    site.page(home, ["/a"])
+    site.page("/a", head=f'<link rel="canonical" href="{home}">')
+    assert len(new_crawl([site.url(home)]).run().documents) == 2
+
+
 def test_furniture_is_remembered_across_rounds(web, new_crawl):
     site, notice = web.site(), prose("notice", 200)
     for number in range(7):

@@ -1,6 +1,7 @@
 """The second pass of `parse`: from drafts, less their site's furniture, to documents and fingerprints."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import pyarrow as pa
 from crawlround.config.model import Settings
 from crawlround.dedup.fingerprint import fingerprint
 from crawlround.frontier.discovery import place_of
-from crawlround.frontier.urls import origin_of
 from crawlround.ids import text_id
 from crawlround.parse.furniture import learn
 from crawlround.parse.model import Draft
@@ -20,6 +20,8 @@ from crawlround.stages.work import Places
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import read_table
 from crawlround.store.schemas import LAYOUTS
+
+_HOME_PAGE = re.compile(r"https?://[^/]+/(?:(?:index|default|home)\.\w+)?", re.I)
 
 
 class _Furniture(dict[int, frozenset[int]]):
@@ -79,7 +81,7 @@ def _write_document(
     )
     out["new_documents"].add(row, len(text.text) + 80 * len(text.terms) + 1000)
     canonical = draft.canonical if draft.canonical != answer["url"] else None
-    is_root = canonical is not None and canonical == origin_of(canonical) + "/"
+    is_root = canonical is not None and _HOME_PAGE.fullmatch(canonical) is not None
     return (
         prints.digest,
         prints.exact,
