@@ -9,9 +9,10 @@ import pytest
 from hdfs_native import Client
 
 from crawlround.stages.model import STAGES
-from tests.support.airflow import running_airflow
+from tests.support.airflow import running_airflow, wait
 from tests.support.standalone import QUICK_JVM, Standalone
 
+ENDED = ("success", "failed", "upstream_failed", "skipped")
 SMALL_EXECUTORS = {
     "spark.executor.memory": "600m",
     "spark.executor.extraJavaOptions": QUICK_JVM,
@@ -29,6 +30,8 @@ def standalone(tmp_path_factory):
 def run_dag(folder):
     with running_airflow(folder) as airflow:
         run_id = airflow.trigger("crawl_crawl")
+        for stage in STAGES:  # on a busy machine, the whole run takes longer than one wait lasts
+            wait(lambda task=stage: airflow.states("crawl_crawl", run_id).get(task) in ENDED, f"the end of {stage}")
         states = airflow.finish("crawl_crawl", run_id)
         assert {states[stage] for stage in STAGES} == {"success"}
         assert "Using namenode 127.0.0.1 for hook" in airflow.log("crawl_crawl", run_id, "merge")
