@@ -8,12 +8,20 @@ import pyarrow as pa
 from crawlround.config.model import Dedup
 from crawlround.dedup.bands import band_masks
 from crawlround.dedup.originals import find_duplicates
+from crawlround.frontier.discovery import PLACE_BITS
 from crawlround.stages.link_writer import TaskWriter
 from crawlround.stages.tables import CONTENDERS
 from crawlround.stages.visits import define_visits
 from crawlround.stages.work import Places, Step
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_table
+
+# In a replay, a page that came later is an original only for those that were its duplicates already.
+_CAME_BEFORE = """(
+    p.round <= {round}
+    OR s.seq < (SELECT min(seq) FROM state WHERE hash IN (SELECT hash FROM visits))
+    OR s.hash IN (SELECT duplicate_of FROM state WHERE duplicate_of IS NOT NULL AND hash IN (SELECT hash FROM visits))
+)"""
 
 
 def dedup(step: Step) -> None:
@@ -26,6 +34,8 @@ def dedup(step: Step) -> None:
             max_distance=settings.max_distance,
             near=not settings.exact_only,
             replay=step.plan.kind == "replay",
+            came_before=_CAME_BEFORE.format(round=max(step.plan.replayed)) if step.plan.replayed else "true",
+            head_start=1 << PLACE_BITS,
         )
         # Whether a page is kept depends on those before it, so one task decides. It sees only this round's contenders.
         step.add(step.engine.map(partial(_decide, step.places, settings), [step.paths("contenders")]))
@@ -35,7 +45,7 @@ def dedup(step: Step) -> None:
 def _decide(places: Places, settings: Dedup, paths: list[str]) -> Tables:
     table = read_table(places.files, paths, CONTENDERS)
     standing, unchanged, place = (table[name].to_numpy() for name in ("standing", "unchanged", "place"))
-    # A kept page that was fetched again and has not changed stays ahead of its new copies.
+    # Kept pages that were fetched again stay ahead of their new copies, the unchanged ones first.
     order = np.lexsort((place, ~unchanged))
     kept, arriving = (table.take(pa.array(order[standing[order] == wanted])) for wanted in (True, False))
     with TaskWriter(places, 0) as out:

@@ -47,8 +47,7 @@ def generate(step: Step, order: Order) -> Decision:
         return _plan_replay(step, plan, order, replayed)
 
     plan.archive_date = archive_date(settings, order)
-    if rules.applied != base.applied or rules.new_extra_seeds:
-        refresh(step, plan, rules)
+    refresh(step, plan, rules)
     write_fetch_list(step, plan, rules, order)
     if not plan.listed and not plan.sources:
         if "state" in step.outputs:

@@ -5,11 +5,12 @@ from collections import Counter
 
 from crawlround.rank.pagerank import DAMPING
 from crawlround.stages.commit import commit_work
-from crawlround.stages.frontier_update import write_next_state
-from crawlround.stages.rules import recrawl_sql
+from crawlround.stages.frontier_update import STALE_DEPTHS, depths_fell, write_next_state
+from crawlround.stages.rules import among_hosts, blocks_id, recrawl_sql
 from crawlround.stages.sources import FEEDS_PER_HOST
 from crawlround.stages.visits import define_visits
 from crawlround.stages.work import Step, literal
+from crawlround.store.blocks import blocked_hosts
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import read_batches
 
@@ -23,6 +24,7 @@ def merge(step: Step) -> Commit:
     plan.next_seq += step.markers["pagerank"].figures["new_urls"]
     # Between rankings, a new URL has the rank of a page that nothing links to.
     unranked = f"CASE WHEN j.is_new THEN {literal((1 - DAMPING) / max(plan.next_seq, 1))} ELSE j.rank END"
+    blocked = blocked_hosts(step.files)
     define_visits(step)
     write_next_state(
         step,
@@ -34,8 +36,11 @@ def merge(step: Step) -> Commit:
         retries=step.settings.fetch.retries,
         hint="/*+ BROADCAST(r) */" if plan.next_seq <= _RANKS_BROADCAST_AT_MOST else "",
         rank="r.rank" if step.paths("ranks") else unranked,
+        blocked=among_hosts(blocked),
         **recrawl_sql(step.settings),
     )
+    if depths_fell(step):
+        plan.applied = plan.applied | {STALE_DEPTHS: 1}
     if step.paths("seen_hosts") or step.paths("arrivals"):
         step.write("next_hosts", access_changed=False)
     if step.paths("seen_dns") or step.paths("prefetched"):
@@ -44,11 +49,14 @@ def merge(step: Step) -> Commit:
         step.write("next_robots", now=now)
     if step.paths("source_news"):
         step.write("next_sources", feeds_per_host=FEEDS_PER_HOST)
-    _count_outcomes(step)
+    reasons = _count_outcomes(step)
+    # A block that came or went during the work: the next `generate` must look again, whatever is blocked by then.
+    if plan.applied.get("blocks") != blocks_id(blocked) or any("operator" in reason for reason in reasons):
+        plan.applied = {name: value for name, value in plan.applied.items() if name != "blocks"}
     return commit_work(step, began)
 
 
-def _count_outcomes(step: Step) -> None:
+def _count_outcomes(step: Step) -> Counter[str]:
     results: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
     for batch in read_batches(step.files, step.paths("answers"), ["kind", "result", "reason"]):
@@ -61,3 +69,4 @@ def _count_outcomes(step: Step) -> None:
                     reasons[reason] += 1
     commonest = sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))[:_REASONS_KEPT]
     step.figures |= {"outcomes": dict(sorted(results.items())), "reasons": [list(pair) for pair in commonest]}
+    return reasons

@@ -42,7 +42,7 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
     applied = {
         "seeds": _hashed(sorted(seeds)),
         "roots": scope.roots_id,
-        "blocks": _hashed(sorted(blocked)),
+        "blocks": blocks_id(blocked),
         "access": _hashed([settings.agent, settings.network.model_dump(), _by_site(settings, "login")]),
         **{name: _hashed(getattr(settings, name).model_dump()) for name in ("traps", "dedup", "sitemaps")},
         **{
@@ -51,6 +51,10 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         },
     }
     return Rules(seeds, extra, scope, blocked, applied, list(listed.warnings))
+
+
+def blocks_id(blocked: frozenset[str]) -> int:
+    return _hashed(sorted(blocked))
 
 
 def planned_scope(step: Step) -> tuple[Scope, frozenset[str]]:
@@ -105,6 +109,7 @@ def recrawl_sql(settings: Settings) -> dict[str, str]:
         "adaptive": per_site(settings, lambda site: site.recrawl.adaptive, "BOOLEAN"),
         "shortest": f"least({after}, {per_site(settings, lambda site: site.recrawl.min)})",
         "longest": f"greatest({after}, {per_site(settings, lambda site: site.recrawl.max)})",
+        "seed_due": f"visited_at + {literal(SLACK)} * {seeds_after}",
         "due": f"""CASE
             WHEN {after} IS NULL OR status IN ('skipped', 'source') THEN NULL
             WHEN status = 'duplicate' AND NOT {settings.dedup.recrawl_duplicates} THEN NULL

@@ -8,7 +8,9 @@ WITH shaken AS (  -- originals that went or changed
         k.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS orphaned,
         NOT {replay} AND coalesce(v.fate <> 'deferred', false) AS tried,
         coalesce(v.fate NOT IN ('deferred', 'retry') OR (v.fate = 'retry' AND j.failures >= {retries}), false)
-            AND NOT ({replay} AND j.status = 'queued' AND j.failures > 0) AS settled,
+            AND NOT ({replay} AND j.status = 'queued' AND j.failures > 0)
+            AND NOT ({replay} AND j.status IN ('failed', 'blocked') AND coalesce(j.visited_at > v.fetched_at, false))
+            AS settled,
         {rank} AS next_rank
     FROM joined j
     LEFT JOIN visits v ON j.hash = v.hash
@@ -16,7 +18,7 @@ WITH shaken AS (  -- originals that went or changed
     LEFT JOIN shaken k ON j.duplicate_of = k.hash
     LEFT JOIN ranks r ON j.seq = r.seq
 ), moved AS (
-    SELECT seq, hash, host, seed, chain, found_at, settled, tried, orphaned, due AS old_due,
+    SELECT seq, hash, host, seed, chain, found_at, settled, tried, orphaned, due AS old_due, link_depth,
         CASE
             WHEN orphaned THEN 'queued'
             WHEN NOT settled THEN CASE WHEN tried THEN 'queued' ELSE status END
@@ -56,13 +58,25 @@ WITH shaken AS (  -- originals that went or changed
         CASE WHEN clears THEN fate = 'document' AND original IS NULL ELSE kept END AS kept,
         CASE WHEN clears THEN original WHEN NOT orphaned THEN duplicate_of END AS duplicate_of
     FROM told
+), timed AS (
+    SELECT *, {blocked} AS is_blocked,
+        CASE
+            WHEN orphaned THEN {now}
+            WHEN settled AND {replay} AND {due} IS NOT NULL THEN least(old_due, {due})
+            WHEN settled THEN {due}
+            WHEN tried THEN {now} + least(60 * power(5, least(failures, 6) - 1), {after})
+            WHEN announced AND old_due IS NOT NULL THEN least(old_due, {now})
+            ELSE old_due
+        END AS next_due
+    FROM moved
 )
-SELECT *,
+SELECT seq, hash, host, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated, visited_at, revisit,
+    failures, round, version, digest, kept, duplicate_of,
+    CASE WHEN is_blocked AND status = 'queued' THEN 'blocked' ELSE status END AS status,
+    CASE WHEN is_blocked AND status = 'queued' THEN 'blocked by the operator' ELSE reason END AS reason,
     CASE
-        WHEN orphaned THEN {now}
-        WHEN settled THEN {due}
-        WHEN tried THEN {now} + least(60 * power(5, least(failures, 6) - 1), {after})
-        WHEN announced AND old_due IS NOT NULL THEN least(old_due, {now})
-        ELSE old_due
+        WHEN is_blocked OR next_due IS NULL THEN NULL
+        WHEN link_depth = 0 AND status <> 'queued' THEN least(next_due, {seed_due})  -- a seed redirects here
+        ELSE next_due
     END AS due
-FROM moved
+FROM timed

@@ -13,10 +13,12 @@ WITH told AS (
         coalesce(NOT is_new AND (
             orphaned
             OR (status = 'skipped' AND reason LIKE 'out of scope%' AND {scope_changed})
+            OR (status IN ('skipped', 'source') AND is_seed AND NOT seed)
             OR (status = 'skipped' AND reason LIKE 'trap%' AND ({traps_changed} OR is_seed))
             OR (status = 'skipped' AND reason LIKE 'budget%' AND {budget_changed})
             OR (status = 'blocked' AND reason LIKE '%operator%' AND NOT is_blocked)
             OR (status IN ('blocked', 'failed', 'queued') AND {access_changed})
+            OR (status = 'redirected' AND {access_changed} AND {has_login})
             OR (status = 'duplicate' AND {dedup_changed})
         ), false) AS another_chance
     FROM told

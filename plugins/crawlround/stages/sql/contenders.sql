@@ -22,8 +22,9 @@ SELECT p.hash, p.exact, p.simhash, p.sketch, p.canonical, p.canonical_is_root,
 FROM candidates c
 JOIN state s ON c.hash = s.hash AND c.version = s.version
 JOIN pages p ON c.hash = p.hash AND c.version = p.version
-WHERE s.kept AND NOT EXISTS (SELECT 1 FROM visits v WHERE v.hash = c.hash AND v.clears)
+WHERE s.kept AND {came_before} AND NOT EXISTS (SELECT 1 FROM visits v WHERE v.hash = c.hash AND v.clears)
 UNION ALL
 SELECT a.hash, a.exact, a.simhash, a.sketch, a.canonical, a.canonical_is_root,
-    false, coalesce(s.kept AND ({replay} OR s.digest = a.digest), false), a.place
+    false, coalesce(s.kept AND ({replay} OR s.digest = a.digest), false),
+    CASE WHEN s.kept THEN a.place - {head_start} ELSE a.place END
 FROM arriving a LEFT JOIN (SELECT * FROM state WHERE hash IN (SELECT hash FROM visits)) s ON a.hash = s.hash

@@ -17,7 +17,7 @@ WITH everyone AS (
     FROM mentions m LEFT JOIN parents p ON m.parent = p.hash
 )
 SELECT e.*, coalesce(m.is_new, false) AS is_new, coalesce(m.cash, 0) AS link_cash, m.dated AS link_dated,
-    m.walk AS link_walk,
+    m.walk AS link_walk, m.depth AS link_depth,
     CASE WHEN m.depth < e.depth AND m.parent IS NOT NULL THEN m.depth ELSE e.depth END AS lowest_depth,
     CASE WHEN m.depth < e.depth AND m.parent IS NOT NULL THEN m.parent ELSE e.nearer_parent END AS nearest_parent
 FROM everyone e LEFT JOIN linked m ON e.seq = m.seq
