@@ -126,6 +126,15 @@ def test_a_seed_that_moved_to_www_is_followed_and_one_that_moved_away_is_named(w
     assert f"add {other.url()} to the seeds" in crawl.commits[0].figures["warnings"][0]
 
 
+@pytest.mark.parametrize("status", [301, 302])
+def test_a_redirect_to_a_page_of_an_earlier_round_does_not_fetch_it_again(web, new_crawl, status):
+    site = web.site()
+    site.page("/", ["/old"])
+    site.redirect("/old", "/", status)
+    crawl = new_crawl([site.url()]).run()
+    assert (site.asked, list(crawl.statuses.values())) == (["/", "/old"], ["fetched", "redirected"])
+
+
 def test_a_cookie_check_keeps_the_page_under_its_own_url(web, new_crawl):
     site = web.site()
     site.routes["/"] = lambda request: (

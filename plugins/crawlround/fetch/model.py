@@ -119,6 +119,7 @@ class FetchJob:
     deadline: float
     publish: Callable[[Segment], None]
     admit: Callable[[str, int], str | None] = lambda url, depth: None  # why a page is out of scope, if it is
+    is_settled: Callable[[str], bool] = lambda url: False  # by an earlier round, and not due again
     blocked_hosts: Callable[[], frozenset[str]] = frozenset  # polled every few seconds
     should_stop: Callable[[], bool] = lambda: False  # polled twice a second
     progress: Callable[[int], None] = lambda done: None  # items settled so far; called about twice a second

@@ -113,7 +113,7 @@ class Chain:
             return None
         if item.kind == "page" and self._job.admit(target, item.depth):
             return None
-        if not self._passing:
+        if not (self._passing or (item.kind == "page" and self._job.is_settled(target))):
             step = next(self._probe.spare_steps, None) if self._probe else len(self._steps)
             if step is not None and self._spool.claim(target):
                 self._steps[target] = step

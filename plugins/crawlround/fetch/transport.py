@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import os
 import selectors
 import ssl
 import time
@@ -123,13 +124,13 @@ class Transport:
         curl.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
         curl.setopt(pycurl.BUFFERSIZE, 65536)
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, int(CONNECT_TIMEOUT * 1000))
-        curl.setopt(pycurl.CAINFO, self._trusted)
+        curl.setopt(pycurl.CAINFO, os.fsencode(self._trusted))
         curl.unsetopt(pycurl.CAPATH)  # with one, libcurl loads the certificates anew for each connection
         # Both are set even when empty, so that the environment's proxy variables have no say.
         curl.setopt(pycurl.PROXY, self._settings.network.proxy or "")
         curl.setopt(pycurl.NOPROXY, "")
         if self._settings.network.proxy:
-            curl.setopt(pycurl.PROXY_CAINFO, self._trusted)
+            curl.setopt(pycurl.PROXY_CAINFO, os.fsencode(self._trusted))
         if self.proxy_pin:
             curl.setopt(pycurl.RESOLVE, [self.proxy_pin])
         return curl

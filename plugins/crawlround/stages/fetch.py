@@ -26,8 +26,8 @@ def fetch(step: Step, secrets: Mapping[str, Secret], on_progress: Callable[[int,
     with_login = {host for host, site in step.settings.sites.items() if site.login}
     login_seeds = sorted(seed for seed in seeds if host_of(seed) in with_login)
     setup = FetchSetup(step.settings, step.places, step.plan, scope, permit, deadline, secrets, login_seeds)
-    itinerary = by_part(step.paths("itinerary"))
-    tasks = [(part, paths, itinerary.get(part, [])) for part, paths in by_part(step.paths("fetch_list")).items()]
+    lists, itinerary, settled = (by_part(step.paths(table)) for table in ("fetch_list", "itinerary", "settled"))
+    tasks = [(part, paths, itinerary.get(part, []), settled.get(part, [])) for part, paths in lists.items()]
 
     def report() -> None:
         if progress := fetch_progress(step.store):

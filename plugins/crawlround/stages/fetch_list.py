@@ -52,6 +52,8 @@ def write_fetch_list(step: Step, plan: Plan, rules: Rules, order: Order) -> None
         plan.sources += len(batch) - pages
     if plan.listed or plan.sources:
         step.write("itinerary", split=True, now=now)
+        if step.base.rounds and plan.archive_date is None:
+            step.write("settled", split=True, **values)
         if settings.network.dns_prefetch and plan.archive_date is None:
             soon = now + settings.network.dns_max_age / 4
             step.write("coming_names", soon=soon, most=max(size, settings.round.size), **values)

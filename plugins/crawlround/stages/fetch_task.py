@@ -4,12 +4,13 @@ import json
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass, fields
 from itertools import starmap
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from crawlround.config.model import Settings
@@ -24,10 +25,10 @@ from crawlround.stages.tables import SCHEMAS
 from crawlround.stages.work import Places, Plan, work_folder
 from crawlround.store.blocks import blocked_hosts
 from crawlround.store.files import Files
-from crawlround.store.parquet import read_batches, read_rows, write_rows, write_table
+from crawlround.store.parquet import read_batches, read_rows, read_table, write_rows, write_table
 from crawlround.store.schemas import OUTCOMES
 
-Part = tuple[int, list[str], list[str]]  # its number, and its files of the fetch list and of the itinerary
+Part = tuple[int, list[str], list[str], list[str]]  # its number, and its files of fetch_list, itinerary and settled
 
 _REMOTE_PROGRESS_EVERY = 10.0
 
@@ -52,7 +53,7 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
     """Returns counts of what this attempt did."""
     from crawlround.fetch.fetcher import fetch
 
-    part, fetch_list, itinerary = task
+    part, fetch_list, itinerary, settled = task
     files, work = setup.places.files, work_folder(setup.places.commit)
     counts: Counter[str] = Counter()
     if setup.permit.is_revoked():
@@ -70,8 +71,8 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
         counts.update(outcome.result for outcome in segment.outcomes)
         counts["requests"] += segment.requests
 
-    settled = sum(row["step"] == 0 for row in read_rows(files, earlier("answers"), ["step"]))
-    progress = _Progress(files, f"{work}/progress/{part}", settled)
+    done = sum(row["step"] == 0 for row in read_rows(files, earlier("answers"), ["step"]))
+    progress = _Progress(files, f"{work}/progress/{part}", done)
     # Beside the store, a finished WARC file is moved in without being copied.
     with tempfile.TemporaryDirectory(prefix="crawlround-", dir=files.local and files.local / work) as spool:
         job = FetchJob(
@@ -81,6 +82,7 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
             deadline=setup.deadline,
             publish=publish,
             admit=lambda url, depth: _refusal(setup, url, depth),
+            is_settled=_among(files, settled),
             blocked_hosts=lambda: blocked_hosts(files),
             should_stop=polled(files, lambda: setup.permit.is_revoked() or not lease.is_held()),
             progress=progress.report,
@@ -123,6 +125,16 @@ class _Progress:
 
 def _refusal(setup: FetchSetup, url: str, depth: int) -> str | None:
     return setup.scope.refusal(url, depth) or (trap(url, None, setup.settings.traps) if depth else None)
+
+
+def _among(files: Files, paths: list[str]) -> Callable[[str], bool]:
+    hashes = np.sort(read_table(files, paths, SCHEMAS["settled"])["hash"].to_numpy())
+
+    def contains(url: str) -> bool:
+        place = int(hashes.searchsorted(key := text_id(url)))
+        return place < len(hashes) and bool(hashes[place] == key)
+
+    return contains
 
 
 def _items(files: Files, paths: list[str]) -> Iterator[Item]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crawlround.config.model import DAY, Settings, Site
+from crawlround.config.model import DAY, Section, Settings, Site
 from crawlround.config.seeds import parse_seed, read_seeds
 from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
@@ -43,10 +43,10 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         "seeds": _hashed(sorted(seeds)),
         "roots": scope.roots_id,
         "blocks": blocks_id(blocked),
-        "access": _hashed([settings.agent, settings.network.model_dump(), _by_site(settings, "login")]),
-        **{name: _hashed(getattr(settings, name).model_dump()) for name in ("traps", "dedup", "sitemaps")},
+        "access": _hashed([settings.agent, _set(settings.network), _by_site(settings, "login")]),
+        **{name: _hashed(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps")},
         **{
-            name: _hashed([getattr(settings, name).model_dump(), _by_site(settings, name)])
+            name: _hashed([_set(getattr(settings, name)), _by_site(settings, name)])
             for name in ("scope", "recrawl", "budget")
         },
     }
@@ -78,6 +78,11 @@ def _extra_seed(text: str) -> str:
 def _by_site(settings: Settings, section: str) -> dict[str, object]:
     dumped = {host: site.model_dump(include={section}, exclude_unset=True) for host, site in settings.sites.items()}
     return {host: own for host, own in dumped.items() if own}
+
+
+def _set(section: Section) -> dict[str, object]:
+    """Without the defaults, so that a release which adds a setting does not look like a change of the rules."""
+    return section.model_dump(exclude_defaults=True)
 
 
 def _hashed(value: object) -> int:

@@ -91,6 +91,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "live_links": LIVE_LINKS,
     "fetch_list": FETCH_LIST,
     "itinerary": ITINERARY,
+    "settled": columns(hash=LONG),
     "coming_names": columns(name=TEXT),
     "prefetched": schemas.DNS,
     "answers": schemas.OUTCOMES,
