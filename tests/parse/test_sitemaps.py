@@ -31,7 +31,7 @@ def read(body, kind="sitemap", content_type="text/html", headers=(), truncated=F
         f'<?xml version="1.0" encoding="UTF-16"?>{PLAIN}',
         PLAIN.encode("utf-16"),
         PLAIN.encode("utf-16-be"),
-        gzip.compress(gzip.compress(PLAIN.encode())),
+        gzip.compress(gzip.compress(PLAIN.encode(), mtime=0), mtime=0),  # its bytes name the test
         PLAIN.replace("</", "{").replace("<", "<sm:").replace("{", "</sm:"),
         PLAIN.replace("</url>", ""),
         PLAIN.replace("<loc>", "<LOC>\n <![CDATA[").replace("</loc>", "]]>\n</LOC>"),
@@ -135,7 +135,7 @@ def test_anything_else_is_unreadable(body):
 
 
 def test_a_packed_sitemap_may_outgrow_the_page_limit():
-    body = gzip.compress(PLAIN.replace("</url>", "</url>" + " " * 200_000).encode())
+    body = gzip.compress(PLAIN.replace("</url>", "</url>" + " " * 200_000).encode(), mtime=0)
     draft = read(body, fetch={"max_size": 100_000})
     assert (draft.links, draft.reason) == ([A, B], None)
 
