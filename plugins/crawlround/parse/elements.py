@@ -33,14 +33,13 @@ _GROUPS = {
     "landmarks": tag_ids("main article"),
     "times": tag_ids("time"),
 }
-_WANTED = frozenset().union(*_GROUPS.values())
+_GROUP_OF = {tag: name for name, tags in _GROUPS.items() for tag in tags}
 
 
 def find_elements(tree: LexborHTMLParser) -> Elements:
     found = Elements()
-    groups = {tag: getattr(found, name) for name, tags in _GROUPS.items() for tag in tags}
     assert tree.root is not None
     for node in tree.root.traverse():
-        if node.tag_id in _WANTED:
-            groups[node.tag_id].append(node)
+        if node.tag_id in _GROUP_OF:
+            getattr(found, _GROUP_OF[node.tag_id]).append(node)
     return found

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawlround.parse import kinds
 from crawlround.parse.elements import tag_ids
 from crawlround.parse.html_marks import BREAK, END, MARK
-from crawlround.parse.marked_furniture import SUSPECT_TAGS, Landmarks, sign_of
+from crawlround.parse.marked_furniture import Landmarks, Sign, sign_of
 
 MAX_DEPTH = 250  # what lies deeper is read as one paragraph
 _MAX_CELL = 600  # characters; a table with longer cells lays out the page
@@ -42,11 +42,16 @@ _SHAPING = _LISTS | {_ITEM, _ROW, _TABLE, _QUOTE}
 
 def _one_line(text: str) -> str:
     text = text.strip().replace("\n", " ")
-    return " ".join(text.split()) if "  " in text or "\t" in text or "\xa0" in text else text
+    if "\t" in text or "\xa0" in text:
+        return " ".join(text.split())
+    return " ".join(filter(None, map(str.strip, text.split("  ")))) if "  " in text else text  # no string for each word
 
 
 def _starts_inline(node: LexborNode) -> bool:
-    return next((child.tag_id not in _BLOCKS for child in node.iter()), True)
+    child = node.first_child
+    while child is not None and child.tag_id == _TEXT:
+        child = child.next
+    return child is None or child.tag_id not in _BLOCKS
 
 
 class BlockReader:
@@ -86,7 +91,7 @@ class BlockReader:
             elif tag in _BLOCKS:
                 if run:
                     self._end_run()
-                if tag not in _NEVER_MARKED and self._is_furniture(node, tag):
+                if tag not in _NEVER_MARKED and (sign := sign_of(tag, node.attributes)) and self._skips(node, sign):
                     continue
                 if tag in _LEAVES and (tag != _TERM or _starts_inline(node)):
                     self._add(node.text_lexbor(), _LEAVES[tag])
@@ -106,17 +111,14 @@ class BlockReader:
                     self._linked += len(text.strip())
             elif node.mem_id == self._main:
                 self._enter(node, tag, depth + 1)
-            elif not self._is_furniture(node, tag):
+            elif not ((sign := sign_of(tag, node.attributes)) and self._skips(node, sign)):
                 start, linked = len(run), self._linked
                 self._visit_children(node, depth + 1)
                 if tag == _LINK and "href" in node.attrs:
                     self._linked = linked + len("".join(run[start:]).strip())
 
-    def _is_furniture(self, node: LexborNode, tag: int) -> bool:
-        attributes = node.attributes
-        if (attributes or tag in SUSPECT_TAGS) and (sign := sign_of(tag, attributes)) and self._landmarks:
-            return self._landmarks.is_furniture(node, sign, self._in_main)
-        return False
+    def _skips(self, node: LexborNode, sign: Sign) -> bool:
+        return self._landmarks is not None and self._landmarks.is_furniture(node, sign, self._in_main)
 
     def _enter(self, node: LexborNode, tag: int, depth: int) -> None:
         if tag == _ROW:
@@ -150,7 +152,8 @@ class BlockReader:
         first, first_emphasis = len(blocks), len(self.emphasis)
         cells = []
         for cell in row.iter():
-            if (tag := cell.tag_id) in _CELLS and not self._is_furniture(cell, tag):
+            tag = cell.tag_id
+            if tag in _CELLS and not ((sign := sign_of(tag, cell.attributes)) and self._skips(cell, sign)):
                 start = len(blocks)
                 if cell.mem_id == self._main:
                     self._enter(cell, tag, depth + 1)
@@ -183,8 +186,8 @@ class BlockReader:
     def _add(self, text: str, kind: str, only_links: bool = False) -> None:
         if MARK in text or self._weights:
             self._add_marked(text, kind, only_links)
-        elif block := text.rstrip().lstrip("\n") if kind == kinds.CODE else _one_line(text):
-            self._append(block, kind, only_links)
+        else:
+            self._append(text.rstrip().lstrip("\n") if kind == kinds.CODE else _one_line(text), kind, only_links)
 
     def _add_marked(self, text: str, kind: str, only_links: bool) -> None:
         """Two line breaks in a row end a paragraph."""

@@ -21,6 +21,7 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
     """A link is nofollow only if it is so each time it appears. Takes permalink signs out of the tree."""
     anchors: dict[str, str] = {}
     followed = set()
+    settled = set()  # addresses of which another link can tell nothing new
     read = 0
     targets: dict[str, str | None] = {}
     for node in nodes:
@@ -34,6 +35,8 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
         if href[0] == "#" and _is_permalink(node):
             node.decompose()
         address, mark, _ = href.partition("#")
+        if address in settled:
+            continue
         if address in targets:
             target = targets[address]
         else:
@@ -49,6 +52,8 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
             anchors[target] = " ".join(text.replace(_LINE_BREAK, " ").split())[:MAX_ANCHOR] or _label(node, attributes)
         if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
             followed.add(target)
+            if anchors[target]:
+                settled.add(address)
     draft.links, draft.anchors = list(anchors), list(anchors.values())
     if len(followed) < len(anchors):
         draft.nofollow = [index for index, target in enumerate(anchors) if target not in followed]

@@ -23,9 +23,9 @@ def _names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+_NO_SIGN = Sign.NONE  # looking a member up on its class is slow
 _TAG_SIGNS = dict.fromkeys(tag_ids("nav footer aside noscript dialog button"), Sign.DECLARED)
 _TAG_SIGNS |= dict.fromkeys(tag_ids("header"), Sign.IF_OUTSIDE)
-SUSPECT_TAGS = frozenset(_TAG_SIGNS)
 _SECTION = tag_ids("section")
 _FURNITURE_ROLES = _names("navigation banner contentinfo complementary search menu menubar toolbar dialog alertdialog")
 _CONTENT_ROLES = _names("main note doc-footnote doc-endnotes")
@@ -47,7 +47,7 @@ _MAX_MEASURED = 10_000_000  # characters; wrappers within wrappers would have th
 
 
 @lru_cache(maxsize=8192)
-def _sign_of_names(names: str, is_id: bool) -> Sign:
+def _sign_of_names(names: str, is_id: bool = False) -> Sign:
     sign = Sign.NONE
     for name in names.split():
         parts = {part.lower() for part in _NAME_PART.findall(name)}
@@ -73,8 +73,11 @@ def is_hidden(attributes: dict[str, str | None]) -> bool:
 
 
 def sign_of(tag: int, attributes: dict[str, str | None]) -> Sign:
-    if len(attributes) == 1 and tag not in _TAG_SIGNS and (names := attributes.get("class")):  # by far the commonest
-        return _sign_of_names(names[:200], False)
+    if tag not in _TAG_SIGNS:  # these two cases are by far the commonest
+        if not attributes:
+            return _NO_SIGN
+        if len(attributes) == 1 and (names := attributes.get("class")):
+            return _sign_of_names(names[:200])
     if role := attributes.get("role"):
         if role in _FURNITURE_ROLES:
             return Sign.DECLARED
@@ -84,7 +87,7 @@ def sign_of(tag: int, attributes: dict[str, str | None]) -> Sign:
         return _TAG_SIGNS[tag]
     if is_hidden(attributes):
         return Sign.NAMED
-    sign = _sign_of_names((attributes.get("class") or "")[:200], False)
+    sign = _sign_of_names((attributes.get("class") or "")[:200])
     if not sign and (name := attributes.get("id")) and tag not in _SECTION:
         return _sign_of_names(name[:200], True)
     return sign
