@@ -16,12 +16,13 @@ import pyarrow as pa
 
 from crawlround.config.model import Content, Dedup
 from crawlround.dedup.bands import band_masks
-from crawlround.dedup.fingerprint import Fingerprint, fingerprint
+from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.dedup.originals import find_duplicates
 from crawlround.ids import text_id
 from crawlround.parse.furniture import SAMPLE, layout, learn
 from crawlround.parse.html import read_html
 from crawlround.parse.model import Draft
+from crawlround.parse.terms import weigh
 from crawlround.parse.text import finish
 
 MANUALS = [Path("/usr/share/doc/postgresql-doc-15/html"), Path("/usr/share/doc/python3.11/html")]
@@ -48,7 +49,8 @@ class Page:
 
     def keys(self, html: str | None = None) -> Fingerprint:
         draft = self.draft(html)
-        return fingerprint(draft, finish(draft, self.furniture))
+        texts = [finish(draft, self.furniture)]
+        return fingerprints([draft], texts, weigh(texts))[0]
 
 
 def with_timestamp(html: str, rng: random.Random, _: list[str]) -> str:

@@ -2,11 +2,12 @@ import pytest
 from simhash import Simhash
 from xxhash import xxh3_64_intdigest
 
-from crawlround.dedup.fingerprint import Fingerprint, fingerprint
+from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.dedup.sketch import resemblances
 from crawlround.parse.model import Draft
+from crawlround.parse.terms import weigh
 from crawlround.parse.text import finish
-from tests.support.pages import keys_of, text_of
+from tests.support.pages import draft_of, fingerprint_of, keys_of, weights_of
 from tests.support.web import prose
 
 TEXT = prose("text", 300)
@@ -24,9 +25,27 @@ TEXT = prose("text", 300)
     ids=["ties", "weighted", "repeated", "chinese", "long"],
 )
 def test_simhash_is_that_of_the_simhash_package(html):
-    text = text_of(html)
-    features = [(term, weight) for term, weight in zip(text.terms, text.weights, strict=True) if not term.isdigit()]
+    features = [(term, weight) for term, weight in weights_of(html).items() if not term.isdigit()]
     assert keys_of(html).simhash % 2**64 == Simhash(features, hashfunc=xxh3_64_intdigest).value
+
+
+def test_a_page_gets_the_same_terms_and_keys_whatever_is_weighed_with_it():
+    pages = [
+        "",
+        f"<title>zebra only</title><h2>b a</h2>{TEXT}",
+        "<b>z</b>ebra a",
+        "<title>a a</title>",
+        "x" * 101,
+        TEXT,
+    ]
+    pages += [f"<meta name=keywords content='a, é'><b>é</b> 12 {prose(n, 40)}" for n in range(3)] + [""]
+    drafts = [draft_of(html) for html in pages]
+    texts = [finish(draft, frozenset()) for draft in drafts]
+    together = weigh(texts)
+    assert fingerprints(drafts, texts, together) == [keys_of(html) for html in pages]
+    terms, weights = (lists.to_pylist() for lists in together.as_lists())
+    assert terms == [list(weights_of(html)) for html in pages]
+    assert weights == [list(weights_of(html).values()) for html in pages]
 
 
 def test_digest_covers_title_and_text_but_not_markup():
@@ -56,7 +75,7 @@ def test_exact_key(first, second, are_copies):
 
 
 def test_files_without_text_differ_by_their_bodies():
-    first, second = (fingerprint(draft, finish(draft, frozenset())) for draft in (Draft(body_id=1), Draft(body_id=2)))
+    first, second = (fingerprint_of(draft) for draft in (Draft(body_id=1), Draft(body_id=2)))
     assert first.exact != second.exact
     assert first == Fingerprint(second.digest, first.exact, 0, None)
 

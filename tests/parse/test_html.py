@@ -3,13 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlround.config.model import Content
-from crawlround.dedup.fingerprint import fingerprint
 from crawlround.parse import kinds
 from crawlround.parse.furniture import layout
 from crawlround.parse.html import read_html
 from crawlround.parse.markdown import to_markdown
 from crawlround.parse.text import finish
-from tests.support.pages import SITE, URL, draft_of
+from tests.support.pages import SITE, URL, draft_of, fingerprint_of
 from tests.support.web import prose
 
 ARTICLE, OTHER = prose("article", 80), prose("other", 300)
@@ -193,4 +192,4 @@ def test_any_markup_gives_a_sound_draft(pieces):
     assert "\0" not in text.text + "".join(draft.anchors) + (draft.title or "")
     assert len(text.outline) == (len(text.text.split("\n\n")) if text.text else 0)
     assert bool(to_markdown(text.text, text.outline)) == bool(text.text)
-    assert all(-(2**63) <= key < 2**63 for key in [*fingerprint(draft, text)[:3], *layout(draft)[0]])
+    assert all(-(2**63) <= key < 2**63 for key in [*fingerprint_of(draft)[:3], *layout(draft)[0]])

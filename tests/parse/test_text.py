@@ -1,29 +1,24 @@
 from crawlround.parse.model import Draft
 from crawlround.parse.text import finish
-from tests.support.pages import text_of
-
-
-def weights(html):
-    text = text_of(html)
-    return dict(zip(text.terms, text.weights, strict=True))
+from tests.support.pages import weights_of
 
 
 def test_layout_gives_weight():
     html = """<title>Title</title><meta name=keywords content="key, key, key"><h1>one</h1><h2>two</h2><h6>six</h6>
         <p>plain twice twice <b>bold <strong>nested</strong></b> <big>big</big> <font size=5>font</font>
         <span style="font-size: 24px">large</span> <span style="font-size: 12px">small</span> after"""
-    assert weights(html) == {
+    assert weights_of(html) == {
         **{"title": 5, "one": 4, "key": 3, "two": 3, "big": 3, "font": 3, "large": 3},
         **{"six": 2, "bold": 2, "nested": 2, "twice": 2, "plain": 1, "small": 1, "after": 1},
     }
 
 
 def test_emphasis_spans_blocks_and_ends():
-    assert weights("<b><p>a</p><p>b</p></b><p>c") == {"a": 2, "b": 2, "c": 1}
+    assert weights_of("<b><p>a</p><p>b</p></b><p>c") == {"a": 2, "b": 2, "c": 1}
 
 
 def test_no_terms_from_furniture_parts_of_words_or_endless_words():
-    assert weights(f"<nav><b>menu</b></nav><p><b>W</b>ord {'x' * 200}") == {"word": 1}
+    assert weights_of(f"<nav><b>menu</b></nav><p><b>W</b>ord {'x' * 200}") == {"word": 1}
 
 
 def test_a_draft_without_kinds_is_paragraphs():

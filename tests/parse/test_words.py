@@ -2,7 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawlround.parse.words import index_words, split_words
+from crawlround.parse.words import index_words
+
+
+def split_words(*passages):
+    words = index_words(list(passages))
+    return [words.vocabulary.take(words.of(number)).to_pylist() for number in range(len(passages))]
 
 
 @pytest.mark.parametrize(
@@ -24,11 +29,10 @@ from crawlround.parse.words import index_words, split_words
     ],
 )
 def test_words(text, words):
-    assert split_words(text) == words.split()
+    assert split_words(text) == [words.split()]
 
 
 @settings(deadline=None, derandomize=True)
-@given(st.text())
-def test_both_ways_of_splitting_agree(text):
-    words = index_words(text)
-    assert [words.distinct[index] for index in words.sequence] == split_words(text)
+@given(st.lists(st.text(), max_size=5))
+def test_passages_do_not_run_into_each_other(passages):
+    assert split_words(*passages) == [split_words(passage)[0] for passage in passages]

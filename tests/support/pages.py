@@ -1,9 +1,10 @@
-"""Short ways from HTML to a draft, a text or a fingerprint."""
+"""Short ways from HTML to a draft, a text, its terms or a fingerprint."""
 
 from crawlround.config.model import Content
-from crawlround.dedup.fingerprint import Fingerprint, fingerprint
+from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.parse.html import read_html
 from crawlround.parse.model import Draft, Text
+from crawlround.parse.terms import weigh
 from crawlround.parse.text import finish
 
 SITE = "https://site.test"
@@ -18,6 +19,15 @@ def text_of(html: str, furniture: frozenset[int] = frozenset(), **rules) -> Text
     return finish(draft_of(html, **rules), furniture)
 
 
+def weights_of(html: str) -> dict[str, float]:
+    terms, weights = weigh([text_of(html)]).as_lists()
+    return dict(zip(terms[0].as_py(), weights[0].as_py(), strict=True))
+
+
+def fingerprint_of(draft: Draft, furniture: frozenset[int] = frozenset()) -> Fingerprint:
+    texts = [finish(draft, furniture)]
+    return fingerprints([draft], texts, weigh(texts))[0]
+
+
 def keys_of(html: str, furniture: frozenset[int] = frozenset()) -> Fingerprint:
-    draft = draft_of(html)
-    return fingerprint(draft, finish(draft, furniture))
+    return fingerprint_of(draft_of(html), furniture)

@@ -64,7 +64,7 @@ class Fetch(Section):
     timeout: v.Period = 60.0
     max_size: v.Size = 10 * 2**20
     retries: v.Whole = 3  # later rounds in which a transient failure is tried again
-    tasks: v.Count | None = None  # default: one on a single machine, else one for each executor core
+    tasks: v.Count | None = None  # default: by the engine and the round
     max_connections: v.Count = 500  # for each task
     engine: Literal["spark", "mapreduce"] = "spark"
 

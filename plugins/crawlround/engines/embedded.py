@@ -19,6 +19,7 @@ _FROM_SPARK = {
     "collect_list": "list",
     "sort_array": "list_sort",
     "array_min": "list_min",
+    "array_max": "list_max",
     "array": "list_value",
 }
 _SPARK_FUNCTION = re.compile(rf"\b({'|'.join(_FROM_SPARK)})\(")

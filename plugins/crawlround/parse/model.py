@@ -61,5 +61,6 @@ class Draft:
 class Text:
     text: str  # blocks with a blank line between them
     outline: str  # with `text`, all that Markdown needs
-    terms: list[str]
-    weights: list[float]
+    stressed: list[tuple[int, str]]  # parts of the text, with the weight that each occurrence of a word there adds
+    about: list[tuple[int, str]]  # the title and keywords, with the weight that each distinct word gets
+    is_bare: bool  # only furniture, as on a photograph's page. It says nothing of which page this is.

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 _ASCII = bytes(range(128))
 _FOLD_ASCII = bytes(
@@ -25,28 +26,31 @@ _FEW_SIGNS = 30  # up to here, replacing each in turn beats str.translate
 
 @dataclass(slots=True, frozen=True)
 class Words:
-    distinct: list[str]  # in order of first appearance
-    sequence: np.ndarray  # indexes into `distinct`
+    vocabulary: pa.StringArray  # sorted, so that no result depends on which passages were read together
+    sequence: np.ndarray  # indexes into it, for one passage after another
+    starts: np.ndarray  # of each passage in `sequence`, and the end of the last
+
+    def of(self, passage: int) -> np.ndarray:
+        return self.sequence[self.starts[passage] : self.starts[passage + 1]]
 
 
-def split_words(text: str) -> list[str]:
-    return _spaced(text).decode().split()
-
-
-@lru_cache(maxsize=1)  # a page's words are wanted twice in a row: for its terms and for its fingerprint
-def index_words(text: str) -> Words:
-    """As `split_words`, but without making a Python string for every word of a long text."""
-    spaced = b" %s " % _spaced(text)
+def index_words(passages: list[str]) -> Words:
+    """Makes no Python string for a word."""
+    pieces = [b"", *map(_spaced, passages), b""]
+    spaced = b" ".join(pieces)
     in_word = np.frombuffer(spaced, np.uint8) != ord(" ")
     edges = (in_word[1:] != in_word[:-1]).nonzero()[0]
-    if not len(edges):
-        return Words([], np.empty(0, np.int32))
     offsets = np.zeros(len(edges) // 2 + 1, np.int32)
     np.cumsum(edges[1::2] - edges[::2], out=offsets[1:])
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(spaced.translate(None, b" "))]
     encoded = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers).dictionary_encode()
-    sequence = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
-    return Words(encoded.dictionary.to_pylist(), sequence)
+    order = pc.array_sort_indices(encoded.dictionary)
+    places = np.empty(len(order), np.int32)
+    places[order.to_numpy()] = np.arange(len(order))
+    separators = np.cumsum([len(piece) + 1 for piece in pieces[:-1]]) - 1
+    return Words(
+        encoded.dictionary.take(order), places[encoded.indices.to_numpy()], edges[::2].searchsorted(separators)
+    )
 
 
 def _spaced(text: str) -> bytes:

@@ -3,25 +3,33 @@
 import marshal
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from crawlround.parse.model import Draft
+
+Answer = dict[str, Any]  # a row of `outcomes`
 
 _LINK_FIELDS = ("links", "anchors", "nofollow", "link_dates", "sources")  # the first pass has dealt with them
 _FIELDS = [field.name for field in fields(Draft) if field.name not in _LINK_FIELDS]
 _CODEC = pa.Codec("lz4_raw")
 
 
-def write_draft(stream: BinaryIO, answer: dict[str, Any], draft: Draft) -> None:
+class Drafts(NamedTuple):
+    path: str
+    hosts: np.ndarray
+
+
+def write_draft(stream: BinaryIO, answer: Answer, draft: Draft) -> None:
     data = marshal.dumps((answer, [getattr(draft, name) for name in _FIELDS]))
     packed = _CODEC.compress(data)
     stream.write(len(data).to_bytes(4) + len(packed).to_bytes(4))
     stream.write(packed)
 
 
-def read_drafts(stream: BinaryIO) -> Iterator[tuple[dict[str, Any], Draft]]:
+def read_drafts(stream: BinaryIO) -> Iterator[tuple[Answer, Draft]]:
     while sizes := stream.read(8):
         packed = stream.read(int.from_bytes(sizes[4:]))
         answer, values = marshal.loads(_CODEC.decompress(packed, int.from_bytes(sizes[:4])))

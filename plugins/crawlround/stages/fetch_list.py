@@ -5,6 +5,7 @@ from typing import Any
 
 from crawlround.frontier.discovery import MAX_ROUND_SIZE
 from crawlround.frontier.strategies import COLUMNS, strategy_named
+from crawlround.parse.furniture import SAMPLE
 from crawlround.stages.model import Order
 from crawlround.stages.rules import Rules, among_hosts, budget_sql, per_site
 from crawlround.stages.work import Plan, Step, literal
@@ -17,7 +18,12 @@ SOURCES_PER_HOST = 200
 _SHORTLIST_FROM = 200_000  # URLs
 _SHORTLIST_ROUNDS = 4
 
-_ROUTED_LIST = "SELECT l.*, coalesce(t.part, 0) AS part FROM listed l LEFT JOIN routed t USING (host)"
+_WORTH_A_TASK = 2_500  # URLs
+
+_ROUTED_LIST = "SELECT l.*, coalesce(t.part, 0) AS part, t.sample_ends_at FROM listed l LEFT JOIN routed t USING (host)"
+# One machine fetches on several cores only where no two tasks can come to share an address.
+_TASKS_ON_ONE_MACHINE = """CASE WHEN bool_and(is_certain) OVER ()
+    THEN greatest(1, least({slots}, CAST(floor(sum(items) OVER () / {each}) AS INT))) ELSE 1 END"""
 _NOT_YET_ASKED_OF_THE_ARCHIVE = """status NOT IN ('skipped', 'source') AND NOT EXISTS (
     SELECT 1 FROM outcomes o JOIN history h ON o.round = h.round WHERE o.hash = state.hash AND h.logical_date = {date}
 )"""
@@ -45,7 +51,7 @@ def write_fetch_list(step: Step, plan: Plan, rules: Rules, order: Order) -> None
     first_visits, share = _first_visits_allowed(step, size), _share(str(size), plan)
     step.define("chosen", keep=True, first_visits=first_visits, round_share=share, **values)
     step.define("listed", keep=True, sources_per_host=SOURCES_PER_HOST, **values)
-    step.define("routed", keep=True, now=now, tasks=_task_count(step, plan))
+    step.define("routed", keep=True, now=now, tasks=_task_count(step, plan), sample=SAMPLE)
     for batch in read_batches(step.files, step.write("fetch_list", _ROUTED_LIST, split=True), ["kind"]):
         pages = batch["kind"].to_pylist().count("page")
         plan.listed += pages
@@ -122,7 +128,10 @@ def _share(limit: str, plan: Plan) -> str:
     return f"greatest(floor({limit} * {literal(LANE_SHARE)}), {turn})"
 
 
-def _task_count(step: Step, plan: Plan) -> int:
+def _task_count(step: Step, plan: Plan) -> int | str:
+    """A number, or SQL for it."""
     if plan.archive_date is not None:
         return 1  # the archive is one host
-    return step.settings.fetch.tasks or (step.engine.slots if step.engine.clustered else 1)
+    if step.settings.fetch.tasks or step.engine.clustered:
+        return step.settings.fetch.tasks or step.engine.slots
+    return _TASKS_ON_ONE_MACHINE.format(slots=step.engine.slots, each=_WORTH_A_TASK)

@@ -20,6 +20,7 @@ from crawlround.frontier.scope import Scope
 from crawlround.frontier.traps import trap
 from crawlround.frontier.urls import host_of
 from crawlround.ids import text_id
+from crawlround.stages.garbage import collected_rarely
 from crawlround.stages.lease import Lease, Permit, in_background, polled, take_over
 from crawlround.stages.tables import SCHEMAS
 from crawlround.stages.work import Places, Plan, work_folder
@@ -49,6 +50,7 @@ def segments_folder(commit: int) -> str:
     return f"{work_folder(commit)}/segments"
 
 
+@collected_rarely()
 def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
     """Returns counts of what this attempt did."""
     from crawlround.fetch.fetcher import fetch

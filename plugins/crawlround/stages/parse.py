@@ -4,11 +4,12 @@ import math
 from functools import partial
 
 from crawlround.parse.furniture import SAMPLE
+from crawlround.stages.draft_files import Drafts
 from crawlround.stages.parse_documents import write_documents
 from crawlround.stages.parse_drafts import ReadSetup, read_answers
 from crawlround.stages.rules import planned_scope
+from crawlround.stages.shares import share_out
 from crawlround.stages.work import Step
-from crawlround.store.parquet import count_rows
 
 _FEWEST_IN_A_TASK = 400  # below this, another worker's start costs more than it saves
 _MOST_IN_A_TASK = 4_000
@@ -19,9 +20,9 @@ _WARNINGS_SHOWN = 20
 def parse(step: Step) -> None:
     scope, seeds = planned_scope(step)
     setup = ReadSetup(step.settings, step.places, step.plan, scope, seeds, step.paths("fetch_list"))
-    drafts = _read(step, setup, _tasks(step, "answers", _FEWEST_IN_A_TASK, _MOST_IN_A_TASK), with_tika=False)
+    drafts = _read(step, setup, "answers", _FEWEST_IN_A_TASK, _MOST_IN_A_TASK)
     # Each task of this pass starts a Tika server, so there are no more of them than can run at once.
-    drafts += _read(step, setup, _tasks(step, "for_tika", _FEWEST_FOR_A_TIKA, math.inf), with_tika=True)
+    drafts += _read(step, setup, "for_tika", _FEWEST_FOR_A_TIKA, math.inf)
     if step.paths("seen_layouts"):
         step.write("sample", size=SAMPLE)
     finish = partial(write_documents, step.settings, step.places, step.paths("sample"))
@@ -32,24 +33,9 @@ def parse(step: Step) -> None:
         step.warnings.append(f"There are {len(warnings) - _WARNINGS_SHOWN} more warnings like these.")
 
 
-def _read(step: Step, setup: ReadSetup, tasks: list[list[str]], with_tika: bool) -> list[str]:
-    results = step.engine.map(partial(read_answers, setup, with_tika), list(enumerate(tasks)))
+def _read(step: Step, setup: ReadSetup, table: str, fewest: int, most: float) -> list[Drafts]:
+    shares = share_out(step.files, step.paths(table), step.engine.slots, fewest, most)
+    results = step.engine.map(partial(read_answers, setup, table == "for_tika"), list(enumerate(shares)))
     step.add(result.tables for result in results)
     step.warnings += [warning for result in results for warning in result.warnings]
     return [result.drafts for result in results]
-
-
-def _tasks(step: Step, table: str, fewest: int, most: float) -> list[list[str]]:
-    """Deals a table's files out to tasks of even size, in a number that keeps every slot busy to the end."""
-    rows = {path: count_rows(step.files, [path]) for path in step.paths(table)}
-    total, slots = sum(rows.values()), step.engine.slots
-    if not total:
-        return []
-    count = min(slots * max(1, math.ceil(total / most / slots)), max(1, total // fewest), len(rows))
-    tasks: list[list[str]] = [[] for _ in range(count)]
-    loads = [0] * count
-    for path in sorted(rows, key=lambda path: -rows[path]):
-        lightest = loads.index(min(loads))
-        tasks[lightest].append(path)
-        loads[lightest] += rows[path]
-    return tasks

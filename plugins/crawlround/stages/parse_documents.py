@@ -2,26 +2,35 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from crawlround.config.model import Settings
-from crawlround.dedup.fingerprint import fingerprint
+from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.frontier.discovery import place_of
 from crawlround.ids import text_id
 from crawlround.parse.furniture import learn
-from crawlround.parse.model import Draft
+from crawlround.parse.model import Draft, Text
+from crawlround.parse.terms import weigh
 from crawlround.parse.text import finish
-from crawlround.stages.draft_files import read_drafts
+from crawlround.stages.draft_files import Answer, Drafts, read_drafts
+from crawlround.stages.garbage import collected_rarely
 from crawlround.stages.link_writer import TaskWriter
 from crawlround.stages.work import Places
 from crawlround.store.commits import Tables
-from crawlround.store.parquet import read_table
+from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import LAYOUTS
 
 _HOME_PAGE = re.compile(r"https?://[^/]+/(?:(?:index|default|home)\.\w+)?", re.I)
+_WEIGHED_AT_ONCE = 1_000_000  # characters
+
+
+class _Document(NamedTuple):
+    answer: Answer
+    draft: Draft
+    text: Text
 
 
 class _Furniture(dict[int, frozenset[int]]):
@@ -40,53 +49,55 @@ class _Furniture(dict[int, frozenset[int]]):
         return self[host]
 
 
-def write_documents(settings: Settings, places: Places, sample_paths: list[str], task: tuple[int, str]) -> Tables:
+@collected_rarely()
+def write_documents(settings: Settings, places: Places, sample: list[str], task: tuple[int, Drafts]) -> Tables:
     number, drafts = task
-    sample = read_table(places.files, sample_paths, LAYOUTS)
-    furniture = _Furniture(sample)
-    with TaskWriter(places, number) as out, places.files.open(drafts) as stream:
-        if number == 0 and (fresh := sample.filter(pa.array(sample["version"].to_numpy() == places.commit))):
+    furniture = _Furniture(read_matching(places.files, sample, LAYOUTS, "host", drafts.hosts))
+    with TaskWriter(places, number) as out, places.files.open(drafts.path) as stream:
+        if number == 0 and (fresh := read_matching(places.files, sample, LAYOUTS, "version", [places.commit])):
             out["new_layouts"].add_table(fresh)
+        waiting: list[_Document] = []
+        size = 0
         for answer, draft in read_drafts(stream):
-            key = answer["hash"], places.commit, answer["host"]
-            prints: tuple[Any, ...] = (None,) * 6
-            if draft.verdict == "document":
-                prints = _write_document(settings, out, key, answer, draft, furniture[answer["host"]])
-            reason = (
-                f"redirects to {draft.redirect}" if draft.verdict == "redirect" and draft.redirect else draft.reason
-            )
-            place = place_of(answer["position"], answer["step"])
-            visit = answer["fetched_at"], answer["etag"], answer["last_modified"]
-            out["new_pages"].add((*key, answer["round"], place, draft.verdict, reason, *visit, *prints), 1000)
+            if draft.verdict != "document":
+                _write_page(out, places.commit, answer, draft, None)
+                continue
+            text = finish(draft, furniture[answer["host"]])
+            waiting.append(_Document(answer, draft, text))
+            size += len(text.text) + 1000
+            if size > _WEIGHED_AT_ONCE:
+                _write_documents(out, places.commit, waiting, settings.parse.terms)
+                waiting, size = [], 0
+        if waiting:
+            _write_documents(out, places.commit, waiting, settings.parse.terms)
     return out.written
 
 
-def _write_document(
-    settings: Settings,
-    out: TaskWriter,
-    key: tuple[int, int, int],
-    answer: dict[str, Any],
-    draft: Draft,
-    furniture: frozenset[int],
-) -> tuple[Any, ...]:
-    """Returns the columns of `pages` that dedup compares."""
-    text = finish(draft, furniture)
-    prints = fingerprint(draft, text)
-    row = (
-        *(*key, answer["url"], answer["round"], answer["fetched_at"], draft.title, text.text, text.outline),
-        *(draft.content_type, draft.charset, draft.language, draft.description, draft.published, draft.canonical),
-        *(draft.opt_out, json.dumps(draft.metadata, ensure_ascii=False, sort_keys=True), prints.simhash),
-        *(answer["warc"], answer["warc_offset"], answer["warc_length"]),
-        *((text.terms, text.weights) if settings.parse.terms else ([], [])),
-    )
-    out["new_documents"].add(row, len(text.text) + 80 * len(text.terms) + 1000)
-    canonical = draft.canonical if draft.canonical != answer["url"] else None
-    is_root = canonical is not None and _HOME_PAGE.fullmatch(canonical) is not None
-    return (
-        prints.digest,
-        prints.exact,
-        prints.simhash,
-        prints.sketch,
-        text_id(canonical) if canonical else None,
-        is_root,
-    )
+def _write_documents(out: TaskWriter, version: int, documents: list[_Document], with_terms: bool) -> None:
+    _, drafts, texts = zip(*documents, strict=True)
+    terms = weigh(texts)
+    rows = []
+    for (answer, draft, text), prints in zip(documents, fingerprints(drafts, texts, terms), strict=True):
+        _write_page(out, version, answer, draft, prints)
+        row = (
+            *(answer["hash"], version, answer["host"], answer["url"], answer["round"], answer["fetched_at"]),
+            *(draft.title, text.text, text.outline),
+            *(draft.content_type, draft.charset, draft.language, draft.description, draft.published, draft.canonical),
+            *(draft.opt_out, json.dumps(draft.metadata, ensure_ascii=False, sort_keys=True), prints.simhash),
+            *(answer["warc"], answer["warc_offset"], answer["warc_length"]),
+        )
+        rows.append(row)
+    lists: tuple[Any, ...] = terms.as_lists() if with_terms else ([[]] * len(rows),) * 2
+    out["new_documents"].add_columns([*zip(*rows, strict=True), *lists])
+
+
+def _write_page(out: TaskWriter, version: int, answer: Answer, draft: Draft, prints: Fingerprint | None) -> None:
+    compared: tuple[Any, ...] = (None,) * 6
+    if prints:
+        canonical = draft.canonical if draft.canonical != answer["url"] else None
+        is_root = canonical is not None and _HOME_PAGE.fullmatch(canonical) is not None
+        compared = (*prints, text_id(canonical) if canonical else None, is_root)
+    reason = f"redirects to {draft.redirect}" if draft.verdict == "redirect" and draft.redirect else draft.reason
+    key, place = (answer["hash"], version, answer["host"]), place_of(answer["position"], answer["step"])
+    visit = answer["fetched_at"], answer["etag"], answer["last_modified"]
+    out["new_pages"].add((*key, answer["round"], place, draft.verdict, reason, *visit, *compared), 1000)

@@ -16,17 +16,17 @@ from crawlround.frontier.scope import Scope, is_twin
 from crawlround.frontier.urls import host_of
 from crawlround.parse.furniture import layout
 from crawlround.parse.model import Capture, Draft
-from crawlround.stages.draft_files import write_draft
+from crawlround.stages.draft_files import Answer, Drafts, write_draft
+from crawlround.stages.garbage import collected_rarely
 from crawlround.stages.guarded_reader import guarded_reader
 from crawlround.stages.link_writer import LinkWriter, followed
+from crawlround.stages.shares import Share, read_share
 from crawlround.stages.sources import SourceNews
 from crawlround.stages.tables import FETCH_LIST
 from crawlround.stages.work import Places, Plan
 from crawlround.store.commits import Tables
-from crawlround.store.parquet import read_table
+from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import OUTCOMES
-
-Answer = dict[str, Any]  # a row of `outcomes`
 
 _LAST_STEP = 99
 
@@ -43,20 +43,21 @@ class ReadSetup:
 
 @dataclass
 class ReadResult:
-    drafts: str
+    drafts: Drafts
     tables: Tables = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
-def read_answers(setup: ReadSetup, with_tika: bool, task: tuple[int, list[str]]) -> ReadResult:
-    number, paths = task
+@collected_rarely()
+def read_answers(setup: ReadSetup, with_tika: bool, task: tuple[int, Share]) -> ReadResult:
+    number, share = task
     name = f"tika-{number}" if with_tika else str(number)
     files = setup.places.files
-    result = ReadResult(f"{setup.places.folder('drafts')}/{name}")
-    table = read_table(files, paths, OUTCOMES)
+    table = read_share(files, share)
+    result = ReadResult(Drafts(f"{setup.places.folder('drafts')}/{name}", np.unique(table["host"].to_numpy())))
     with (
         guarded_reader(setup.settings, setup.places, name) as reader,
-        files.writing(result.drafts) as drafts,
+        files.writing(result.drafts.path) as drafts,
         LinkWriter(setup.places, name, setup.scope, setup.settings.traps) as out,
     ):
         if setup.plan.kind == "round" and not with_tika:
@@ -103,7 +104,8 @@ class _Recorder:
     def __init__(self, setup: ReadSetup, out: LinkWriter, result: ReadResult, answers: pa.Table) -> None:
         self._setup, self._out, self._result = setup, out, result
         self._version = setup.places.commit
-        self._listed = _listed_as(setup, set(answers["position"].to_pylist()))
+        listed = read_matching(setup.places.files, setup.fetch_list, FETCH_LIST, "position", answers["position"])
+        self._listed = {row["position"]: row for row in listed.to_pylist()}
         self._sources = SourceNews(setup.settings, setup.scope, setup.plan, out)
 
     def record(self, answer: Answer, draft: Draft | None) -> None:
@@ -138,7 +140,11 @@ class _Recorder:
         parent = Parent(url, place, answer["depth"] + (not is_redirect), is_redirect=is_redirect, cash=cash)
         self._out.page(answer["hash"], self._version, parent, followed(draft.links, draft.nofollow))
         self._sources.announced_by_page(answer, draft)
-        if draft.verdict == "document" and draft.blocks and self._setup.settings.parse.boilerplate:
+        sample_ends_at = listed.get("sample_ends_at")
+        may_be_sampled = self._setup.settings.parse.boilerplate and (
+            sample_ends_at is None or answer["hash"] <= sample_ends_at
+        )
+        if may_be_sampled and draft.verdict == "document" and draft.blocks:
             blocks, sizes = layout(draft)
             self._out["seen_layouts"].add(
                 (answer["host"], answer["hash"], self._version, blocks, sizes), 80 * len(blocks)
@@ -155,10 +161,3 @@ class _Recorder:
             self._result.warnings.append(
                 f"The seed {seed} redirects to {target}, which is {refusal}. To crawl it, add {target} to the seeds."
             )
-
-
-def _listed_as(setup: ReadSetup, positions: set[int]) -> dict[int, dict[str, Any]]:
-    """The rows of the fetch list at these positions."""
-    listed = read_table(setup.places.files, setup.fetch_list, FETCH_LIST)
-    wanted = np.isin(listed["position"].to_numpy(), np.fromiter(positions, np.int64))
-    return {row["position"]: row for row in listed.filter(pa.array(wanted)).to_pylist()}

@@ -18,6 +18,7 @@ FETCH_LIST = columns(
     held_at=DOUBLE,
     cash=FLOAT,
     nesting=INT,
+    sample_ends_at=LONG,
 )
 # What a fetch task knows of its hosts: a row for each, or for each of its origins with a cached robots.txt.
 ITINERARY = columns(

@@ -5,8 +5,10 @@ from contextlib import ExitStack
 from types import TracebackType
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
 
 from crawlround.store.files import Files
 
@@ -14,6 +16,7 @@ Written = dict[str, int]  # path -> size in bytes
 
 # Dictionaries only waste time on columns whose values are long or all different.
 _NO_DICTIONARY = {"hash", "url", "text", "outline", "sketch", "digest", "exact", "simhash", "source", "seq", "body"}
+_ROW_GROUP = 16 * 2**20  # bytes in memory
 
 
 class TableWriter:
@@ -24,6 +27,7 @@ class TableWriter:
         self._files, self._path = files, path
         self._schema = schema.with_metadata(metadata) if metadata else schema
         self._rows: list[Sequence[Any]] = []
+        self._batches: list[pa.RecordBatch] = []
         self._weight = 0
         self._stack = ExitStack()
         self._writer: pq.ParquetWriter | None = None
@@ -32,7 +36,14 @@ class TableWriter:
         """`row` is in the schema's order; `weight` is its rough size, which decides when rows are flushed."""
         self._rows.append(row)
         self._weight += weight
-        if self._weight > 16 * 2**20:
+        if self._weight > _ROW_GROUP:
+            self._flush()
+
+    def add_columns(self, columns: Iterable[Sequence[Any] | pa.Array]) -> None:
+        """Some rows, by column in the schema's order."""
+        self._batches.append(self._as_batch(columns))
+        self._weight += self._batches[-1].nbytes
+        if self._weight > _ROW_GROUP:
             self._flush()
 
     def add_table(self, table: pa.Table) -> None:
@@ -55,12 +66,15 @@ class TableWriter:
         writer.close()
         self.written[self._path] = self._stream.tell()
 
+    def _as_batch(self, columns: Iterable[Sequence[Any] | pa.Array]) -> pa.RecordBatch:
+        arrays = [pa.array(column, kind) for column, kind in zip(columns, self._schema.types, strict=True)]
+        return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
+
     def _flush(self) -> None:
-        if self._rows:
-            values = zip(*self._rows, strict=True)
-            arrays = [pa.array(column, kind) for column, kind in zip(values, self._schema.types, strict=True)]
-            self._rows, self._weight = [], 0
-            self.add_table(pa.Table.from_arrays(arrays, schema=self._schema))
+        batches = self._batches + ([self._as_batch(zip(*self._rows, strict=True))] if self._rows else [])
+        self._rows, self._batches, self._weight = [], [], 0
+        if batches:
+            self.add_table(pa.Table.from_batches(batches))
 
     def __enter__(self) -> "TableWriter":
         return self
@@ -103,6 +117,23 @@ def read_table(files: Files, paths: Iterable[str], schema: pa.Schema, columns: l
     wanted = pa.schema([schema.field(name) for name in columns or schema.names])
     batches = read_batches(files, paths, wanted.names, 1 << 20)
     return pa.Table.from_batches([batch.select(wanted.names).cast(wanted) for batch in batches], wanted)
+
+
+def read_matching(files: Files, paths: Iterable[str], schema: pa.Schema, column: str, values: ArrayLike) -> pa.Table:
+    """The rows that have one of these numbers in a column. The others never fill memory."""
+    batches, wanted = [], np.unique(values)
+    for path in paths:
+        with files.open(path) as stream:
+            file = pq.ParquetFile(stream, pre_buffer=False)
+            groups = [
+                group
+                for group in range(file.num_row_groups)
+                if np.isin(file.read_row_group(group, [column], use_threads=False)[0].to_numpy(), wanted).any()
+            ]
+            for batch in file.iter_batches(1 << 15, groups, schema.names, use_threads=False) if groups else ():
+                matching = batch.filter(pa.array(np.isin(batch[column].to_numpy(), wanted)))
+                batches.append(matching.select(schema.names).cast(schema))
+    return pa.Table.from_batches(batches, schema)
 
 
 def footer(files: Files, path: str) -> pq.FileMetaData:

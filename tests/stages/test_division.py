@@ -1,0 +1,94 @@
+"""How a round's work is divided among tasks, and the work that is spared."""
+
+from collections import Counter
+
+import pytest
+
+from crawlround.parse.furniture import SAMPLE
+from crawlround.stages.model import Order
+from crawlround.stages.runner import held_stages
+from crawlround.stages.shares import read_share, share_out
+from crawlround.stages.work import Work, by_part
+from crawlround.store.files import LocalFiles
+from crawlround.store.parquet import read_matching, read_rows, write_rows
+from crawlround.store.schemas import OUTCOMES
+
+
+def staged_files(crawl, stage, table):
+    return Work(crawl.store, crawl.latest.number + 1).markers()[stage].tables.get(table, {})
+
+
+def hosts_by_task(crawl):
+    with held_stages(crawl.settings) as held:
+        held.engine.slots = 2
+        held.generate(Order())
+    tasks = by_part(staged_files(crawl, "generate", "fetch_list")).values()
+    rows = [read_rows(crawl.store.files, paths) for paths in tasks]
+    return sorted(sorted({row["url"].split("/")[2].partition(":")[0] for row in task}) for task in rows)
+
+
+@pytest.mark.parametrize("case", ["certain", "few pages", "a new host", "two addresses"])
+def test_one_machine_fetches_in_several_tasks_only_if_every_address_is_certain(web, new_crawl, monkeypatch, case):
+    first = web.site("a.test")
+    sites = [first, web.site("b.test", address=first.address), web.site("c.test"), web.site()]
+    for site in sites:
+        site.page("/", ["/1", "/2", "/3"])
+    if case == "two addresses":
+        web.dns.names["c.test"] = [sites[2].address, first.address]
+    seeds = [site.url() for site in sites]
+    crawl = new_crawl(seeds).run(1)
+    if case == "a new host":
+        crawl.configure(seeds=[*seeds, web.site("d.test").url()])
+    monkeypatch.setattr("crawlround.stages.fetch_list._WORTH_A_TASK", 7 if case == "few pages" else 6)
+    tasks = hosts_by_task(crawl)
+    assert len(tasks) == (2 if case == "certain" else 1)
+    assert any({"a.test", "b.test"} <= set(hosts) for hosts in tasks)
+
+
+def test_fetch_tasks_get_even_numbers_of_hosts(web, new_crawl):
+    crawl = new_crawl([web.site().url() for _ in range(12)], fetch={"tasks": 4})
+    assert [len(hosts) for hosts in hosts_by_task(crawl)] == [3] * 4
+
+
+def test_only_pages_that_can_enter_the_sample_are_laid_out(web, new_crawl):
+    site, paths = web.site(), [f"/{n}" for n in range(4 * SAMPLE)]
+    site.pages(*paths)
+    crawl = new_crawl([site.url(path) for path in paths], round={"size": 2 * SAMPLE}).run(1)
+    last_sampled = max(row["hash"] for row in crawl.rows("layouts"))
+    crawl.carry_out(Order(), ["fetch", "parse"])
+    laid_out = {row["hash"] for row in read_rows(crawl.store.files, staged_files(crawl, "parse", "seen_layouts"))}
+    assert laid_out
+    assert max(laid_out) < last_sampled
+    crawl.run()
+    lowest = sorted(row["hash"] for row in crawl.documents.values())[:SAMPLE]
+    assert sorted(row["hash"] for row in crawl.rows("layouts"))[:SAMPLE] == lowest
+
+
+@pytest.fixture
+def answers(tmp_path):
+    """Three files. The first has ten large answers, and the others 500 without a record each."""
+    files, lengths = LocalFiles(str(tmp_path)), [[98_000] * 10, [None] * 500, [None] * 500]
+    for number, each in enumerate(lengths):
+        rows = [{"position": 1000 * number + n, "warc_length": length} for n, length in enumerate(each)]
+        write_rows(files, f"{number}.parquet", OUTCOMES, rows)
+    return files, [f"{number}.parquet" for number in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("slots", "fewest", "most", "sizes"),
+    [(3, 1, 1000, [10, 500, 500]), (2, 1, 1000, [260, 750]), (2, 1, 400, [8, 252, 375, 375]), (8, 600, 1000, [1010])],
+)
+def test_shares_cost_alike_and_hold_each_answer_once(answers, slots, fewest, most, sizes):
+    files, paths = answers
+    shares = [
+        read_share(files, share)["position"].to_pylist() for share in share_out(files, paths, slots, fewest, most)
+    ]
+    assert list(map(len, shares)) == sizes
+    assert Counter(position for share in shares for position in share) == Counter(
+        row["position"] for row in read_rows(files, paths)
+    )
+
+
+@pytest.mark.parametrize(("wanted", "found"), [([2499, 3, 3, 77], [3, 2499]), ([77], []), ([], [])])
+def test_reading_the_rows_with_given_numbers(answers, wanted, found):
+    assert read_matching(*answers, OUTCOMES, "position", wanted)["position"].to_pylist() == found
