@@ -65,7 +65,8 @@ def _one_machine(master: str, is_light: bool) -> dict[str, str]:
 
 def _java_options(is_light: bool) -> str:
     """No collector is chosen: the JVM refuses to start if the user's own options name another."""
-    options = ["-XX:TieredStopAtLevel=1"] if is_light else []
+    # Without the optimiser, the JVM keeps only 48 MB for compiled code. Spark fills that, and then nothing is compiled.
+    options = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"] if is_light else []
     if CLASS_ARCHIVE.is_file():
         options += [f'"-XX:SharedArchiveFile={CLASS_ARCHIVE}"', "-Xlog:cds*=off"]
     return " ".join(options)

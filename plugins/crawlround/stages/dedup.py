@@ -11,7 +11,7 @@ from crawlround.dedup.originals import find_duplicates
 from crawlround.frontier.discovery import PLACE_BITS
 from crawlround.stages.link_writer import TaskWriter
 from crawlround.stages.tables import CONTENDERS
-from crawlround.stages.visits import define_visits
+from crawlround.stages.visits import write_visits
 from crawlround.stages.work import Places, Step
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_table
@@ -25,9 +25,9 @@ _CAME_BEFORE = """(
 
 
 def dedup(step: Step) -> None:
+    write_visits(step)
     settings = step.settings.dedup
     if settings.enabled and step.paths("new_documents"):
-        define_visits(step)
         step.write(
             "contenders",
             masks=", ".join(f"CAST('{mask}' AS BIGINT)" for mask in band_masks(settings.max_distance)),

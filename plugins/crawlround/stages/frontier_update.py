@@ -32,7 +32,7 @@ def write_next_state(step: Step, query: str, touched: str, *, round_number: int,
         step.write("next_state", "SELECT * FROM drafted")
     if step.paths("arrivals"):
         step.write("new_urls", "SELECT * FROM arrivals")
-    if step.paths(touched) or touched == "visits":
+    if step.paths(touched):
         step.write("new_changes", "changes", touched=touched)
 
 

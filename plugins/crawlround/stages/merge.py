@@ -8,7 +8,6 @@ from crawlround.stages.commit import commit_work
 from crawlround.stages.frontier_update import STALE_DEPTHS, depths_fell, write_next_state
 from crawlround.stages.rules import among_hosts, blocks_id, recrawl_sql
 from crawlround.stages.sources import FEEDS_PER_HOST
-from crawlround.stages.visits import define_visits
 from crawlround.stages.work import Step, literal
 from crawlround.store.blocks import blocked_hosts
 from crawlround.store.commits import Commit
@@ -25,7 +24,6 @@ def merge(step: Step) -> Commit:
     # Between rankings, a new URL has the rank of a page that nothing links to.
     unranked = f"CASE WHEN j.is_new THEN {literal((1 - DAMPING) / max(plan.next_seq, 1))} ELSE j.rank END"
     blocked = blocked_hosts(step.files)
-    define_visits(step)
     write_next_state(
         step,
         "after_round",

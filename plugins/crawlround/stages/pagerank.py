@@ -11,7 +11,6 @@ from crawlround.rank.pagerank import DAMPING, LinkBlock, Vector, iterate, spread
 from crawlround.stages.frontier_update import number_new_urls
 from crawlround.stages.rank_blocks import block_spreader, stored_links
 from crawlround.stages.tables import SCHEMAS
-from crawlround.stages.visits import define_visits
 from crawlround.stages.work import Step
 from crawlround.store.files import Files
 from crawlround.store.parquet import read_batches, write_table
@@ -30,7 +29,6 @@ _OUTSIDE = """
 
 
 def pagerank(step: Step) -> None:
-    define_visits(step)
     step.figures["new_urls"] = number_new_urls(step, step.plan.next_seq)
     step.write("new_edges", "edges", pages=f"SELECT hash, {step.work.commit} AS version FROM visits WHERE clears")
     if step.plan.kind == "replay" or (step.plan.round - 1) % step.settings.rank.every == 0:

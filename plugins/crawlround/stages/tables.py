@@ -105,6 +105,9 @@ SCHEMAS: dict[str, pa.Schema] = {
     "source_news": SOURCE_NEWS,
     "seen_layouts": schemas.LAYOUTS,
     "sample": schemas.LAYOUTS,
+    "visits": columns(
+        hash=LONG, url=TEXT, round=INT, fetched_at=DOUBLE, digest=LONG, fate=TEXT, reason=TEXT, clears=BOOL
+    ),
     "contenders": CONTENDERS,
     "duplicates": columns(hash=LONG, original=LONG, reason=TEXT),
     "mentions": FOUND_ONCE,

@@ -1,4 +1,4 @@
-"""The query `visits`, which the stages after `parse` share."""
+"""The table `visits`: what became of each page, for the stages after `parse`."""
 
 from crawlround.stages.work import Step
 
@@ -9,6 +9,6 @@ _FROM_AN_ARCHIVE = {
 }
 
 
-def define_visits(step: Step) -> None:
+def write_visits(step: Step) -> None:
     values: dict = _FROM_AN_ARCHIVE if step.plan.archive_date is not None else {"held": "", "applies": "true"}
-    step.define("visits", keep=True, **values)
+    step.write("visits", **values)
