@@ -155,6 +155,20 @@ def test_many_pages_go_through_the_worker_pool(web, new_crawl):
     assert len(crawl.latest.paths("documents")) > 2
 
 
+@pytest.mark.parametrize("stages", [["fetch"], ["fetch", "parse", "dedup"]])
+def test_work_that_another_release_began_is_done_again(web, new_crawl, monkeypatch, stages):
+    site = web.site()
+    site.page("/")
+    crawl = new_crawl([site.url()])
+    with monkeypatch.context() as earlier:
+        earlier.setattr("crawlround.stages.work.WORK_LAYOUT", 0)
+        crawl.carry_out(Order(), stages)
+    with held_stages(crawl.settings) as held, pytest.raises(CrawlError, match="another release"):
+        held.run("pagerank" if "dedup" in stages else "parse", 1)
+    assert list(crawl.run().documents) == [site.url()]
+    assert site.asked == ["/", "/"]
+
+
 def test_a_store_under_an_awkward_path(web, new_crawl):
     site = web.site()
     site.page("/", ["/a"])

@@ -19,6 +19,9 @@ from crawlround.store.commits import Commit, Store, Tables
 from crawlround.store.files import Files
 from crawlround.store.parquet import Written
 
+# Raise it when the files that stages hand to each other change. Work in another layout is dropped, and done again.
+WORK_LAYOUT = 1
+
 
 @dataclass
 class Plan:
@@ -68,10 +71,10 @@ class Work:
 
     def plan(self) -> Plan | None:
         fields = self._read("plan") if self.files.exists(self._path("generate")) else None
-        return Plan(**fields) if fields else None
+        return Plan(**fields) if fields and fields.pop("layout", None) == WORK_LAYOUT else None
 
     def save_plan(self, plan: Plan) -> None:
-        self.files.write(self._path("plan"), json.dumps(asdict(plan)).encode())
+        self.files.write(self._path("plan"), json.dumps(asdict(plan) | {"layout": WORK_LAYOUT}).encode())
 
     def markers(self) -> dict[str, Marker]:
         present = self.files.names(self.folder)
@@ -117,7 +120,9 @@ class Step:
     def plan(self) -> Plan:
         plan = self.work.plan()
         if plan is None:
-            raise CrawlError(f"No work is planned for commit {self.work.commit}. Run `generate` first.")
+            raise CrawlError(
+                f"No work is planned for commit {self.work.commit}, or another release planned it. Run `generate` first."
+            )
         return plan
 
     def paths(self, table: str) -> list[str]:
