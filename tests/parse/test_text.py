@@ -21,6 +21,10 @@ def test_no_terms_from_furniture_parts_of_words_or_endless_words():
     assert weights_of(f"<nav><b>menu</b></nav><p><b>W</b>ord {'x' * 200}") == {"word": 1}
 
 
+def test_a_bold_part_of_a_word_adds_nothing_to_a_word_of_the_title():
+    assert weights_of("<title>A guide</title><p><b>A</b>pples") == {"a": 5, "apples": 1, "guide": 5}
+
+
 def test_a_draft_without_kinds_is_paragraphs():
     text = finish(Draft(blocks=["a", "b\n\nc"]), frozenset())
     assert (text.text, text.outline) == ("a\n\nb\n\nc", "pp+")

@@ -44,7 +44,10 @@ def _one_line(text: str) -> str:
     text = text.strip().replace("\n", " ")
     if "\t" in text or "\xa0" in text:
         return " ".join(text.split())
-    return " ".join(filter(None, map(str.strip, text.split("  ")))) if "  " in text else text  # no string for each word
+    if "  " not in text:
+        return text
+    # Cutting only at the doubled spaces spares making a string of every word.
+    return " ".join(filter(None, map(str.strip, text.split("  "))) if text.isascii() else text.split())
 
 
 def _starts_inline(node: LexborNode) -> bool:

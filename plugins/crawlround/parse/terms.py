@@ -47,13 +47,12 @@ def weigh(texts: Sequence[Text]) -> Terms:
     owners, factors = (np.array([each[column] for each in passages], np.int64)[passage] for column in (0, 1))
     added, is_about = owners * size + word, np.arange(in_texts, len(pairs)) >= in_stressed
     # Bold type may cover only part of a word, so only what is said about a text can bring a new term.
-    new = np.unique(added[is_about & ~_is_among(added, terms)])
+    is_in_text = _is_among(added, terms)
+    new, counted = np.unique(added[is_about & ~is_in_text]), is_about | is_in_text
     places = terms.searchsorted(new)
     terms, weights = np.insert(terms, places, new), np.insert(weights, places, 0)
-    counted = _is_among(added, terms)
-    np.add.at(
-        weights, terms.searchsorted(added[counted]), (factors * np.where(is_about, 1, counts[in_texts:]))[counted]
-    )
+    gains = factors * np.where(is_about, 1, counts[in_texts:])
+    np.add.at(weights, terms.searchsorted(added[counted]), gains[counted])
 
     owners, indexes = np.divmod(terms, size)
     is_short = (pc.utf8_length(words.vocabulary).to_numpy() <= MAX_TERM)[indexes]
