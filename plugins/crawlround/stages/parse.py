@@ -23,7 +23,7 @@ def parse(step: Step) -> None:
     drafts = _read(step, setup, "answers", _FEWEST_IN_A_TASK, _MOST_IN_A_TASK)
     # Each task of this pass starts a Tika server, so there are no more of them than can run at once.
     drafts += _read(step, setup, "for_tika", _FEWEST_FOR_A_TIKA, math.inf)
-    if step.paths("seen_layouts"):
+    if drafts and step.settings.parse.boilerplate:
         step.write("sample", size=SAMPLE)
     finish = partial(write_documents, step.settings, step.places, step.paths("sample"))
     step.add(step.engine.map(finish, list(enumerate(drafts))))

@@ -4,7 +4,8 @@ WITH newest AS (
     FROM (
         SELECT host, hash, version, blocks, sizes FROM seen_layouts
         UNION ALL
-        SELECT host, hash, version, blocks, sizes FROM layouts WHERE host IN (SELECT host FROM seen_layouts)
+        SELECT host, hash, version, blocks, sizes FROM layouts
+        WHERE host IN (SELECT host FROM answers WHERE result = 'ok')
     ) every_version
 )
 SELECT * FROM (
