@@ -21,8 +21,9 @@ _SHORTLIST_ROUNDS = 4
 _WORTH_A_TASK = 2_500  # URLs
 
 _ROUTED_LIST = "SELECT l.*, coalesce(t.part, 0) AS part, t.sample_ends_at FROM listed l LEFT JOIN routed t USING (host)"
-# One machine fetches on several cores only where no two tasks can come to share an address.
-_TASKS_ON_ONE_MACHINE = """CASE WHEN bool_and(is_certain) OVER ()
+# Tasks know nothing of each other's requests. So one machine uses several only where its one core would set the pace,
+# which is when there is no delay to keep, and where it knows which hosts share an address.
+_TASKS_ON_ONE_MACHINE = """CASE WHEN bool_and(may_part) OVER ()
     THEN greatest(1, least({slots}, CAST(floor(sum(items) OVER () / {each}) AS INT))) ELSE 1 END"""
 _NOT_YET_ASKED_OF_THE_ARCHIVE = """status NOT IN ('skipped', 'source') AND NOT EXISTS (
     SELECT 1 FROM outcomes o JOIN history h ON o.round = h.round WHERE o.hash = state.hash AND h.logical_date = {date}
@@ -51,7 +52,8 @@ def write_fetch_list(step: Step, plan: Plan, rules: Rules, order: Order) -> None
     first_visits, share = _first_visits_allowed(step, size), _share(str(size), plan)
     step.define("chosen", keep=True, first_visits=first_visits, round_share=share, **values)
     step.define("listed", keep=True, sources_per_host=SOURCES_PER_HOST, **values)
-    step.define("routed", keep=True, now=now, tasks=_task_count(step, plan), sample=SAMPLE)
+    delay = per_site(settings, lambda site: site.politeness.delay)
+    step.define("routed", keep=True, now=now, tasks=_task_count(step, plan), delay=delay, sample=SAMPLE)
     for batch in read_batches(step.files, step.write("fetch_list", _ROUTED_LIST, split=True), ["kind"]):
         pages = batch["kind"].to_pylist().count("page")
         plan.listed += pages

@@ -10,8 +10,12 @@ WITH news AS (
     UNION ALL
     SELECT DISTINCT host, name, domain, 0, 0, 0, 0, CAST(NULL AS STRING), CAST(NULL AS STRING), CAST(NULL AS STRING), 0
     FROM arrivals
+), weighed AS (  -- a robots.txt redirect can take a second task to a host, whose news must not end the first's pause
+    SELECT *, CASE WHEN paused_until > max(last_at) OVER (PARTITION BY host) THEN paused_until ELSE 0 END AS pause
+    FROM news
 )
 SELECT * FROM (
-    SELECT *, row_number() OVER (PARTITION BY host ORDER BY precedence DESC, last_at DESC, paused_until DESC) AS nth
-    FROM news
+    SELECT *,
+        row_number() OVER (PARTITION BY host ORDER BY precedence DESC, pause DESC, last_at DESC, paused_until DESC) AS nth
+    FROM weighed
 ) ranked WHERE nth = 1

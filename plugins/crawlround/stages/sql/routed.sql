@@ -6,7 +6,8 @@ WITH placed AS (
     FROM hosts h JOIN (SELECT host, count(*) AS items FROM listed GROUP BY host) l ON h.host = l.host
     LEFT JOIN dns d ON h.name = d.name AND d.expires_at > {now}
 ), machines AS (
-    SELECT machine, sum(items) AS items, bool_and(has_one_address) AS is_certain FROM placed GROUP BY machine
+    SELECT machine, sum(items) AS items, bool_and(has_one_address AND greatest({delay}, crawl_delay) = 0) AS may_part
+    FROM placed GROUP BY machine
 ), dealt AS (
     SELECT machine, (row_number() OVER (ORDER BY items DESC, machine) - 1) % ({tasks}) AS part FROM machines
 ), busy AS (
