@@ -121,7 +121,7 @@ class Step:
         plan = self.work.plan()
         if plan is None:
             raise CrawlError(
-                f"No work is planned for commit {self.work.commit}, or another release planned it. Run `generate` first."
+                f"Commit {self.work.commit} has no work planned, or only by another release. Run `generate` first."
             )
         return plan
 
