@@ -38,8 +38,7 @@ _GROUP_OF = {tag: name for name, tags in _GROUPS.items() for tag in tags}
 
 def find_elements(tree: LexborHTMLParser) -> Elements:
     found = Elements()
-    assert tree.root is not None
-    for node in tree.root.traverse():
-        if node.tag_id in _GROUP_OF:
-            getattr(found, _GROUP_OF[node.tag_id]).append(node)
+    # Half of a page's elements are of these few kinds, and it is cheaper to pass them over in C.
+    for node in [node for node in tree.css(":not(span, code, p)") if node.tag_id in _GROUP_OF]:
+        getattr(found, _GROUP_OF[node.tag_id]).append(node)
     return found

@@ -28,10 +28,17 @@ _TABLE_PART = re.compile(r"<(table|t[rdh])\b", re.I)
 
 
 def read_html(
-    text: str, url: str, content: Content, robots_name: str, charset: str | None = None, *, boilerplate: bool = True
+    text: str,
+    url: str,
+    content: Content,
+    robots_name: str,
+    charset: str | None = None,
+    *,
+    boilerplate: bool = True,
+    utf8: bytes | None = None,
 ) -> Draft:
-    """With `boilerplate` off, marked-up furniture stays in the text."""
-    markup = text.encode(errors="replace")
+    """With `boilerplate` off, marked-up furniture stays in the text. `utf8` is the text's encoding, if at hand."""
+    markup = utf8 or text.encode(errors="replace")
     draft = Draft(content_type="text/html", charset=charset, body_id=xxh3_64_intdigest(markup) - 2**63)
     tree = _parse(draft, _with_noscripts_last(markup))
     found = find_elements(tree)

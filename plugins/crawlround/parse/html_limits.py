@@ -25,9 +25,10 @@ _ROOT_TAG = re.compile(rb"<(html|body)(?=[\s/])%s++" % _ATTRIBUTE, re.I)
 _FORMATTING_NAMES = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMATTING_TAG = re.compile(rb"<(%s)(?=[\s/])%s++" % (b"|".join(_FORMATTING_NAMES), _ATTRIBUTE), re.I)
 # By a tag's first two characters, with the bit for lower case set, which also turns white space into other signs.
-_MAY_BE_FORMATTING = np.zeros((256, 256), bool)
+_MAY_BE_FORMATTING = np.zeros(1 << 16, bool)
 for _name in _FORMATTING_NAMES:
-    _MAY_BE_FORMATTING[_name[0], [code | 32 for code in _name[1:2] or b" \t\n\f\r/"]] = True
+    _MAY_BE_FORMATTING[[_name[0] << 8 | code | 32 for code in _name[1:2] or b" \t\n\f\r/"]] = True
+_HTML, _BODY = int.from_bytes(b"ht"), int.from_bytes(b"bo")
 
 
 def parse(markup: bytes) -> LexborHTMLParser:
@@ -51,9 +52,14 @@ def within_limits(markup: bytes) -> tuple[bytes, str | None]:
     return _cut_where_unruly(markup) if _may_be_unruly(data, tags) else (markup, None)
 
 
+def _first_letters(data: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """Two for each tag, as one number."""
+    return data[1:].take(tags).astype(np.uint16) << 8 | data[2:].take(tags) | 0x2020
+
+
 def _count_roots(data: np.ndarray, tags: np.ndarray) -> int:
-    first, second = data[tags + 1] | 32, data[tags + 2] | 32
-    return int(((first == ord("h")) & (second == ord("t")) | (first == ord("b")) & (second == ord("o"))).sum())
+    letters = _first_letters(data, tags)
+    return int(np.count_nonzero((letters == _HTML) | (letters == _BODY)))
 
 
 def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:
@@ -65,7 +71,7 @@ def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:
 
 def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
     """Each paragraph reopens every distinct formatting tag that was left open. Without attributes, few are distinct."""
-    chosen = _MAY_BE_FORMATTING[data[tags + 1] | 32, data[tags + 2] | 32].nonzero()[0]
+    chosen = _MAY_BE_FORMATTING.take(_first_letters(data, tags)).nonzero()[0]
     harmless = _MAX_REOPENED // len(tags)
     if len(chosen) <= harmless:
         return False

@@ -25,11 +25,11 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
     read = 0
     targets: dict[str, str | None] = {}
     for node in nodes:
-        attributes = node.attributes
-        href = attributes.get("href")
         if node.tag_id in _FRAMES:
-            href = attributes.get("src")
+            href = node.attrs.sget("src")
             node.decompose()  # its content is unparsed markup for browsers without frames
+        else:
+            href = node.attrs.sget("href")
         if not href:
             continue
         if href[0] == "#" and _is_permalink(node):
@@ -43,6 +43,7 @@ def read_links(draft: Draft, nodes: list[LexborNode], resolve: Callable[[str], s
             target = targets[address] = resolve(address + mark)
         if target is None:
             continue
+        attributes = node.attributes
         if not anchors.get(target):
             if len(anchors) == MAX_LINKS and target not in anchors:
                 draft.reason = draft.reason or f"cut after {MAX_LINKS:,} links"

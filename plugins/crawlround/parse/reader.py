@@ -103,12 +103,12 @@ class Reader:
 
     def _html(self, capture: Capture, payload: Payload) -> Draft:
         text, charset = to_text(payload.body, payload.header)
+        is_as_sent = charset == "utf-8" and "\ufffd" not in text and not payload.body.startswith(codecs.BOM_UTF8)
         if payload.type == "application/xhtml+xml":
-            text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
+            text, is_as_sent = _SELF_CLOSED.sub(r"<\1\2></\1>", text), False
         rules = self._rules.get(host_of(capture.url), _NO_RULES) if self._rules else _NO_RULES
-        draft = read_html(
-            text, capture.url, rules, self._robots_name, charset, boilerplate=self._settings.parse.boilerplate
-        )
+        boilerplate, utf8 = self._settings.parse.boilerplate, payload.body if is_as_sent else None
+        draft = read_html(text, capture.url, rules, self._robots_name, charset, boilerplate=boilerplate, utf8=utf8)
         draft.charset, draft.content_type = charset, payload.type
         return draft
 

@@ -40,17 +40,16 @@ def index_words(passages: list[str]) -> Words:
     spaced = b" ".join(pieces)
     in_word = np.frombuffer(spaced, np.uint8) != ord(" ")
     edges = (in_word[1:] != in_word[:-1]).nonzero()[0]
-    offsets = np.zeros(len(edges) // 2 + 1, np.int32)
-    np.cumsum(edges[1::2] - edges[::2], out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(spaced.translate(None, b" "))]
-    encoded = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers).dictionary_encode()
+    # Words and the gaps between them take turns, and the gaps are marked as missing, so that no byte has to move.
+    offsets = np.append(edges + 1, len(spaced)).astype(np.int32)
+    buffers = [pa.py_buffer(each) for each in (b"\x55" * (len(edges) // 8 + 1), offsets, spaced)]
+    encoded = pa.Array.from_buffers(pa.string(), len(edges), buffers).dictionary_encode()
+    indexes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(edges))[::2]
     order = pc.array_sort_indices(encoded.dictionary)
     places = np.empty(len(order), np.int32)
     places[order.to_numpy()] = np.arange(len(order))
     separators = np.cumsum([len(piece) + 1 for piece in pieces[:-1]]) - 1
-    return Words(
-        encoded.dictionary.take(order), places[encoded.indices.to_numpy()], edges[::2].searchsorted(separators)
-    )
+    return Words(encoded.dictionary.take(order), places.take(indexes), edges[::2].searchsorted(separators))
 
 
 def _spaced(text: str) -> bytes:
