@@ -112,9 +112,14 @@ def answers(tmp_path):
 
 @pytest.mark.parametrize(
     ("slots", "fewest", "most", "sizes"),
-    [(3, 1, 1000, [10, 500, 500]), (2, 1, 1000, [260, 750]), (2, 1, 400, [8, 252, 375, 375]), (8, 600, 1000, [1010])],
+    [
+        (3, 1, 1000, [10, 500, 500]),
+        (2, 1, 1000, [260, 750]),
+        (2, 1, 400, [8, 252, 188, 187, 94, 94, 94, 93]),
+        (8, 600, 1000, [1010]),
+    ],
 )
-def test_shares_cost_alike_and_hold_each_answer_once(answers, slots, fewest, most, sizes):
+def test_shares_go_by_cost_and_hold_each_answer_once(answers, slots, fewest, most, sizes):
     files, paths = answers
     shares = [
         read_share(files, share)["position"].to_pylist() for share in share_out(files, paths, slots, fewest, most)

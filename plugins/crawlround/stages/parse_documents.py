@@ -24,7 +24,7 @@ from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import LAYOUTS
 
 _HOME_PAGE = re.compile(r"https?://[^/]+/(?:(?:index|default|home)\.\w+)?", re.I)
-_WEIGHED_AT_ONCE = 1_000_000  # characters
+_WEIGHED_AT_ONCE = 2_000_000  # characters
 
 
 class _Document(NamedTuple):

@@ -1,4 +1,4 @@
-"""Cuts a round's answers into shares that take equally long to parse."""
+"""Cuts a round's answers into shares for the tasks that parse them."""
 
 import math
 from typing import NamedTuple
@@ -23,18 +23,21 @@ Share = list[Piece]
 
 
 def share_out(files: Files, paths: list[str], slots: int, fewest: int, most: float) -> list[Share]:
-    """In a number that keeps every slot busy to the end. On average, a share has from `fewest` to `most` answers."""
+    """A full share has from `fewest` to `most` answers of average size."""
     lengths = [read_table(files, [path], OUTCOMES, ["warc_length"])[0].fill_null(0).to_numpy() for path in paths]
     total = sum(map(len, lengths))
     if not total:
         return []
     count = min(slots * max(1, math.ceil(total / most / slots)), max(1, total // fewest))
+    # Where slots take several turns, the last shares are small, so that no slot idles for long at the end.
+    sizes = [4] * count if count <= slots else [4] * (count - slots) + [2] * slots + [1] * (2 * slots)
     whole_cost = sum(int(each.sum()) for each in lengths) + total * _BYTES_FOR_ANY_ANSWER
-    shares: list[Share] = [[] for _ in range(count)]
+    ends = np.cumsum(sizes) * whole_cost / sum(sizes)
+    shares: list[Share] = [[] for _ in sizes]
     cost_so_far = 0
     for path, each in zip(paths, lengths, strict=True):
         costs = each + _BYTES_FOR_ANY_ANSWER
-        numbers = (cost_so_far + np.cumsum(costs) - costs) * count // whole_cost
+        numbers = ends.searchsorted(cost_so_far + np.cumsum(costs) - costs, "right")
         for number, first_row, rows in zip(*np.unique(numbers, return_index=True, return_counts=True), strict=True):
             shares[number].append(Piece(path, int(first_row), int(rows)))
         cost_so_far += int(costs.sum())
