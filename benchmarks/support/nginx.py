@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.ports import reserve_port
+
 _CONFIG = """
 daemon off;
 master_process off;
@@ -53,9 +55,9 @@ def nginx(folder: Path, root: Path, addresses: list[str], port: int = 0) -> Iter
     program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not program:
         raise SystemExit("This benchmark needs nginx. On Debian and Ubuntu: apt install nginx-light")
+    port = port or reserve_port()
     try:
-        with socket.create_server((addresses[0], port)) as probe:
-            port = probe.getsockname()[1]
+        socket.create_server((addresses[0], port)).close()
     except OSError as error:
         raise SystemExit(f"Cannot listen on {addresses[0]}:{port}: {error.strerror}") from None
     listen = " ".join(f"listen {address}:{port};" for address in addresses)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from crawlround.store.files import open_files
-from tests.support.standalone import free_ports
+from tests.support.ports import reserve_port
 
 
 @pytest.fixture(params=["hdfs", "webhdfs"])
@@ -92,7 +92,7 @@ def test_a_forbidden_folder_is_named(files):
 
 
 def test_a_namenode_that_is_down_is_named(files):
-    down = open_files(files.root.replace(files.authority, f"127.0.0.1:{free_ports(1)[0]}"))
+    down = open_files(files.root.replace(files.authority, f"127.0.0.1:{reserve_port()}"))
     with pytest.raises(ConnectionError, match=f"{down.root}.* cannot be reached"):
         down.names("commits")
 

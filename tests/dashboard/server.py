@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 from scripts.local_airflow import ROOT, USER, LocalAirflow
-from tests.support.airflow import free_port
+from tests.support.ports import reserve_port
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -15,7 +15,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 @contextmanager
 def api_server(home, dags):
     """The users are admin and guest, with one password."""
-    airflow = LocalAirflow(home, dags=dags, port=free_port())
+    airflow = LocalAirflow(home, dags=dags, port=reserve_port())
     airflow.url += "/tools/airflow"
     (home / "passwords.json").write_text(json.dumps(dict.fromkeys((USER, "guest"), airflow.password)))
     airflow.env.pop("CRAWLROUND_CRAWLS", None)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from crawlround.fetch.robots import SIZE_LIMIT, Rules
+from tests.support.ports import reserve_port
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,8 @@ def test_robots_that_cannot_be_had(fetch, site, status, result):
     assert (fetched.pause(site.host) > 0) == (result == "deferred")
 
 
-def test_a_dead_host_is_asked_once_and_its_urls_say_why(fetch, site):
+def test_a_dead_host_is_asked_once_and_its_urls_say_why(fetch, web):
+    site = web.site(port=reserve_port())
     site.stop()
     fetched = fetch([site.url("/a"), site.url("/b")])
     assert fetched.verdict(site.url("/b")) == ("deferred", "robots.txt unreachable: connection refused")
@@ -85,7 +87,7 @@ def test_a_dead_host_is_asked_once_and_its_urls_say_why(fetch, site):
 
 
 def test_a_link_to_a_closed_port_does_not_pause_a_working_host(fetch, web, site):
-    closed = web.site(address=site.address)
+    closed = web.site(address=site.address, port=reserve_port())
     closed.stop()
     first = fetch([site.url(), closed.url()])
     for fetched in (first, fetch([closed.url()], job=first.memory)):

@@ -1,7 +1,6 @@
 """`make demo`: a whole DAG run on real Spark, with a PDF for Tika, and then the embedded engine in the same store."""
 
 import re
-import socket
 import subprocess
 import sys
 
@@ -9,11 +8,11 @@ from crawlround.store import lock
 from crawlround.store.commits import Store
 from include.demo_web.server import DNS_PORT, WEB_PORT
 from scripts.local_airflow import ROOT
-from tests.support.airflow import free_port
+from tests.support.ports import reserve_port
 
 
 def test_the_demo(tmp_path):
-    web_port, dns_port = str(free_port()), str(free_port(socket.SOCK_DGRAM))
+    web_port, dns_port = str(reserve_port()), str(reserve_port())
     for name in ("include/crawls/demo.yaml", "include/seeds/demo.txt"):
         (tmp_path / name).parent.mkdir(parents=True)
         text = (ROOT / name).read_text()

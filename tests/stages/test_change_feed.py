@@ -9,6 +9,7 @@ from crawlround.stages import compact
 from crawlround.stages.purge import purge
 from crawlround.store import blocks
 from crawlround.store.verify import verify
+from tests.support.ports import reserve_port
 from tests.support.upkeep import ALWAYS_DUE, exported
 from tests.support.web import html, prose, response
 
@@ -51,7 +52,7 @@ def edit(chance, site, path, urls):
 def test_the_feed_leads_to_the_documents(web, new_crawl, monkeypatch, seed):
     monkeypatch.setattr(compact, "DUE_AT", 3)
     monkeypatch.setattr(compact, "_WORTH_AT", 2)
-    chance, sites = random.Random(seed), [web.site(), web.site()]
+    chance, sites = random.Random(seed), [web.site(port=reserve_port()) for _ in range(2)]
     urls = [site.url(path) for site in sites for path in PATHS]
     for site in sites:
         site.pages(*PATHS)

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -20,6 +19,7 @@ import requests
 import yaml
 
 from scripts.local_airflow import ROOT, LocalAirflow
+from tests.support.ports import reserve_port
 from tests.support.web import Web
 
 PATIENCE = 600
@@ -38,12 +38,6 @@ min_heartbeat_interval = 2
 [api_auth]
 jwt_secret = {secret}
 """
-
-
-def free_port(kind: int = socket.SOCK_STREAM) -> int:
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def wait(condition: Callable[[], Any], what: str) -> Any:
@@ -142,7 +136,7 @@ def running_airflow(folder: Path) -> Iterator[Airflow]:
     """Serves the project's DAG files, any others in FOLDER/dags, and the crawls that `write_crawl` has put there."""
     dags, crawls, home = folder / "dags", folder / "crawls", folder / "airflow"
     shutil.copytree(ROOT / "dags", dags, dirs_exist_ok=True)
-    local = LocalAirflow(home, crawls, dags, free_port())
+    local = LocalAirflow(home, crawls, dags, reserve_port())
     (home / "airflow.cfg").write_text(CONFIG.format(secret=secrets.token_hex(32)))
     options = ["--home", home, "--dags", dags, "--port", str(local.port), "--demo-ports", "0", "0"]
     with subprocess.Popen(

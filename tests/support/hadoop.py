@@ -8,7 +8,8 @@ from xml.sax.saxutils import escape
 
 from crawlround.java import find_java
 from tests.support.hadoop_jars import hadoop_jars
-from tests.support.standalone import LOOPBACK, QUICK_JVM, SPARK_HOME, Daemons, free_ports, get_json
+from tests.support.ports import reserve_port
+from tests.support.standalone import LOOPBACK, QUICK_JVM, SPARK_HOME, Daemons, get_json
 
 _JVM = f"{QUICK_JVM} --add-opens=java.base/java.lang=ALL-UNNAMED"
 _ANY_PORT = f"{LOOPBACK}:0"
@@ -36,7 +37,7 @@ class Hadoop(Daemons):
         super().__init__(folder)
         self.datanodes = [f"datanode{number}" for number in range(datanodes)]
         self._has_yarn = yarn
-        self.port, self.web_port, *self._ports = free_ports(11)
+        self.port, self.web_port, *self._ports = (reserve_port() for _ in range(11))
         self.uri = f"hdfs://{LOOPBACK}:{self.port}"
         self._conf, self._jars, self._java = self.folder / "conf", hadoop_jars(), Path(find_java()).resolve()
         self.environment = {"HADOOP_HOME": str(self.folder), "HADOOP_CONF_DIR": str(self._conf)}

@@ -28,13 +28,9 @@ _STATED_ROOT = "/srv/crawls/example"
 def serve(web):
     """The sites that the fixtures were crawled from."""
     kept, purged = (
-        web.site(name, address=f"127.61.{random.randrange(200, 255)}.{random.randrange(1, 255)}")
+        web.site(name, address=f"127.61.{random.randrange(200, 255)}.{random.randrange(1, 255)}", port=_PORT)
         for name in ("kept.test", "purged.test")
     )
-    for site in (kept, purged):
-        site.stop()
-        site.port = _PORT
-        site.start()
     links = ["/steady", "/copy", "/moved", "/gone", "/private", "http://elsewhere.test/"]
     steady = response(html(prose("steady", 60)), headers={"ETag": '"1"'})
     kept.robots(f"User-agent: *\nDisallow: /private\nSitemap: {kept.url('/sitemap.xml')}\n")

@@ -3,7 +3,6 @@
 import fcntl
 import hashlib
 import io
-import socket
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from crawlround.parse.tika_jar import cache_folder
+from tests.support.ports import reserve_port
 
 PINS = Path(__file__).with_name("pywb-requirements.txt")
 ADDRESS = "127.61.0.2"
@@ -43,8 +43,7 @@ class Pywb:
         self.folder, self._programs = folder, install()
         (folder / "collections").mkdir()
         (folder / "config.yaml").write_text("enable_memento: true\n")
-        with socket.create_server((ADDRESS, 0)) as free:
-            port = free.getsockname()[1]
+        port = reserve_port()
         self.url = f"http://{ADDRESS}:{port}"
         self._session = requests.Session()
         self._session.trust_env = False

@@ -13,6 +13,7 @@ from pathlib import Path
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
 
+from tests.support.ports import reserve_port
 from tests.support.web import Web
 
 
@@ -27,7 +28,7 @@ def http2(web: Web, name: str, pages: dict[str, bytes], folder: Path) -> Iterato
             await send({"type": "http.response.body", "body": pages.get(scope["path"], b"")})
 
     address = web.dns.names[name] = web.new_address()
-    port = _free_port(address)
+    port = reserve_port()
     web.authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path(folder / "site.pem")
     pem = str(folder / "site.pem")
     config = Config.from_mapping(bind=[f"{address}:{port}"], certfile=pem, keyfile=pem, graceful_timeout=0.1)
@@ -49,16 +50,11 @@ def http2(web: Web, name: str, pages: dict[str, bytes], folder: Path) -> Iterato
 def proxy(web: Web, log: Path, password: str) -> Iterator[tuple[str, int]]:
     """An HTTP proxy for the user "crawler". Yields its address and port."""
     address = web.new_address()
-    port = _free_port(address)
+    port = reserve_port()
     command = [sys.executable, "-m", "proxy", "--hostname", address, "--port", str(port), "--num-acceptors", "1"]
     command += ["--num-workers", "1", "--basic-auth", f"crawler:{password}", "--log-file", str(log)]
     with _running([*command, "--data-dir", str(log.parent / "proxy")], address, port):
         yield address, port
-
-
-def _free_port(address: str) -> int:
-    with socket.create_server((address, 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

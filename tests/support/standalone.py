@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import tempfile
 import time
@@ -15,6 +14,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
+from tests.support.ports import reserve_port
+
 SPARK_HOME = Path(find_spec("pyspark").origin).parent
 LOOPBACK = "127.0.0.1"
 QUICK_JVM = (
@@ -22,14 +23,6 @@ QUICK_JVM = (
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 PATIENCE = 300
-
-
-def free_ports(count: int) -> list[int]:
-    probes = [socket.create_server((LOOPBACK, 0)) for _ in range(count)]
-    ports = [probe.getsockname()[1] for probe in probes]
-    for probe in probes:
-        probe.close()
-    return ports
 
 
 def get_json(url: str) -> Any:
@@ -109,7 +102,7 @@ class Standalone(Daemons):
         super().__init__(folder)
         self.workers = [f"worker{number}" for number in range(workers)]
         self._cores = cores
-        self._port, self._page_port = free_ports(2)
+        self._port, self._page_port = reserve_port(), reserve_port()
         self.master = f"spark://{LOOPBACK}:{self._port}"
         self.conf = {"spark.driver.host": LOOPBACK, "spark.driver.bindAddress": LOOPBACK}
 

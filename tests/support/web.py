@@ -80,10 +80,10 @@ Handler = Callable[[Request], bytes | Stream]
 
 
 class Site:
-    def __init__(self, web: "Web", address: str, name: str | None, tls: ssl.SSLContext | None) -> None:
+    def __init__(self, web: "Web", address: str, name: str | None, tls: ssl.SSLContext | None, port: int) -> None:
         self.address = address
         self.host = name or address
-        self.port = 0
+        self.port = port
         self.latency = 0.0
         self.routes: dict[str, Handler] = {}
         self.fallback: Handler = lambda request: response("No such page.", 404)
@@ -135,7 +135,7 @@ class Site:
         self.port = self._server.sockets[0].getsockname()[1]
 
     def stop(self) -> None:
-        """Refuses connections from now on."""
+        """Refuses connections from now on. Give such a site a reserved port, or another server may take it."""
         self._web.call(self._hang_up())
 
     async def _hang_up(self) -> None:
@@ -217,14 +217,14 @@ class Web:
     def new_address(self) -> str:
         return next(self._addresses)
 
-    def site(self, name: str | None = None, tls: bool = False, address: str | None = None) -> Site:
+    def site(self, name: str | None = None, tls: bool = False, address: str | None = None, port: int = 0) -> Site:
         """A new site. With the `address` of another, it shares that one's machine, on a port of its own."""
         address = address or self.new_address()
         context = None
         if tls:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             self.authority.issue_cert(name or address).configure_cert(context)
-        site = Site(self, address, name, context)
+        site = Site(self, address, name, context, port)
         site.start()
         self._sites.append(site)
         if name:
