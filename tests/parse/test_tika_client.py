@@ -16,11 +16,12 @@ import requests
 
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
-from crawlround.parse import tika_client
+from crawlround.parse import tika_client, tika_server
 from crawlround.parse.model import Capture
 from crawlround.parse.reader import Reader
 from crawlround.parse.tika_server import TikaServer
 from tests.support import documents
+from tests.support.ports import reserve_port
 
 URL = "https://site.test/file"
 
@@ -94,6 +95,14 @@ def test_a_tika_that_cannot_start_blames_no_document(monkeypatch, tmp_path):
     monkeypatch.setenv("CRAWLROUND_TIKA_JAR", str(tmp_path / "bad.jar"))
     with reader() as own, pytest.raises(CrawlError, match=r"(?s)bad\.jar.*did not start.*TikaServerProcess"):
         own.read_with_tika(text("sound"))
+
+
+def test_a_tika_whose_port_was_taken_starts_on_another(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as stranger, reader() as own:
+        ports = [reserve_port(), stranger.getsockname()[1]]
+        monkeypatch.setattr(tika_server, "_free_port", ports.pop)
+        assert own.read_with_tika(text("sound")).blocks == ["sound"]
+    assert not ports
 
 
 class Gateway(BaseHTTPRequestHandler):

@@ -59,8 +59,7 @@ class TikaServer:
         raise CrawlError(f"Apache Tika ({jar}) did not start: {problem}")
 
     def _launch(self, java: str, jar: Path) -> None:
-        with socket.create_server((_HOST, 0)) as free:
-            port = free.getsockname()[1]
+        port = _free_port()
         self.url = f"http://{_HOST}:{port}"
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
         self._log = folder / "log"
@@ -95,6 +94,12 @@ class TikaServer:
                 return None
             time.sleep(0.03)
         return f"it was not ready within {START_TIMEOUT:.0f} s."
+
+
+def _free_port() -> int:
+    """It may be taken again before Java binds it, which is why a start is tried more than once."""
+    with socket.create_server((_HOST, 0)) as free:
+        return int(free.getsockname()[1])
 
 
 def _end(process: "subprocess.Popen[bytes]", folder: Path) -> None:
