@@ -6,6 +6,7 @@ from crawlround.config.model import Network
 from crawlround.fetch import dns
 from crawlround.fetch.guard import Guard
 from crawlround.fetch.model import DnsEntry
+from tests.support.ports import reserve_port
 
 
 def cached(name, address, life=1000):
@@ -41,7 +42,7 @@ def test_many_names_are_asked_before_any_is_answered(web, monkeypatch):
 
 def test_a_cached_address_is_used_and_a_slow_miss_holds_nobody_up(fetch, web):
     known, slow = web.site("known.test"), web.site("slow.test")
-    web.dns.slow["slow.test"] = 1.0
+    web.dns.slow["slow.test"] = 4.0
     fetched = fetch([slow.url(), known.url()], job=cached("known.test", known.address))
     assert list(fetched.outcomes) == [known.url(), slow.url()]
     assert web.dns.lookups("known.test") == 0
@@ -51,14 +52,14 @@ def test_a_cached_address_is_used_and_a_slow_miss_holds_nobody_up(fetch, web):
 
 @pytest.mark.parametrize("life", [1000, -1], ids=["connection fails", "entry is too old"])
 def test_a_host_that_moved_is_found(fetch, web, life):
-    site = web.site("moved-house.test")
+    site = web.site("moved-house.test", port=reserve_port())
     fetched = fetch([site.url()], job=cached(site.host, web.new_address(), life))
     assert site.asked == ["/"]
     assert fetched.memory["dns"][site.host].addresses == [fetched.hosts[site.host].address] == [site.address]
 
 
 def test_a_second_address_is_tried(fetch, web):
-    unused, site = web.new_address(), web.site("twofold.test")
+    unused, site = web.new_address(), web.site("twofold.test", port=reserve_port())
     web.dns.names[site.host] = [unused, site.address]
     fetch([site.url()])
     assert site.asked == ["/"]
@@ -85,7 +86,7 @@ def test_private_addresses_are_not_contacted(fetch, web):
 
 
 def test_the_guard_also_judges_the_address_after_a_move(fetch, web):
-    site, before = web.site("turncoat.test"), web.new_address()
+    site, before = web.site("turncoat.test", port=reserve_port()), web.new_address()
     fetched = fetch([site.url()], network={"allow_private": [before]}, job=cached(site.host, before))
     assert (fetched.results([site.url()]), site.connections) == (["blocked"], 0)
 

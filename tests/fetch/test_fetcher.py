@@ -101,13 +101,13 @@ def test_at_the_deadline_the_rest_goes_back_without_a_pause(fetch, web):
     first, second = web.site(), web.site()
     neighbour = web.site("neighbour.test", address=second.address)
     urls = [site.url(f"/{n}") for site in (first, second, neighbour) for n in range(20)]
-    deadline = time.time() + 0.7
-    fetched = fetch(urls, seconds=0.7, politeness={"delay": 0.2})
+    deadline = time.time() + 3.5
+    fetched = fetch(urls, seconds=3.5, politeness={"delay": 1})
     assert {fetched.verdict(site.url("/19")) for site in (first, second, neighbour)} == {
         ("deferred", "the round's time limit was reached")
     }
     assert fetched.pause(first.host) == 0
-    assert first.log[-1].at < deadline + 0.2
+    assert first.log[-1].at < deadline + 1
 
 
 def test_a_deadline_that_has_passed_sends_nothing(fetch, site):

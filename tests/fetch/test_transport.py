@@ -58,14 +58,14 @@ def test_untidy_responses_are_stored_with_true_headers(fetch, site, case):
         (Stream([CHUNKED[:-300]]), "response broke off"),
         (Stream([b"220 mail.test ready\r\n"]), "malformed HTTP response"),
         (Stream([OK + b"X-Long: " + b"x" * 400_000]), "response headers too large"),
-        (Stream(itertools.chain([OK + b"\r\n"], itertools.repeat(b"drip", 99)), 0.05), "timed out"),
+        (Stream(itertools.chain([OK + b"\r\n"], itertools.repeat(b"drip")), 0.05), "timed out"),
     ],
     ids=["length", "chunks", "not HTTP", "huge header", "trickle"],
 )
 def test_a_broken_response_is_not_kept_and_fails_alone(fetch, site, answer, reason):
     site.routes["/"] = lambda request: answer
     site.page("/next")
-    fetched = fetch([site.url(), site.url("/next")], fetch={"timeout": 0.7})
+    fetched = fetch([site.url(), site.url("/next")], fetch={"timeout": 5})
     assert (fetched.verdict(site.url()), fetched.outcomes[site.url()].offset) == (("retry", reason), None)
     assert fetched.results([site.url("/next")]) == ["ok"]
 

@@ -5,7 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
@@ -49,7 +49,8 @@ def world(web, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scheduler")
     sites = {name: web.site(f"{name}.scheduler.test") for name in ("daily", "demo", "killed", "failing", "grouped")}
     seeds = {name: [site.url()] for name, site in sites.items()}
-    write_crawl(folder, "daily", web, seeds["daily"], schedule="@daily", fetch=PATIENT)
+    daily = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"  # so that no second run comes due during the tests
+    write_crawl(folder, "daily", web, seeds["daily"], schedule=daily, fetch=PATIENT)
     login = {sites["demo"].host: {"login": {"connection": "members"}}}
     write_crawl(folder, "demo", web, seeds["demo"], continue_for="1h", sites=login)
     write_crawl(folder, "killed", web, seeds["killed"], fetch=PATIENT)

@@ -150,7 +150,7 @@ def shared(tika, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as gateway:
         gateway.tika, gateway.faults, gateway.restarting, gateway.version = tika, [], 0, None
         threading.Thread(target=gateway.serve_forever, args=[0.01]).start()
-        with reader(tika_url=f"http://127.0.0.1:{gateway.server_port}/", tika_timeout=2) as gateway.reader:
+        with reader(tika_url=f"http://127.0.0.1:{gateway.server_port}/") as gateway.reader:
             yield gateway
         gateway.shutdown()
 
@@ -165,9 +165,13 @@ def shared(tika, monkeypatch):
         ([500], "Tika failed on it (HTTP 500)"),
     ],
 )
-def test_a_shared_tika(shared, faults, reason):
+def test_a_shared_tika(shared, monkeypatch, faults, reason):
+    assert shared.reader.read_with_tika(text("before")).blocks == ["before"]
     shared.faults = list(faults)
-    assert shared.reader.read_with_tika(text("first")).reason == reason
+    with monkeypatch.context() as patch:
+        if "hang" in faults:
+            patch.setattr(shared.reader._tika, "_timeout", 2)
+        assert shared.reader.read_with_tika(text("first")).reason == reason
     assert shared.reader.read_with_tika(text("next")).blocks == ["next"]
 
 

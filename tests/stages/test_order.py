@@ -62,7 +62,7 @@ def test_limits_for_a_host_and_a_domain(web, new_crawl):
 def test_a_host_gets_only_what_its_delay_leaves_time_for(web, new_crawl):
     slow, quick = (linked(web, dict.fromkeys("abcdef", "")) for _ in range(2))
     seeds = [site.url(f"/{page}") for site in (slow, quick) for page in "abcdef"]
-    crawl = new_crawl(seeds, round={"time_limit": 2}, sites={slow.host: {"politeness": {"delay": 0.9}}}).run(1)
+    crawl = new_crawl(seeds, round={"time_limit": 6}, sites={slow.host: {"politeness": {"delay": 2.7}}}).run(1)
     assert crawl.latest.figures["listed"] == 3 + 6
     assert sum(status == "queued" for status in crawl.statuses.values()) == 6 - len(slow.asked) >= 3
 

@@ -27,10 +27,9 @@ _STATED_ROOT = "/srv/crawls/example"
 
 def serve(web):
     """The sites that the fixtures were crawled from."""
-    kept, purged = (
-        web.site(name, address=f"127.61.{random.randrange(200, 255)}.{random.randrange(1, 255)}", port=_PORT)
-        for name in ("kept.test", "purged.test")
-    )
+    addresses = [f"127.61.{high}.{random.randrange(1, 255)}" for high in random.sample(range(200, 255), 2)]
+    kept = web.site("kept.test", address=addresses[0], port=_PORT)
+    purged = web.site("purged.test", address=addresses[1], port=_PORT)
     links = ["/steady", "/copy", "/moved", "/gone", "/private", "http://elsewhere.test/"]
     steady = response(html(prose("steady", 60)), headers={"ETag": '"1"'})
     kept.robots(f"User-agent: *\nDisallow: /private\nSitemap: {kept.url('/sitemap.xml')}\n")
