@@ -41,7 +41,7 @@ def task(length: int, port: int, dns: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--lengths", type=int, nargs="+", default=[50_000, 300_000], help="of the lists")
+    parser.add_argument("--lengths", type=int, nargs="+", default=[50_000, 1_000_000], help="of the lists")
     parser.add_argument("--keep", action="store_true", help="keep the logs")
     args = parser.parse_args()
     report.heading(f"Memory of a fetch task: small pages on {len(HOSTS)} hosts")

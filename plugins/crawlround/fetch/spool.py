@@ -13,7 +13,7 @@ _LONG_QUEUES = 1000
 _TABLE = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-PRAGMA cache_size = -16000;
+PRAGMA cache_size = -2000;  -- KB; it also bounds each sort, and more is hardly faster
 CREATE TABLE items (id INTEGER, queue, url, position, kind, depth, etag, last_modified, held_at);
 CREATE TABLE taken (id INTEGER PRIMARY KEY);
 BEGIN;
