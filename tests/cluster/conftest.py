@@ -38,6 +38,7 @@ def lose_datanode(hadoop):
     yield lambda: hadoop.kill(name)
     if name not in hadoop.processes:
         hadoop.start_datanode(name)
+        hadoop.wait_for_datanodes()
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,8 @@ def test_a_crawl_that_loses_a_datanode(hadoop, sample, expected, settings, lose_
         figures = {stage: stages.run(stage, commit) for stage in LATER_STAGES}["fetch"]
     assert not sample.mishaps
     assert crawl.outcome() == expected
-    assert figures["hadoop_counters"]["requests"] == len(sample.news.log) + len(sample.mirror.log) - asked
+    received = len(sample.news.log) + len(sample.mirror.log) - asked
+    assert figures["hadoop_counters"]["requests"] == received, hadoop.task_crashes()
     job = hadoop.applications()[-1]
     assert (job["id"], job["applicationType"]) == (figures["hadoop_job"].replace("job", "application"), "MAPREDUCE")
 

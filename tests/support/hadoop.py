@@ -1,6 +1,8 @@
 """HDFS and YARN on loopback, each daemon a process of its own."""
 
+import json
 import shlex
+import socket
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -31,12 +33,14 @@ exec {java} "$class" "$@"
 
 
 class Hadoop(Daemons):
-    """Clients need `environment`; Spark on YARN also needs `spark_conf`."""
+    """Clients need `environment`; Spark on YARN also needs `spark_conf`. `hdfs` adds to hdfs-site.xml."""
 
-    def __init__(self, datanodes: int = 3, yarn: bool = True, folder: Path | None = None) -> None:
+    def __init__(
+        self, datanodes: int = 3, yarn: bool = True, folder: Path | None = None, hdfs: Mapping[str, object] = {}
+    ) -> None:
         super().__init__(folder)
         self.datanodes = [f"datanode{number}" for number in range(datanodes)]
-        self._has_yarn = yarn
+        self._has_yarn, self._hdfs = yarn, hdfs
         self.port, self.web_port, *self._ports = (reserve_port() for _ in range(11))
         self.uri = f"hdfs://{LOOPBACK}:{self.port}"
         self._conf, self._jars, self._java = self.folder / "conf", hadoop_jars(), Path(find_java()).resolve()
@@ -60,6 +64,21 @@ class Hadoop(Daemons):
         own = f"-Ddfs.datanode.data.dir={self.folder / name / 'blocks'}"
         self._daemon(name, "hdfs.server.datanode.DataNode", own)
 
+    def wait_for_datanodes(self) -> None:
+        """The NameNode counts a killed one as live for minutes, so each is called at the address it has given."""
+
+        def all_answer() -> bool:
+            nodes = json.loads(self.namenode("NameNodeInfo")["LiveNodes"]).values()
+            for node in nodes:
+                socket.create_connection(node["xferaddr"].split(":")).close()
+            return sum(node["capacity"] > 0 for node in nodes) == len(self.datanodes)
+
+        self.wait_for(all_answer, "the DataNodes")
+
+    def task_crashes(self) -> str:
+        logs = (path.read_text() for path in self.folder.glob("containers/*/*/stderr"))
+        return "\n".join(log[-3000:] for log in logs if "Traceback" in log)
+
     def _yarn(self, page: str) -> dict[str, Any]:
         return get_json(f"http://{LOOPBACK}:{self._ports[0]}/ws/v1/cluster/{page}")
 
@@ -76,7 +95,7 @@ class Hadoop(Daemons):
             self._daemon("history", "mapreduce.v2.hs.JobHistoryServer")
             self.wait_for(lambda: self._yarn("metrics")["clusterMetrics"]["activeNodes"], "the NodeManager")
             self.wait_for(lambda: get_json(f"http://{LOOPBACK}:{self._ports[7]}/ws/v1/history"), "the history server")
-        self.wait_for(lambda: self.namenode("FSNamesystemState")["NumLiveDataNodes"] == len(self.datanodes), "HDFS")
+        self.wait_for_datanodes()
 
     def _command(self) -> list[str]:
         return [str(self._java), *_JVM.split(), "-Xmx512m", "-cp", f"{self._conf}:{self._jars}/*"]
@@ -94,7 +113,7 @@ class Hadoop(Daemons):
         mapred.write_text(_MAPRED.format(java=shlex.join(self._command())))
         mapred.chmod(0o755)
         self._write("core-site", {"fs.defaultFS": self.uri, "hadoop.tmp.dir": self.folder / "data"})
-        self._write("hdfs-site", self._hdfs_site())
+        self._write("hdfs-site", {**self._hdfs_site(), **self._hdfs})
         self._write("yarn-site", self._yarn_site())
         self._write("mapred-site", self._mapred_site())
         queue = {"root.queues": "default", "root.default.capacity": 100, "maximum-am-resource-percent": 1.0}

@@ -1,6 +1,7 @@
 """A store on HDFS, whichever protocol reaches it. A file is written under a hidden name, and renamed atomically."""
 
 import io
+import itertools
 import os
 import tempfile
 import time
@@ -20,7 +21,7 @@ ReadRange = Callable[[int, int], bytes]  # offset, length
 
 _BUFFER = 256 * 2**10
 _KEPT_IN_MEMORY = 16 * 2**20
-_TRANSFER_ATTEMPTS = 20
+_TRANSFER_ATTEMPTS = 30
 
 
 class TransferError(OSError):
@@ -104,13 +105,13 @@ class HdfsFiles(Files):
             return []
 
     def _place(self, stream: IO[bytes], path: str, replace: bool) -> None:
-        target = self._absolute(path)
+        target, failures = self._absolute(path), itertools.count()
 
         def attempt() -> None:
             draft = f"{target.rpartition('/')[0]}/.{uuid.uuid4().hex}.tmp"
             try:
                 stream.seek(0)
-                self._upload(stream, draft)
+                self._upload(stream, draft, next(failures))
                 self._rename(draft, target, replace)
             except ConnectionError:
                 raise
@@ -121,7 +122,7 @@ class HdfsFiles(Files):
 
         persistently(attempt)
 
-    def failure(self, kind: str, message: str) -> OSError:
+    def failure(self, kind: str, message: str, in_transfer: bool = False) -> OSError:
         """For an exception of Hadoop's, by the name of its class."""
         text = f"HDFS, for the store {self.root}: {message.strip().partition(chr(10))[0]}"
         known: dict[str, type[OSError]] = {
@@ -129,13 +130,16 @@ class HdfsFiles(Files):
             "FileAlreadyExistsException": FileExistsError,
             "AccessControlException": PermissionError,
         }
+        if in_transfer:  # no node is free just now, a pipeline broke, or the block before is not yet reported
+            known |= {"IOException": TransferError, "NotReplicatedYetException": TransferError}
         return known.get(kind.rpartition(".")[2], OSError)(text)
 
     @abstractmethod
     def _open(self, path: str) -> tuple[int, ReadRange]: ...
 
     @abstractmethod
-    def _upload(self, stream: IO[bytes], path: str) -> None: ...
+    def _upload(self, stream: IO[bytes], path: str, failures: int) -> None:
+        """`failures` counts the earlier attempts to send this file."""
 
     @abstractmethod
     def _rename(self, source: str, target: str, replace: bool) -> None: ...

@@ -12,6 +12,7 @@ from hdfs_native import Client, WriteOptions
 from crawlround.store.hdfs import Entry, HdfsFiles, ReadRange, TransferError
 
 _CHUNK = 4 * 2**20
+_ATTEMPTS_PER_COPY = 2
 # Left alone, the client tries a NameNode for minutes, deaf to Ctrl-C. That suits only one that has a standby.
 _WITHOUT_STANDBY = {"dfs.client.failover.max.attempts": "4"}
 
@@ -33,9 +34,29 @@ class RpcFiles(HdfsFiles):
 
         return len(reader), read_range
 
-    def _upload(self, stream: IO[bytes], path: str) -> None:
+    def _upload(self, stream: IO[bytes], path: str, failures: int) -> None:
+        """This client cannot ask the NameNode to avoid a node, and fails if any of a block's nodes is dead. On a small
+        cluster, that may be so every time. So it asks for ever fewer copies, and leaves the rest to the NameNode."""
+        if not (fewer := failures // _ATTEMPTS_PER_COPY):
+            return self._send(stream, path, None)
         with self._talking() as client:
-            writer = client.inner.create(path, WriteOptions())  # the wrapper would try to close it after a failure too
+            client.create(path).close()
+            usual = client.get_file_info(path).replication or 1
+        for copies in range(max(1, usual - fewer), usual):
+            try:
+                self._send(stream, path, copies)
+            except OSError as error:
+                if "less than the required minimum" not in str(error):  # dfs.namenode.replication.min
+                    raise
+            else:
+                with self._talking() as client:
+                    client.set_replication(path, usual)
+                return None
+        return self._send(stream, path, None)
+
+    def _send(self, stream: IO[bytes], path: str, copies: int | None) -> None:
+        with self._talking() as client:  # the wrapper of `inner` would try to close the file after a failure too
+            writer = client.inner.create(path, WriteOptions(replication=copies, overwrite=True))
         while chunk := stream.read(_CHUNK):
             with self._talking(to_datanode=True):
                 writer.write(chunk)
@@ -67,7 +88,7 @@ class RpcFiles(HdfsFiles):
             raise type(error)(*self.failure("", str(error)).args) from None
         except (OSError, RuntimeError, ValueError) as error:
             if remote := re.search(r'"((?:\w+\.)+\w+)", "(.*?)(?:\\n|"\)$)', str(error)):
-                raise self.failure(remote[1], remote[2].replace('\\"', '"')) from None
+                raise self.failure(remote[1], remote[2].replace('\\"', '"'), to_datanode) from None
             if to_datanode:
                 raise TransferError(f"HDFS, for the store {self.root}: no DataNode did as asked: {error}") from None
             raise ConnectionError(

@@ -38,7 +38,7 @@ class WebFiles(HdfsFiles):
         # In one request, or a file replaced after its size was asked for would be cut off.
         return persistently(lambda: self._transfer("GET", self._absolute(path), "OPEN"))
 
-    def _upload(self, stream: IO[bytes], path: str) -> None:
+    def _upload(self, stream: IO[bytes], path: str, failures: int) -> None:
         self._transfer("PUT", path, "CREATE", stream, overwrite="true")
 
     def _rename(self, source: str, target: str, replace: bool) -> None:
@@ -97,13 +97,13 @@ class WebFiles(HdfsFiles):
             raise TransferError(
                 f"HDFS, for the store {self.root}: a DataNode failed: {type(error).__name__}."
             ) from error
-        return self._checked(answer).content
+        return self._checked(answer, in_transfer=True).content
 
-    def _checked(self, answer: requests.Response) -> requests.Response:
+    def _checked(self, answer: requests.Response, in_transfer: bool = False) -> requests.Response:
         if answer.ok:
             return answer
         try:
             remote = answer.json()["RemoteException"]
         except (ValueError, KeyError, TypeError):
             raise OSError(f"{self._server} is not WebHDFS, or refuses: HTTP status {answer.status_code}.") from None
-        raise self.failure(remote["exception"], remote.get("message") or remote["exception"])
+        raise self.failure(remote["exception"], remote.get("message") or remote["exception"], in_transfer)
