@@ -19,9 +19,10 @@ demo: setup ## Crawl the bundled demo web, its first round through the DAG on Sp
 airflow: setup ## Start Airflow and the demo web on this machine; PORT=8081 picks another port
 	@exec $(BIN)/python -m scripts.serve $(if $(PORT),--port $(PORT))
 
-lint: setup ## Check style and types
+lint: setup ## Check style, layers and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 test: lint ## Lint, then run every test that needs no cluster

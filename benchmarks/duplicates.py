@@ -19,11 +19,11 @@ from crawlround.dedup.bands import band_masks
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.dedup.originals import find_duplicates
 from crawlround.ids import text_id
-from crawlround.parse.furniture import SAMPLE, layout, learn
-from crawlround.parse.html import read_html
-from crawlround.parse.model import Draft
-from crawlround.parse.terms import weigh
-from crawlround.parse.text import finish
+from crawlround.parse.html.page import read_html
+from crawlround.parse.model import ParsedPage
+from crawlround.parse.text.assembly import finish
+from crawlround.parse.text.boilerplate import SAMPLE, layout, learn
+from crawlround.parse.text.terms import weigh
 
 MANUALS = [Path("/usr/share/doc/postgresql-doc-15/html"), Path("/usr/share/doc/python3.11/html")]
 DISTANCES = range(7)
@@ -42,19 +42,19 @@ _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 class Page:
     url: str
     html: str
-    furniture: frozenset[int] = frozenset()
+    boilerplate: frozenset[int] = frozenset()
 
-    def draft(self, html: str | None = None) -> Draft:
+    def parsed(self, html: str | None = None) -> ParsedPage:
         return read_html(html or self.html, self.url, Content(), "benchmark")
 
     def keys(self, html: str | None = None) -> Fingerprint:
-        draft = self.draft(html)
-        texts = [finish(draft, self.furniture)]
-        return fingerprints([draft], texts, weigh(texts))[0]
+        parsed = self.parsed(html)
+        texts = [finish(parsed, self.boilerplate)]
+        return fingerprints([parsed], texts, weigh(texts))[0]
 
 
 def with_timestamp(html: str, rng: random.Random, _: list[str]) -> str:
-    """Inside the content, under the first heading, where no rule takes it for furniture."""
+    """Inside the content, under the first heading, where no rule takes it for boilerplate."""
     day = f"{rng.choice(_DAYS)}, {rng.randint(1, 28)} {rng.choice(_MONTHS)} {rng.randint(2015, 2026)}"
     stamp = f"<p>Last updated on {day} at {rng.randrange(24):02}:{rng.randrange(60):02}:{rng.randrange(60):02}</p>"
     heading = _CONTENT_START.search(html)
@@ -104,9 +104,9 @@ def read_site(folder: Path) -> list[Page]:
         raise SystemExit(f"No HTML in {folder}. Install postgresql-doc-15 and python3.11-doc, or name other folders.")
     site = f"https://{folder.parent.name}.test"
     pages = [Page(f"{site}/{path.relative_to(folder)}", path.read_text(errors="replace")) for path in paths]
-    furniture = learn([layout(page.draft()) for page in sorted(pages, key=lambda page: text_id(page.url))[:SAMPLE]])
+    boilerplate = learn([layout(page.parsed()) for page in sorted(pages, key=lambda page: text_id(page.url))[:SAMPLE]])
     for page in pages:
-        page.furniture = furniture
+        page.boilerplate = boilerplate
     return pages
 
 
@@ -143,7 +143,7 @@ def main() -> None:
 
     rng = random.Random(options.seed)
     sample = rng.sample(pages, min(options.pairs, len(pages)))
-    words = sorted({word for page in sample for word in _WORD.findall(" ".join(page.draft().blocks))})
+    words = sorted({word for page in sample for word in _WORD.findall(" ".join(page.parsed().blocks))})
     pairs = {
         name: [
             (

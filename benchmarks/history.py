@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from crawlround.store.verify import verify
+from crawlround.reports.verify import verify
 from tests.support.crawls import Crawl
 from tests.support.web import Request, Web, html, prose, response
 

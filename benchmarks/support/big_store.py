@@ -23,12 +23,12 @@ from benchmarks.support.places import cached
 from benchmarks.support.report import progress
 from crawlround.config.loading import load
 from crawlround.dedup.sketch import BINS
-from crawlround.frontier.urls import host_of
 from crawlround.ids import text_id
-from crawlround.stages.rules import read_rules
+from crawlround.state.rules import read_rules
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import write_table
 from crawlround.store.schemas import TABLES
+from crawlround.web.urls import host_of
 
 FETCHED_SHARE = 0.2
 LINKS = 50

@@ -51,7 +51,7 @@ def test_check_lists_seeds_and_warns(call, crawl_file):
 @pytest.mark.parametrize(
     ("settings", "named"),
     [
-        ({"strategy": "absent.Order"}, "no module absent"),
+        ({"strategy": "absent.RoundRequest"}, "no module absent"),
         ({"scope": {"filters": ["math.pi"]}}, "scope.filters"),
         ({"parse": {"parsers": {"a/b": "json.absent"}}}, "parse.parsers"),
         ({"network": {"ca_file": "absent.pem"}}, "network.ca_file"),

@@ -5,7 +5,7 @@ import uuid
 import pytest
 from hdfs_native import Client
 
-from crawlround.store.files import open_files
+from crawlround.store.fs.choice import open_files
 from tests.cluster.sample import Sample
 from tests.support.hadoop import Hadoop
 

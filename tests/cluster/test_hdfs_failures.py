@@ -5,8 +5,8 @@ import os
 import pytest
 from hdfs_native import Client
 
-from crawlround.store.files import open_files
-from crawlround.store.hdfs import TransferError
+from crawlround.store.fs.choice import open_files
+from crawlround.store.fs.hdfs import TransferError
 from tests.support.hadoop import Hadoop
 
 

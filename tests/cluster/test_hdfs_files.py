@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crawlround.store.files import open_files
+from crawlround.store.fs.choice import open_files
 from tests.support.ports import reserve_port
 
 

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages
+from crawlround.run.rounds import held_stages
+from crawlround.work.request import RoundRequest
 from tests.support.crawls import LATER_STAGES, Crawl
 from tests.support.web import Stream
 
@@ -29,7 +29,7 @@ def test_a_crawl_that_loses_a_datanode(hadoop, sample, expected, settings, lose_
     sample.mishaps["/halfway"] = lose_datanode
     asked = len(sample.news.log) + len(sample.mirror.log)
     with held_stages(crawl.settings) as stages:
-        commit = stages.generate(Order()).commit
+        commit = stages.generate(RoundRequest()).commit
         figures = {stage: stages.run(stage, commit) for stage in LATER_STAGES}["fetch"]
     assert not sample.mishaps
     assert crawl.outcome() == expected

@@ -11,7 +11,7 @@ import duckdb
 import pyarrow.parquet as pq
 
 from crawlround.engines.embedded import EmbeddedEngine
-from crawlround.stages.overview import save_overview
+from crawlround.reports.overview import save_overview
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import write_rows
 from crawlround.store.schemas import HISTORY, TABLES

@@ -10,10 +10,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.dashboard import reading
 from crawlround.dashboard.app import create_app
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages
-from crawlround.store.blocks import block
+from crawlround.run.rounds import held_stages
+from crawlround.store.blocklist import block
 from crawlround.store.commits import Store, commit_path
+from crawlround.work.request import RoundRequest
 from tests.dashboard.sample import MARKUP, QUOTED_PATH
 from tests.support.crawls import Crawl
 
@@ -133,7 +133,7 @@ def test_progress_of_a_round(web, tmp_path):
     assert "No round has been committed yet" in texts(view(crawl.settings, url=site.url("/1")), "#totals")[0]
     assert not (tmp_path / "store").exists()
     with held_stages(crawl.settings) as stages:
-        commit = stages.generate(Order()).commit
+        commit = stages.generate(RoundRequest()).commit
         page = view(crawl.settings, "activity")
         assert texts(page, "h2, .current, .progress") == ["Round 1 is running", "fetch", "0 of 2 URLs"]
         stages.run("fetch", commit)

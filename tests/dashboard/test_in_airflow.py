@@ -8,8 +8,8 @@ import requests
 import yaml
 from playwright.sync_api import expect
 
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages
+from crawlround.run.rounds import held_stages
+from crawlround.work.request import RoundRequest
 from tests.dashboard.sample import MARKUP
 from tests.dashboard.server import api_server, logged_in
 from tests.support.crawls import LATER_STAGES, Crawl
@@ -169,7 +169,7 @@ def test_an_open_page_follows_a_round(airflow, live, page):
     frame = page.frame_locator("iframe")
     expect(frame.locator("#totals")).to_contain_text("No round has been committed yet")
     with held_stages(live.settings) as stages:
-        decision = stages.generate(Order())
+        decision = stages.generate(RoundRequest())
         expect(frame.locator("#activity")).to_contain_text("Round 1 is running")
         expect(frame.locator("#activity")).to_contain_text("0 of 2 URLs")
         for stage in LATER_STAGES:

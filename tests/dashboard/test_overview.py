@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from crawlround.stages import overview
-from crawlround.stages.purge import purge
+from crawlround.reports import overview
+from crawlround.run.purge import purge
 from crawlround.store.commits import Commit, Store
 from crawlround.store.schemas import TABLES
 from crawlround.store.views import connect

@@ -4,9 +4,9 @@ from xxhash import xxh3_64_intdigest
 
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.dedup.sketch import resemblances
-from crawlround.parse.model import Draft
-from crawlround.parse.terms import weigh
-from crawlround.parse.text import finish
+from crawlround.parse.model import ParsedPage
+from crawlround.parse.text.assembly import finish
+from crawlround.parse.text.terms import weigh
 from tests.support.pages import draft_of, fingerprint_of, keys_of, weights_of
 from tests.support.web import prose
 
@@ -39,10 +39,10 @@ def test_a_page_gets_the_same_terms_and_keys_whatever_is_weighed_with_it():
         TEXT,
     ]
     pages += [f"<meta name=keywords content='a, é'><b>é</b> 12 {prose(n, 40)}" for n in range(3)] + [""]
-    drafts = [draft_of(html) for html in pages]
-    texts = [finish(draft, frozenset()) for draft in drafts]
+    parsed_pages = [draft_of(html) for html in pages]
+    texts = [finish(parsed, frozenset()) for parsed in parsed_pages]
     together = weigh(texts)
-    assert fingerprints(drafts, texts, together) == [keys_of(html) for html in pages]
+    assert fingerprints(parsed_pages, texts, together) == [keys_of(html) for html in pages]
     terms, weights = (lists.to_pylist() for lists in together.as_lists())
     assert terms == [list(weights_of(html)) for html in pages]
     assert weights == [list(weights_of(html).values()) for html in pages]
@@ -75,7 +75,7 @@ def test_exact_key(first, second, are_copies):
 
 
 def test_files_without_text_differ_by_their_bodies():
-    first, second = (fingerprint_of(draft) for draft in (Draft(body_id=1), Draft(body_id=2)))
+    first, second = (fingerprint_of(parsed) for parsed in (ParsedPage(body_id=1), ParsedPage(body_id=2)))
     assert first.exact != second.exact
     assert first == Fingerprint(second.digest, first.exact, 0, None)
 

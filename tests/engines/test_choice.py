@@ -5,7 +5,7 @@ import pytest
 from crawlround.config.model import Settings
 from crawlround.engines.choice import command_conf, open_engine
 from crawlround.errors import UsageError
-from crawlround.store.files import open_files
+from crawlround.store.fs.choice import open_files
 
 VARIABLE = "AIRFLOW_CONN_CRAWLROUND_SPARK"
 

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from crawlround.store.verify import verify
+from crawlround.reports.verify import verify
 from tests.support.crawls import Crawl
 from tests.support.mishaps import SEGMENT, STAGES, call
 from tests.support.upkeep import exported, files_of, files_that_hold

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from crawlround.store.verify import verify
+from crawlround.reports.verify import verify
 from tests.support.crawls import Crawl
 from tests.support.documents import pdf
 from tests.support.mishaps import call, finish, start

@@ -8,9 +8,9 @@ import pytest
 from crawlround.engines.pool import WorkerDiedError
 from crawlround.errors import CrawlError
 from crawlround.parse.model import Capture
-from crawlround.stages import steps
-from crawlround.stages.guarded_reader import ChildReader
-from crawlround.store.verify import verify
+from crawlround.reports.verify import verify
+from crawlround.run import stages as steps
+from crawlround.stages.parse.guarded_reader import ChildReader
 from tests.support.crawls import Crawl
 from tests.support.mishaps import call
 

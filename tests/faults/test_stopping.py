@@ -9,9 +9,9 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from crawlround.stages.model import Order
+from crawlround.reports.verify import verify
 from crawlround.store import lock
-from crawlround.store.verify import verify
+from crawlround.work.request import RoundRequest
 from tests.support.crawls import Crawl
 from tests.support.mishaps import finish, start
 from tests.support.web import Stream
@@ -57,14 +57,14 @@ def test_a_task_and_its_retry_never_ask_a_host_together(web, tmp_path):
     site.pages(*paths)
     expected = Crawl(tmp_path / "undisturbed", web, list(map(site.url, paths))).run().outcome()
     crawl = Crawl(tmp_path / "retried", web, list(map(site.url, paths)), engine="embedded")
-    commit = crawl.carry_out(Order(), stages=()).commit
+    commit = crawl.carry_out(RoundRequest(), stages=()).commit
     claim = lock.acquire(crawl.store, lock.Owner("a run", "dag"))
 
     def attempt(name):
         settings = crawl.settings.model_dump(mode="json", exclude_unset=True)
         request = {"stage": "fetch", "settings": settings, "epoch": claim.epoch, "commit": commit}
         (tmp_path / name).write_text(json.dumps(request | {"result": str(tmp_path / f"{name}.result")}))
-        return subprocess.Popen([sys.executable, "-m", "crawlround.stages.job", tmp_path / name])
+        return subprocess.Popen([sys.executable, "-m", "crawlround.run.job", tmp_path / name])
 
     site.log.clear()
     site.latency = 1.5

@@ -3,8 +3,8 @@ import time
 import pytest
 
 from crawlround.config.model import Network
-from crawlround.fetch import dns
-from crawlround.fetch.guard import Guard
+from crawlround.fetch.http import dns
+from crawlround.fetch.http.guard import Guard
 from crawlround.fetch.model import DnsEntry
 from tests.support.ports import reserve_port
 

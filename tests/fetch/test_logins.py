@@ -8,8 +8,8 @@ import pytest
 
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
+from crawlround.fetch.auth.secrets import secrets_from_environment
 from crawlround.fetch.model import Secret
-from crawlround.fetch.secrets import secrets_from_environment
 from tests.support.fetching import rests
 from tests.support.web import response
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from crawlround.fetch.robots import SIZE_LIMIT, Rules
+from crawlround.fetch.politeness.robots import SIZE_LIMIT, Rules
 from tests.support.ports import reserve_port
 
 

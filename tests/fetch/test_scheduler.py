@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from crawlround.fetch.scheduler import Gate, Scheduler, Ticket
+from crawlround.fetch.politeness.scheduler import Gate, Scheduler, Ticket
 
 
 class Simulation:

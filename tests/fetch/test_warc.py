@@ -6,8 +6,8 @@ import fastwarc
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from crawlround.fetch.cdxj import sort_key
 from crawlround.fetch.model import Item
+from crawlround.warc.index import sort_key
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import time
 
 from crawlround.orchestration import waiting
 from crawlround.orchestration.plan import BACKFILL, SCHEDULED, TRIGGERED
-from crawlround.store.files import LocalFiles
+from crawlround.store.fs.local import LocalFiles
 
 
 def ticket(name, precedence, date, **more):

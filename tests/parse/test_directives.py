@@ -1,7 +1,7 @@
 import pytest
 
 from crawlround.parse.directives import apply_robots
-from crawlround.parse.model import Draft
+from crawlround.parse.model import ParsedPage
 
 
 @pytest.mark.parametrize(
@@ -22,12 +22,12 @@ from crawlround.parse.model import Draft
     ],
 )
 def test_directives(value, verdict, nofollow, opt_out):
-    draft = Draft(links=["https://site.test/"])
-    apply_robots(draft, value, "MyBot")
-    assert (draft.verdict, draft.nofollow, draft.opt_out) == (verdict, nofollow, opt_out)
+    parsed = ParsedPage(links=["https://site.test/"])
+    apply_robots(parsed, value, "MyBot")
+    assert (parsed.verdict, parsed.nofollow, parsed.opt_out) == (verdict, nofollow, opt_out)
 
 
 def test_a_sitemap_marked_noindex_is_still_a_sitemap():
-    draft = Draft(verdict="sitemap")
-    apply_robots(draft, "noindex", "MyBot")
-    assert draft.verdict == "sitemap"
+    parsed = ParsedPage(verdict="sitemap")
+    apply_robots(parsed, "noindex", "MyBot")
+    assert parsed.verdict == "sitemap"

@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlround.config.model import Content
-from crawlround.parse import kinds
-from crawlround.parse.furniture import layout
-from crawlround.parse.html import read_html
-from crawlround.parse.markdown import to_markdown
-from crawlround.parse.text import finish
+from crawlround.parse.html.page import read_html
+from crawlround.parse.text import kinds
+from crawlround.parse.text.assembly import finish
+from crawlround.parse.text.boilerplate import layout
+from crawlround.parse.text.markdown import to_markdown
 from tests.support.pages import SITE, URL, draft_of, fingerprint_of
 from tests.support.web import prose
 
@@ -38,12 +38,12 @@ MENU = "".join(f'<li><a href="/{n}">Section number {n}</a></li>' for n in range(
     ],
 )
 def test_blocks(html, blocks, block_kinds):
-    draft = draft_of(html)
-    assert (draft.blocks, kinds.plain(draft.block_kinds)) == (blocks, block_kinds)
+    parsed = draft_of(html)
+    assert (parsed.blocks, kinds.plain(parsed.block_kinds)) == (blocks, block_kinds)
 
 
 @pytest.mark.parametrize(
-    "furniture",
+    "boilerplate",
     [
         "<nav>{}</nav>",
         "<footer>{}</footer>",
@@ -61,11 +61,11 @@ def test_blocks(html, blocks, block_kinds):
     ],
 )
 @pytest.mark.parametrize("article", ["<p>{}</p>", "<main><p>{}</p></main>"])
-def test_marked_furniture_is_left_out_but_its_links_stay(furniture, article):
-    parts = "<body>", furniture.format("Buy now"), article.format(ARTICLE), furniture.format("<a href='/x'>Go</a>")
-    draft = draft_of("".join(parts))
-    assert draft.blocks == [ARTICLE]
-    assert f"{SITE}/x" in draft.links
+def test_marked_boilerplate_is_left_out_but_its_links_stay(boilerplate, article):
+    parts = "<body>", boilerplate.format("Buy now"), article.format(ARTICLE), boilerplate.format("<a href='/x'>Go</a>")
+    parsed = draft_of("".join(parts))
+    assert parsed.blocks == [ARTICLE]
+    assert f"{SITE}/x" in parsed.links
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_marked_furniture_is_left_out_but_its_links_stay(furniture, article):
         "<div><a href='/'>{other}</a></div><div role='main'>{article}</div>",
     ],
 )
-def test_furniture_longer_than_the_article_is_left_out(page):
+def test_boilerplate_longer_than_the_article_is_left_out(page):
     assert draft_of(page.format(other=OTHER, article=ARTICLE)).blocks == [ARTICLE]
 
 
@@ -104,15 +104,15 @@ def test_furniture_longer_than_the_article_is_left_out(page):
 )
 def test_an_article_survives_its_wrapper(page):
     html = f"<p>Welcome</p><nav><ul>{MENU}</ul></nav>" + page.format(f"<p>{ARTICLE}</p>")
-    draft = draft_of(html)
-    assert ARTICLE in draft.blocks
-    assert "Section number 1" not in draft.blocks
+    parsed = draft_of(html)
+    assert ARTICLE in parsed.blocks
+    assert "Section number 1" not in parsed.blocks
 
 
 def test_unmarked_menus_around_prose_are_left_out():
     line = "<a href=/a>Imprint</a> | <a href=/b>Contact</a> | <a href=/c>Privacy</a>"
-    draft = draft_of(f"<ul>{MENU}</ul><p><b>Note</b></p><p>{ARTICLE}</p><div>{line}</div>")
-    assert (draft.blocks, draft.emphasis) == (["Note", ARTICLE], [(0, 1, "Note")])
+    parsed = draft_of(f"<ul>{MENU}</ul><p><b>Note</b></p><p>{ARTICLE}</p><div>{line}</div>")
+    assert (parsed.blocks, parsed.emphasis) == (["Note", ARTICLE], [(0, 1, "Note")])
 
 
 @pytest.mark.parametrize("page", ["<ul>{menu}</ul><p>An index.", "<p>{other}<h2>Contents</h2><ul>{menu}</ul>"])
@@ -120,11 +120,11 @@ def test_lists_of_links_that_are_content_stay(page):
     assert "Section number 1" in draft_of(page.format(menu=MENU, other=OTHER)).blocks
 
 
-def test_a_page_of_nothing_but_furniture_keeps_it():
+def test_a_page_of_nothing_but_boilerplate_keeps_it():
     assert draft_of("<nav>Contents</nav>").blocks == ["Contents"]
 
 
-def test_furniture_stays_on_request():
+def test_boilerplate_stays_on_request():
     assert read_html("<nav>a</nav><p>b", URL, Content(), "bot", boilerplate=False).blocks == ["a", "b"]
 
 
@@ -143,8 +143,8 @@ def test_furniture_stays_on_request():
     ],
 )
 def test_site_rules(html, rules, blocks, paths):
-    draft = draft_of(f"<title>T</title>{html}", **rules)
-    assert (draft.title, draft.blocks, draft.links) == ("T", blocks, [SITE + path for path in paths])
+    parsed = draft_of(f"<title>T</title>{html}", **rules)
+    assert (parsed.title, parsed.blocks, parsed.links) == ("T", blocks, [SITE + path for path in paths])
 
 
 NOTICE = "<h1>Sorry</h1><p>Please enable JavaScript. " + "This site does not work in a browser without it. " * 6
@@ -185,11 +185,11 @@ _PIECES = [form.format(tag) for tag in _TAGS.split() for form in ("<{}>", "</{}>
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from([*_PIECES, "\n\n", "<i style=font-weight:bold>"]) | st.text(max_size=5), max_size=40))
 def test_any_markup_gives_a_sound_draft(pieces):
-    draft = draft_of("".join(pieces))
-    text = finish(draft, frozenset())
-    assert len(draft.blocks) == len(draft.block_kinds)
-    assert all(block.strip() for block in draft.blocks)
-    assert "\0" not in text.text + "".join(draft.anchors) + (draft.title or "")
+    parsed = draft_of("".join(pieces))
+    text = finish(parsed, frozenset())
+    assert len(parsed.blocks) == len(parsed.block_kinds)
+    assert all(block.strip() for block in parsed.blocks)
+    assert "\0" not in text.text + "".join(parsed.anchors) + (parsed.title or "")
     assert len(text.outline) == (len(text.text.split("\n\n")) if text.text else 0)
     assert bool(to_markdown(text.text, text.outline)) == bool(text.text)
-    assert all(-(2**63) <= key < 2**63 for key in [*fingerprint_of(draft)[:3], *layout(draft)[0]])
+    assert all(-(2**63) <= key < 2**63 for key in [*fingerprint_of(parsed)[:3], *layout(parsed)[0]])

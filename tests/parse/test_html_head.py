@@ -49,8 +49,8 @@ def test_what_a_page_states(html, field, value):
 
 @pytest.mark.parametrize("content", ["0;url=/next", "0; URL='/next'", "0.5,url = /next", "3 /next", "30; url=/next"])
 def test_refresh_of_a_signpost_is_a_redirect(content):
-    draft = draft_of(f'<meta content="{content}" http-equiv=Refresh><p>We have moved.')
-    assert (draft.verdict, draft.redirect) == ("redirect", f"{SITE}/next")
+    parsed = draft_of(f'<meta content="{content}" http-equiv=Refresh><p>We have moved.')
+    assert (parsed.verdict, parsed.redirect) == ("redirect", f"{SITE}/next")
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_refresh_of_a_signpost_is_a_redirect(content):
     ],
 )
 def test_other_refreshes_leave_the_page_a_document(head, paths):
-    draft = draft_of(f"{head}<p>{prose(1)}")
-    assert (draft.verdict, draft.links) == ("document", [SITE + path for path in paths])
+    parsed = draft_of(f"{head}<p>{prose(1)}")
+    assert (parsed.verdict, parsed.links) == ("document", [SITE + path for path in paths])

@@ -1,16 +1,16 @@
-from crawlround.parse.html_limits import MAX_ATTRIBUTES, MAX_TAGS, parse, within_limits
+from crawlround.parse.html.limits import MAX_ATTRIBUTES, MAX_TAGS, parse, within_limits
 from tests.support.pages import SITE, draft_of
 
 
 def test_endless_nesting_is_cut_and_what_came_before_is_kept():
-    draft = draft_of("<p>Before <a href=/a>it</a></p>" + "<div>" * 300_000 + "after")
-    assert (draft.blocks, draft.links) == (["Before it"], [f"{SITE}/a"])
-    assert "nest" in draft.reason
+    parsed = draft_of("<p>Before <a href=/a>it</a></p>" + "<div>" * 300_000 + "after")
+    assert (parsed.blocks, parsed.links) == (["Before it"], [f"{SITE}/a"])
+    assert "nest" in parsed.reason
 
 
 def test_text_deep_in_unclosed_tags_is_kept():
-    draft = draft_of("".join(f"<div><font>w{n} " for n in range(1500)))
-    assert (" ".join(draft.blocks).split(), draft.reason) == ([f"w{n}" for n in range(1500)], None)
+    parsed = draft_of("".join(f"<div><font>w{n} " for n in range(1500)))
+    assert (" ".join(parsed.blocks).split(), parsed.reason) == ([f"w{n}" for n in range(1500)], None)
 
 
 def test_a_long_table_with_unclosed_tags_is_whole():

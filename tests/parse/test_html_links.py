@@ -1,6 +1,6 @@
 import pytest
 
-from crawlround.parse.html_links import MAX_LINKS
+from crawlround.parse.html.links import MAX_LINKS
 from tests.support.pages import SITE, draft_of
 
 
@@ -19,8 +19,8 @@ from tests.support.pages import SITE, draft_of
     ],
 )
 def test_links(html, links):
-    draft = draft_of(html)
-    assert list(zip(draft.links, draft.anchors, strict=True)) == [(SITE + path, text) for path, text in links.items()]
+    parsed = draft_of(html)
+    assert list(zip(parsed.links, parsed.anchors, strict=True)) == [(SITE + path, text) for path, text in links.items()]
 
 
 def test_a_link_is_nofollow_only_if_it_always_is():
@@ -29,5 +29,5 @@ def test_a_link_is_nofollow_only_if_it_always_is():
 
 
 def test_links_past_the_limit_are_cut_with_a_reason():
-    draft = draft_of("".join(f"<a href=/{n}>x</a>" for n in range(MAX_LINKS + 1)))
-    assert (len(draft.links), draft.verdict, draft.reason) == (MAX_LINKS, "document", "cut after 50,000 links")
+    parsed = draft_of("".join(f"<a href=/{n}>x</a>" for n in range(MAX_LINKS + 1)))
+    assert (len(parsed.links), parsed.verdict, parsed.reason) == (MAX_LINKS, "document", "cut after 50,000 links")

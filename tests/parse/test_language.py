@@ -1,6 +1,6 @@
 import pytest
 
-from crawlround.parse.language import guess_language
+from crawlround.parse.text.language import guess_language
 
 
 @pytest.mark.parametrize(

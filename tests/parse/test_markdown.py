@@ -3,7 +3,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from crawlround.parse.markdown import to_markdown
+from crawlround.parse.text.markdown import to_markdown
 from tests.support.pages import text_of
 
 

@@ -42,16 +42,16 @@ def folder(tmp_path_factory):
 
 
 def test_a_page_is_the_same_however_it_was_packed():
-    draft = read(gzip.compress(PAGE), HTML, ("content-encoding", "gzip"))
-    assert draft == read(PAGE, HTML) == read(PAGE)
-    assert (draft.verdict, draft.title, draft.content_type, draft.charset) == (
+    parsed = read(gzip.compress(PAGE), HTML, ("content-encoding", "gzip"))
+    assert parsed == read(PAGE, HTML) == read(PAGE)
+    assert (parsed.verdict, parsed.title, parsed.content_type, parsed.charset) == (
         "document",
         "Rivers",
         "text/html",
         "utf-8",
     )
-    assert draft.links == ["https://site.test/docs/next"]
-    assert draft.body_id != read(PAGE + b" ").body_id
+    assert parsed.links == ["https://site.test/docs/next"]
+    assert parsed.body_id != read(PAGE + b" ").body_id
 
 
 def test_a_second_content_type_keeps_the_charset_of_the_first():
@@ -59,9 +59,9 @@ def test_a_second_content_type_keeps_the_charset_of_the_first():
 
 
 def test_a_page_past_the_limit_is_cut_with_a_reason():
-    draft = read(gzip.compress(PAGE + b"<p>more words" * 10**6), fetch={"max_size": 10_000})
-    assert (draft.verdict, draft.reason) == ("document", "cut at 10,000 bytes (fetch.max_size)")
-    assert len(draft.blocks) < 1000
+    parsed = read(gzip.compress(PAGE + b"<p>more words" * 10**6), fetch={"max_size": 10_000})
+    assert (parsed.verdict, parsed.reason) == ("document", "cut at 10,000 bytes (fetch.max_size)")
+    assert len(parsed.blocks) < 1000
     assert "cut short" in read(truncated=True).reason
 
 
@@ -87,8 +87,8 @@ def test_other_formats_wait_for_tika():
     ids=["empty", "pdf", "docx", "fetch"],
 )
 def test_incomplete_documents(body, truncated, reason):
-    draft = read(body, truncated=truncated)
-    assert draft.verdict == "unreadable" and reason in draft.reason
+    parsed = read(body, truncated=truncated)
+    assert parsed.verdict == "unreadable" and reason in parsed.reason
 
 
 @pytest.mark.parametrize(
@@ -119,9 +119,9 @@ def test_header_signals(name, value, field, expected):
 def test_the_page_wins_over_its_headers_but_restrictions_add_up():
     page = b'<html lang="fr"><link rel=canonical href="/own"><meta name=robots content=noai><p>Bonjour'
     headers = ("content-language", "de"), ("link", "</other>; rel=canonical"), ("content-signal", "ai-train=no")
-    draft = read(page, *headers, content_signal="ai-train=no, search=no")
-    assert (draft.language, draft.canonical) == ("fr", "https://site.test/own")
-    assert draft.opt_out == ["noai", "ai-train=no", "search=no"]
+    parsed = read(page, *headers, content_signal="ai-train=no, search=no")
+    assert (parsed.language, parsed.canonical) == ("fr", "https://site.test/own")
+    assert parsed.opt_out == ["noai", "ai-train=no", "search=no"]
 
 
 def read_json(body, folder):
@@ -131,9 +131,14 @@ def read_json(body, folder):
 
 def test_a_users_parser(folder):
     result = {"text": "a <b>\n\nc\ud800", "title": "T", "links": ["x?a&copy", "mailto:a"], "metadata": {"n": 1}}
-    draft = read_json(json.dumps(result).encode(), folder)
-    assert (draft.verdict, draft.title, draft.blocks, draft.metadata) == ("document", "T", ["a <b>", "c?"], {"n": "1"})
-    assert (draft.links, draft.content_type) == (["https://site.test/docs/x?a&copy"], "application/json")
+    parsed = read_json(json.dumps(result).encode(), folder)
+    assert (parsed.verdict, parsed.title, parsed.blocks, parsed.metadata) == (
+        "document",
+        "T",
+        ["a <b>", "c?"],
+        {"n": "1"},
+    )
+    assert (parsed.links, parsed.content_type) == (["https://site.test/docs/x?a&copy"], "application/json")
 
 
 @pytest.mark.parametrize(
@@ -147,8 +152,8 @@ def test_a_users_parser(folder):
     ],
 )
 def test_a_users_parser_fails_only_its_page(folder, body, reason):
-    draft = read_json(body, folder)
-    assert draft.verdict == "unreadable" and reason in draft.reason
+    parsed = read_json(body, folder)
+    assert parsed.verdict == "unreadable" and reason in parsed.reason
 
 
 def test_a_users_parser_goes_by_the_bytes(folder):
@@ -170,15 +175,15 @@ def test_a_parser_that_is_no_function(folder):
     st.text(st.characters(max_codepoint=255)),
 )
 def test_no_content_trips_the_reader(start, rest, name, value):
-    draft = read(start + rest, HTML, (name, value))
-    assert draft is None or "could not be parsed" not in (draft.reason or "")
+    parsed = read(start + rest, HTML, (name, value))
+    assert parsed is None or "could not be parsed" not in (parsed.reason or "")
 
 
 @pytest.mark.parametrize("empty", ['<script src="a/b.js" />', "<title/>", "<textarea/>", '<iframe title="x"/>'])
 def test_an_empty_element_in_xhtml_does_not_swallow_the_page(empty):
     page = f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{empty}<p>The river</p><a href="/on">on</a></body></html>'
-    draft = read(page.encode(), ("content-type", "application/xhtml+xml"))
-    assert (draft.blocks[0], draft.links) == ("The river", ["https://site.test/on"])
+    parsed = read(page.encode(), ("content-type", "application/xhtml+xml"))
+    assert (parsed.blocks[0], parsed.links) == ("The river", ["https://site.test/on"])
 
 
 @pytest.mark.parametrize(("directive", "sources"), [("nofollow", 0), ("noindex", 1)])

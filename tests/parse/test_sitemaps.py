@@ -45,8 +45,13 @@ def read(body, kind="sitemap", content_type="text/html", headers=(), truncated=F
     ids=lambda value: ascii(value)[:50],
 )
 def test_sitemaps_as_sites_write_them(body, kind):
-    draft = read(body, kind)
-    assert (draft.verdict, draft.links, draft.anchors, draft.link_dates) == ("sitemap", [A, B], ["", ""], [None, None])
+    parsed = read(body, kind)
+    assert (parsed.verdict, parsed.links, parsed.anchors, parsed.link_dates) == (
+        "sitemap",
+        [A, B],
+        ["", ""],
+        [None, None],
+    )
 
 
 @pytest.mark.parametrize("written", ["&", "&amp;", "&#38;", "&#x26;", "<![CDATA[&]]>"])
@@ -60,25 +65,25 @@ def test_the_declared_encoding_beats_a_servers_default():
 
 
 def test_entities_are_not_expanded():
-    draft = read(f'<!DOCTYPE urlset [<!ENTITY e "expanded">]><urlset><url><loc>{A}&e;</loc></url></urlset>')
-    assert draft.links == [f"{A}&e;"]
+    parsed = read(f'<!DOCTYPE urlset [<!ENTITY e "expanded">]><urlset><url><loc>{A}&e;</loc></url></urlset>')
+    assert parsed.links == [f"{A}&e;"]
 
 
 def test_dates():
-    draft = read(
+    parsed = read(
         f"<urlset><url><lastmod>2024-03-05</lastmod><loc>{A}</loc>"
         "<video:video><video:publication_date>2025-01-01</video:publication_date></video:video></url>"
         f"<url><loc>{B}</loc><n:news><n:publication_date>2024-03-05T00:01Z</n:publication_date></n:news></url>"
         f"<url><loc>/c</loc><lastmod>never</lastmod></url><url><loc>{A}</loc></url></urlset>"
     )
-    assert draft.link_dates == [DAY, DAY + 60, None]
+    assert parsed.link_dates == [DAY, DAY + 60, None]
 
 
 @pytest.mark.parametrize("entry", ["sitemap", "url"])
 def test_an_index_gives_sources(entry):
     rows = "".join(f"<{entry}><loc>{url}</loc></{entry}>" for url in (A, f"{SITE}/map", B, A))
-    draft = read(f"<sitemapindex>{rows}</sitemapindex>")
-    assert (draft.verdict, draft.links, draft.sources) == ("sitemap", [], [(A, "sitemap"), (B, "sitemap")])
+    parsed = read(f"<sitemapindex>{rows}</sitemapindex>")
+    assert (parsed.verdict, parsed.links, parsed.sources) == ("sitemap", [], [(A, "sitemap"), (B, "sitemap")])
 
 
 def test_text_sitemap():
@@ -108,8 +113,8 @@ def test_text_sitemap():
     ids=["rss2", "rss1", "atom"],
 )
 def test_feeds(body, kind):
-    draft = read(body, kind)
-    assert (draft.verdict, draft.links, draft.link_dates) == ("feed", [A, B], [DAY, None])
+    parsed = read(body, kind)
+    assert (parsed.verdict, parsed.links, parsed.link_dates) == ("feed", [A, B], [DAY, None])
 
 
 def test_a_sitemap_inside_a_page_template():
@@ -118,33 +123,33 @@ def test_a_sitemap_inside_a_page_template():
 
 def test_an_html_site_map_gives_its_followable_links():
     page = '<html><meta name=robots content=noindex><a href="/a">A</a><a rel=nofollow href="/b">B</a>'
-    draft = read(page)
-    assert (draft.verdict, draft.links, draft.link_dates, draft.blocks) == ("sitemap", [A], [None], [])
+    parsed = read(page)
+    assert (parsed.verdict, parsed.links, parsed.link_dates, parsed.blocks) == ("sitemap", [A], [None], [])
     assert read(page, headers=[("x-robots-tag", "nofollow")]).links == []
 
 
 def test_a_sitemap_marked_noindex_is_still_read():
-    draft = read(PLAIN, headers=[("x-robots-tag", "noindex, nofollow")])
-    assert (draft.verdict, draft.links, draft.nofollow) == ("sitemap", [A, B], [])
+    parsed = read(PLAIN, headers=[("x-robots-tag", "noindex, nofollow")])
+    assert (parsed.verdict, parsed.links, parsed.nofollow) == ("sitemap", [A, B], [])
 
 
 @pytest.mark.parametrize("body", [b"", b"Not found", b"%PDF-1.4\n", b"<error>no</error>"])
 def test_anything_else_is_unreadable(body):
-    draft = read(body, content_type="text/plain")
-    assert draft.verdict == "unreadable" and "not a sitemap" in draft.reason
+    parsed = read(body, content_type="text/plain")
+    assert parsed.verdict == "unreadable" and "not a sitemap" in parsed.reason
 
 
 def test_a_packed_sitemap_may_outgrow_the_page_limit():
     body = gzip.compress(PLAIN.replace("</url>", "</url>" + " " * 200_000).encode(), mtime=0)
-    draft = read(body, fetch={"max_size": 100_000})
-    assert (draft.links, draft.reason) == ([A, B], None)
+    parsed = read(body, fetch={"max_size": 100_000})
+    assert (parsed.links, parsed.reason) == ([A, B], None)
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ENTRIES", 1), ("MAX_TAGS", 6)])
 def test_limits(monkeypatch, limit, value):
     monkeypatch.setattr(sitemaps, limit, value)
-    draft = read(PLAIN)
-    assert draft.links == [A] and draft.reason.startswith(f"cut at {value} ")
+    parsed = read(PLAIN)
+    assert parsed.links == [A] and parsed.reason.startswith(f"cut at {value} ")
 
 
 PIECES = [
@@ -165,5 +170,5 @@ PIECES = [
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES)))
 def test_any_soup_of_tags_is_read(pieces):
-    draft = sitemaps.read_listing("<urlset>" + "".join(pieces), SITE + "/")
-    assert len(set(draft.links)) == len(draft.anchors) == len(draft.link_dates)
+    parsed = sitemaps.read_listing("<urlset>" + "".join(pieces), SITE + "/")
+    assert len(set(parsed.links)) == len(parsed.anchors) == len(parsed.link_dates)

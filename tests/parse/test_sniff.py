@@ -1,6 +1,7 @@
 import pytest
 
-from crawlround.parse.sniff import media_type, sniff
+from crawlround.parse.sniff import sniff
+from crawlround.web.media_types import media_type
 from tests.support import documents
 
 BINARY, HTML = "application/octet-stream", "text/html"

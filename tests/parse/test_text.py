@@ -1,5 +1,5 @@
-from crawlround.parse.model import Draft
-from crawlround.parse.text import finish
+from crawlround.parse.model import ParsedPage
+from crawlround.parse.text.assembly import finish
 from tests.support.pages import weights_of
 
 
@@ -17,7 +17,7 @@ def test_emphasis_spans_blocks_and_ends():
     assert weights_of("<b><p>a</p><p>b</p></b><p>c") == {"a": 2, "b": 2, "c": 1}
 
 
-def test_no_terms_from_furniture_parts_of_words_or_endless_words():
+def test_no_terms_from_boilerplate_parts_of_words_or_endless_words():
     assert weights_of(f"<nav><b>menu</b></nav><p><b>W</b>ord {'x' * 200}") == {"word": 1}
 
 
@@ -26,5 +26,5 @@ def test_a_bold_part_of_a_word_adds_nothing_to_a_word_of_the_title():
 
 
 def test_a_draft_without_kinds_is_paragraphs():
-    text = finish(Draft(blocks=["a", "b\n\nc"]), frozenset())
+    text = finish(ParsedPage(blocks=["a", "b\n\nc"]), frozenset())
     assert (text.text, text.outline) == ("a\n\nb\n\nc", "pp+")

@@ -16,10 +16,11 @@ import requests
 
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
-from crawlround.parse import tika_client, tika_server
 from crawlround.parse.model import Capture
 from crawlround.parse.reader import Reader
-from crawlround.parse.tika_server import TikaServer
+from crawlround.parse.tika import client as tika_client
+from crawlround.parse.tika import server as tika_server
+from crawlround.parse.tika.server import TikaServer
 from tests.support import documents
 from tests.support.ports import reserve_port
 
@@ -47,8 +48,8 @@ def test_a_document_that_exhausts_tika_fails_alone(monkeypatch):
     monkeypatch.setenv("CRAWLROUND_TIKA_JAVA_OPTIONS", "-Xmx48m")
     before = servers()
     with reader() as own:
-        draft = own.read_with_tika(Capture(URL, [], documents.docx("word", title="x" * 60_000_000)))
-        assert (draft.verdict, draft.reason) == ("unreadable", "Tika crashed on it 2 times")
+        parsed = own.read_with_tika(Capture(URL, [], documents.docx("word", title="x" * 60_000_000)))
+        assert (parsed.verdict, parsed.reason) == ("unreadable", "Tika crashed on it 2 times")
         assert own.read_with_tika(text("next")).blocks == ["next"]
     assert servers() == before
 

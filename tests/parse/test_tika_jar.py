@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from crawlround.errors import CrawlError
-from crawlround.parse import tika_jar
+from crawlround.parse.tika import jar as tika_jar
 
 
 @pytest.fixture

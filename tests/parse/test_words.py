@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawlround.parse.words import index_words
+from crawlround.parse.text.words import index_words
 
 
 def split_words(*passages):

@@ -4,9 +4,9 @@ import gzip
 import json
 from datetime import UTC, datetime
 
-from crawlround.stages.model import Order
-from crawlround.stages.purge import purge
-from crawlround.store.verify import verify
+from crawlround.reports.verify import verify
+from crawlround.run.purge import purge
+from crawlround.work.request import RoundRequest
 from tests.support.pywb import pywb as pywb
 from tests.support.upkeep import ALWAYS_DUE, checked_records, files_of
 from tests.support.web import html, prose, response
@@ -68,7 +68,7 @@ def test_a_backfill_builds_the_past_from_the_archive_and_keeps_what_is_newer(web
     crawl.configure(seeds=[site.url("/live"), site.url()], backfill={"missing": "archive", "archive": timegate})
 
     def backfill(day):
-        return crawl.carry_out(Order(backfill=True, logical_date=moment(day))).action
+        return crawl.carry_out(RoundRequest(backfill=True, logical_date=moment(day))).action
 
     def held():
         return {url: (row["text"], row["fetched_at"]) for url, row in crawl.documents.items()}

@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from crawlround.stages import compact
-from crawlround.stages.purge import purge
-from crawlround.store import blocks
-from crawlround.store.verify import verify
+from crawlround.reports.verify import verify
+from crawlround.run.purge import purge
+from crawlround.store import blocklist
+from crawlround.upkeep import compaction
 from tests.support.ports import reserve_port
 from tests.support.upkeep import ALWAYS_DUE, exported
 from tests.support.web import html, prose, response
@@ -50,8 +50,8 @@ def edit(chance, site, path, urls):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CHANGE_FEED_SEEDS", "2"))))
 def test_the_feed_leads_to_the_documents(web, new_crawl, monkeypatch, seed):
-    monkeypatch.setattr(compact, "DUE_AT", 3)
-    monkeypatch.setattr(compact, "_WORTH_AT", 2)
+    monkeypatch.setattr(compaction, "DUE_AT", 3)
+    monkeypatch.setattr(compaction, "_WORTH_AT", 2)
     chance, sites = random.Random(seed), [web.site(port=reserve_port()) for _ in range(2)]
     urls = [site.url(path) for site in sites for path in PATHS]
     for site in sites:
@@ -66,7 +66,7 @@ def test_the_feed_leads_to_the_documents(web, new_crawl, monkeypatch, seed):
             crawl.configure(sites={site.host: {}})
         elif event == "purge":
             purge(crawl.settings, site.host)
-            blocks.unblock(crawl.store.files, site.host)
+            blocklist.unblock(crawl.store.files, site.host)
         elif event == "scope":
             crawl.configure(scope={"exclude": [chance.choice(PATHS) + "$"]}).run(1)
             crawl.configure(scope={"exclude": []})

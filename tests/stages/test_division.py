@@ -6,14 +6,15 @@ from collections import Counter
 import pytest
 
 from crawlround.ids import text_id
-from crawlround.parse.furniture import SAMPLE
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages
-from crawlround.stages.shares import read_share, share_out
-from crawlround.stages.work import Work, by_part
-from crawlround.store.files import LocalFiles
+from crawlround.parse.text.boilerplate import SAMPLE
+from crawlround.run.rounds import held_stages
+from crawlround.stages.parse.shares import read_share, share_out
+from crawlround.store.fs.local import LocalFiles
 from crawlround.store.parquet import read_matching, read_rows, write_rows
 from crawlround.store.schemas import OUTCOMES
+from crawlround.work.context import by_part
+from crawlround.work.plan import Work
+from crawlround.work.request import RoundRequest
 from tests.support.web import Stream, prose, response
 
 
@@ -24,7 +25,7 @@ def staged_files(crawl, stage, table):
 def hosts_by_task(crawl):
     with held_stages(crawl.settings) as held:
         held.engine.slots = 2
-        held.generate(Order())
+        held.generate(RoundRequest())
     tasks = by_part(staged_files(crawl, "generate", "fetch_list")).values()
     rows = [read_rows(crawl.store.files, paths) for paths in tasks]
     return sorted(sorted({row["url"].split("/")[2].partition(":")[0] for row in task}) for task in rows)
@@ -46,7 +47,7 @@ def test_one_machine_fetches_in_several_tasks_only_without_delays_or_doubt(web, 
         crawl.configure(seeds=[*seeds, web.site("d.test").url()])
     if case == "a delay":
         crawl.configure(sites={"c.test": {"politeness": {"delay": 0.01}}})
-    monkeypatch.setattr("crawlround.stages.fetch_list._WORTH_A_TASK", 7 if case == "few pages" else 6)
+    monkeypatch.setattr("crawlround.stages.generate.fetch_list._WORTH_A_TASK", 7 if case == "few pages" else 6)
     tasks = hosts_by_task(crawl)
     assert len(tasks) == (2 if case == "certain" else 1)
     assert any({"a.test", "b.test"} <= set(hosts) for hosts in tasks)
@@ -62,7 +63,7 @@ def test_only_pages_that_can_enter_the_sample_are_laid_out(web, new_crawl):
     site.pages(*paths)
     crawl = new_crawl([site.url(path) for path in paths], round={"size": 2 * SAMPLE}).run(1)
     last_sampled = max(row["hash"] for row in crawl.rows("layouts"))
-    crawl.carry_out(Order(), ["fetch", "parse"])
+    crawl.carry_out(RoundRequest(), ["fetch", "parse"])
     laid_out = {row["hash"] for row in read_rows(crawl.store.files, staged_files(crawl, "parse", "seen_layouts"))}
     assert laid_out
     assert max(laid_out) < last_sampled
@@ -71,7 +72,7 @@ def test_only_pages_that_can_enter_the_sample_are_laid_out(web, new_crawl):
     assert sorted(row["hash"] for row in crawl.rows("layouts"))[:SAMPLE] == lowest
 
 
-def test_pages_outside_the_sample_still_lose_their_furniture(web, new_crawl):
+def test_pages_outside_the_sample_still_lose_their_boilerplate(web, new_crawl):
     site, banner = web.site(), prose("banner", 20)
     paths = sorted((f"/{n}" for n in range(SAMPLE + 3)), key=lambda path: text_id(site.url(path)))
     for path in paths:

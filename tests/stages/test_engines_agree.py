@@ -1,6 +1,6 @@
 import time
 
-from crawlround.stages.overview import load_overview
+from crawlround.reports.overview import load_overview
 from crawlround.store.schemas import TABLES
 from tests.support.documents import pdf
 from tests.support.web import html, prose, response

@@ -5,9 +5,9 @@ import time
 import pytest
 
 from crawlround.fetch.model import Secret
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages
-from crawlround.store.blocks import block, unblock
+from crawlround.run.rounds import held_stages
+from crawlround.store.blocklist import block, unblock
+from crawlround.work.request import RoundRequest
 from tests.support.web import html, prose, response
 
 SOON = {"after": 0.001, "adaptive": False}
@@ -80,7 +80,7 @@ def test_a_block_that_began_within_a_round_can_be_undone(web, new_crawl):
     site = graph(web, a="")
     crawl = new_crawl([site.url("/a")])
     with held_stages(crawl.settings) as held:
-        commit = held.generate(Order()).commit
+        commit = held.generate(RoundRequest()).commit
         block(crawl.store.files, site.host)
         held.run("fetch", commit)
     unblock(crawl.store.files, site.host)

@@ -1,13 +1,13 @@
-from crawlround.stages import lease
-from crawlround.store.files import LocalFiles
+from crawlround.store.fs.local import LocalFiles
+from crawlround.work import leases
 
 
 def test_the_last_taker_holds_a_lease(tmp_path, monkeypatch):
-    monkeypatch.setattr(lease, "HANDOVER", 0)
+    monkeypatch.setattr(leases, "HANDOVER", 0)
     files = LocalFiles(str(tmp_path))
-    taken = [lease.take_over(files, "leases/0") for _ in range(12)]
+    taken = [leases.take_over(files, "leases/0") for _ in range(12)]
     assert [resumed for _, resumed in taken] == [False] + [True] * 11
     assert [each.is_held() for each, _ in taken] == [False] * 11 + [True]
     files.remove("leases/0")
-    assert lease.Lease.take(files, "leases/0").is_held()
+    assert leases.Lease.take(files, "leases/0").is_held()
     assert not any(each.is_held() for each, _ in taken)

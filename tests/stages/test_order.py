@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from crawlround.stages import fetch_list
+from crawlround.stages.generate import fetch_list
 from tests.support.web import response
 
 SOON = {"after": 0.001, "adaptive": False}

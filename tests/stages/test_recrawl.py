@@ -121,7 +121,7 @@ def test_a_canonical_that_names_the_home_page_makes_no_duplicate(web, new_crawl,
     assert len(new_crawl([site.url(home)]).run().documents) == 2
 
 
-def test_furniture_is_remembered_across_rounds(web, new_crawl):
+def test_boilerplate_is_remembered_across_rounds(web, new_crawl):
     site, notice = web.site(), prose("notice", 200)
     for number in range(7):
         site.serve(f"/{number}", f"<div>{notice}</div><div>{prose(number, 60)}</div>")

@@ -1,7 +1,7 @@
 import pytest
 
 from crawlround.errors import UsageError
-from crawlround.stages.model import Order
+from crawlround.work.request import RoundRequest
 from tests.support.web import prose
 
 SOON = {"after": 0.001, "adaptive": False}
@@ -68,7 +68,7 @@ def test_logical_dates_choose_between_crawling_replaying_and_skipping(web, new_c
     crawl = new_crawl([site.url()], backfill={"missing": "skip"})
 
     def action(run, date, **more):
-        return crawl.carry_out(Order(run=run, logical_date=date, **more)).action
+        return crawl.carry_out(RoundRequest(run=run, logical_date=date, **more)).action
 
     assert action("first", 100.0, replay_if_crawled=True) == "crawl"
     assert action("its sequel", 100.0) == "crawl"
@@ -82,7 +82,7 @@ def test_a_replay_first_commits_what_an_interrupted_round_fetched(web, new_crawl
     site.page("/", ["/a"])
     site.page("/a")
     crawl = new_crawl([site.url()]).run(1)
-    crawl.carry_out(Order(), ["fetch"])
+    crawl.carry_out(RoundRequest(), ["fetch"])
     assert (crawl.replay(1).rounds, len(crawl.documents), site.asked) == (2, 2, ["/", "/a"])
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from crawlround.errors import CrawlError, StoreBusyError
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages
+from crawlround.run.rounds import held_stages
 from crawlround.store import lock
+from crawlround.work.request import RoundRequest
 from tests.support.crawls import LATER_STAGES
 from tests.support.web import html, prose, response
 
@@ -78,7 +78,7 @@ def test_running_each_stage_twice_changes_nothing(web, new_crawl):
     site = web.site()
     site.page("/", ["/a"])
     crawl = new_crawl([site.url()])
-    order = Order(run="one")
+    order = RoundRequest(run="one")
     with held_stages(crawl.settings) as stages:
         number = stages.generate(order).commit
         with pytest.raises(CrawlError, match="before `fetch`"):
@@ -96,7 +96,7 @@ def test_the_next_run_finishes_a_round_left_after_any_stage(web, new_crawl, fini
     site.page("/", ["/a"])
     site.page("/a")
     crawl = new_crawl([site.url()])
-    crawl.carry_out(Order(), LATER_STAGES[:finished])
+    crawl.carry_out(RoundRequest(), LATER_STAGES[:finished])
     assert crawl.run().statuses == {site.url(): "fetched", site.url("/a"): "fetched"}
     assert site.asked == ["/", "/a"]
 
@@ -105,7 +105,7 @@ def test_an_ousted_run_cannot_commit(web, new_crawl):
     site = web.site()
     site.page("/")
     crawl = new_crawl([site.url()])
-    number = crawl.carry_out(Order(), LATER_STAGES[:-1]).commit
+    number = crawl.carry_out(RoundRequest(), LATER_STAGES[:-1]).commit
     with held_stages(crawl.settings) as stages:
         lock.release(crawl.store, lock.holder(crawl.store))
         lock.acquire(crawl.store, lock.Owner("another", "dag"))
@@ -161,8 +161,8 @@ def test_work_that_another_release_began_is_done_again(web, new_crawl, monkeypat
     site.page("/")
     crawl = new_crawl([site.url()])
     with monkeypatch.context() as earlier:
-        earlier.setattr("crawlround.stages.work.WORK_LAYOUT", 0)
-        crawl.carry_out(Order(), stages)
+        earlier.setattr("crawlround.work.plan.WORK_LAYOUT", 0)
+        crawl.carry_out(RoundRequest(), stages)
     with held_stages(crawl.settings) as held, pytest.raises(CrawlError, match="another release"):
         held.run("pagerank" if "dedup" in stages else "parse", 1)
     assert list(crawl.run().documents) == [site.url()]

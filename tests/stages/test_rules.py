@@ -2,8 +2,8 @@
 
 import pytest
 
-from crawlround.stages.model import Order
-from crawlround.store.blocks import block, unblock
+from crawlround.store.blocklist import block, unblock
+from crawlround.work.request import RoundRequest
 from tests.support.web import html, prose, response
 
 
@@ -58,15 +58,15 @@ def test_a_new_seed_brings_in_the_links_to_its_host(web, new_crawl):
 def test_extra_seeds_stay(web, new_crawl):
     first, second = chain(web, 1), chain(web, 2)
     crawl = new_crawl([first.url("/a")])
-    crawl.carry_out(Order(extra_seeds=[second.url("/a")]))
+    crawl.carry_out(RoundRequest(extra_seeds=[second.url("/a")]))
     assert len(crawl.run().documents) == 3
 
 
 def test_extra_seeds_are_not_lost_to_an_interrupted_round(web, new_crawl):
     first, second = chain(web, 1), chain(web, 1)
     crawl = new_crawl([first.url("/a")])
-    crawl.carry_out(Order(run="killed"), ["fetch"])
-    crawl.carry_out(Order(run="next", extra_seeds=[second.url("/a")]))
+    crawl.carry_out(RoundRequest(run="killed"), ["fetch"])
+    crawl.carry_out(RoundRequest(run="next", extra_seeds=[second.url("/a")]))
     assert (len(crawl.documents), first.asked) == (2, ["/a"])
 
 

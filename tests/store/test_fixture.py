@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from crawlround.reports.verify import verify
 from crawlround.store.commits import FORMAT
-from crawlround.store.verify import verify
 from tests.support.crawls import Crawl
 from tests.support.old_stores import EXPORTS, FIXTURES, serve
 from tests.support.upkeep import ALWAYS_DUE, exported, files_that_hold

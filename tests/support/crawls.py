@@ -7,10 +7,10 @@ import yaml
 
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
-from crawlround.stages.model import Order
-from crawlround.stages.runner import held_stages, replay, run_rounds
+from crawlround.run.rounds import held_stages, replay, run_rounds
 from crawlround.store.commits import Store
 from crawlround.store.parquet import read_rows
+from crawlround.work.request import RoundRequest
 
 LATER_STAGES = ("dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge")
 
@@ -20,7 +20,7 @@ def spark_session():
     """One for the whole test run; engines join it."""
     from crawlround.engines.spark import SparkEngine
     from crawlround.engines.spark_settings import spark_conf
-    from crawlround.store.files import LocalFiles
+    from crawlround.store.fs.local import LocalFiles
 
     conf = spark_conf(Settings(seeds=["http://unused.test/"]), None, "local[2]", urls=0)
     return SparkEngine(
@@ -50,7 +50,7 @@ class Crawl:
         return self
 
     def replay(self, *rounds, **order):
-        return replay(self.settings, Order(replay_rounds=list(rounds), **order))
+        return replay(self.settings, RoundRequest(replay_rounds=list(rounds), **order))
 
     def carry_out(self, order, stages=LATER_STAGES):
         """As a DAG run would."""

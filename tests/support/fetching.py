@@ -10,7 +10,7 @@ from typing import Any
 from crawlround.config.model import Settings
 from crawlround.fetch.fetcher import fetch
 from crawlround.fetch.model import FetchJob, HostState, Item, Outcome, Segment
-from crawlround.fetch.warc import read_response
+from crawlround.warc.reader import read_response
 from tests.support.web import Request, Web
 
 AGENT = "kindbot/2.0 (+https://kindbot.test/)"

@@ -56,10 +56,10 @@ def before(owner, name, when=lambda *_: True, nth=1, act=die):
 
 def arrange(mishap):
     from crawlround.fetch import segments
-    from crawlround.parse.tika_client import TikaClient
-    from crawlround.stages import compact, purge_warcs
-    from crawlround.stages.work import Work
-    from crawlround.store.files import LocalFiles
+    from crawlround.parse.tika.client import TikaClient
+    from crawlround.store.fs.local import LocalFiles
+    from crawlround.upkeep import compaction, purge_warcs
+    from crawlround.work.plan import Work
 
     if mishap in STAGES:  # its files are written, and its marker is not
         before(Work, "publish", lambda work, stage, _: (work.commit, stage) == (2, mishap))
@@ -70,8 +70,8 @@ def arrange(mishap):
     elif mishap == "after the commit":
         before(LocalFiles, "remove", lambda files, _: files.exists("commits/00000002.json"))
     elif mishap == "compaction":
-        compact.DUE_AT = compact._WORTH_AT = 2
-        before(compact, "copy_rows", nth=3)
+        compaction.DUE_AT = compaction._WORTH_AT = 2
+        before(compaction, "copy_rows", nth=3)
     elif mishap == "clean-up":
         before(LocalFiles, "remove", lambda _, path: path.startswith("tables/state/00000001"))
     elif mishap == "third segment":  # its WARC file is in the store, and nothing lists it

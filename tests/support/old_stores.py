@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from crawlround.stages import compact
-from crawlround.stages.purge import purge
+from crawlround.run.purge import purge
 from crawlround.store.commits import FORMAT, commit_path
 from crawlround.store.parquet import read_rows, write_rows
 from crawlround.store.schemas import HISTORY
+from crawlround.upkeep import compaction
 from tests.support.crawls import Crawl
 from tests.support.upkeep import ALWAYS_DUE, exported
 from tests.support.web import Web, html, prose, response
@@ -50,7 +50,7 @@ def make(target):
         tempfile.TemporaryDirectory() as folder,
         Web() as web,
         patch("time.time", lambda: now() - shift),
-        patch.multiple(compact, DUE_AT=3, _WORTH_AT=2),
+        patch.multiple(compaction, DUE_AT=3, _WORTH_AT=2),
     ):
         kept, purged = serve(web)
         crawl = Crawl(Path(folder), web, [kept.url(), purged.url()], recrawl=ALWAYS_DUE).run(2)

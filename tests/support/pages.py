@@ -2,21 +2,21 @@
 
 from crawlround.config.model import Content
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
-from crawlround.parse.html import read_html
-from crawlround.parse.model import Draft, Text
-from crawlround.parse.terms import weigh
-from crawlround.parse.text import finish
+from crawlround.parse.html.page import read_html
+from crawlround.parse.model import ParsedPage, Text
+from crawlround.parse.text.assembly import finish
+from crawlround.parse.text.terms import weigh
 
 SITE = "https://site.test"
 URL = f"{SITE}/folder/page.html"
 
 
-def draft_of(html: str, **rules) -> Draft:
+def draft_of(html: str, **rules) -> ParsedPage:
     return read_html(html, URL, Content(**rules), "MyBot")
 
 
-def text_of(html: str, furniture: frozenset[int] = frozenset(), **rules) -> Text:
-    return finish(draft_of(html, **rules), furniture)
+def text_of(html: str, boilerplate: frozenset[int] = frozenset(), **rules) -> Text:
+    return finish(draft_of(html, **rules), boilerplate)
 
 
 def weights_of(html: str) -> dict[str, float]:
@@ -24,10 +24,10 @@ def weights_of(html: str) -> dict[str, float]:
     return dict(zip(terms[0].as_py(), weights[0].as_py(), strict=True))
 
 
-def fingerprint_of(draft: Draft, furniture: frozenset[int] = frozenset()) -> Fingerprint:
-    texts = [finish(draft, furniture)]
-    return fingerprints([draft], texts, weigh(texts))[0]
+def fingerprint_of(parsed: ParsedPage, boilerplate: frozenset[int] = frozenset()) -> Fingerprint:
+    texts = [finish(parsed, boilerplate)]
+    return fingerprints([parsed], texts, weigh(texts))[0]
 
 
-def keys_of(html: str, furniture: frozenset[int] = frozenset()) -> Fingerprint:
-    return fingerprint_of(draft_of(html), furniture)
+def keys_of(html: str, boilerplate: frozenset[int] = frozenset()) -> Fingerprint:
+    return fingerprint_of(draft_of(html), boilerplate)

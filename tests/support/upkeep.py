@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from fastwarc.warc import ArchiveIterator as FastIterator
 from warcio.archiveiterator import ArchiveIterator
 
-from crawlround.store.export import Export, export
+from crawlround.reports.export import Export, export
 
 ALWAYS_DUE = {"after": 0.001, "adaptive": False}
 

@@ -67,12 +67,12 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("--host", action="append", default=[], help="only this host; may be repeated")
     engine()
 
-    option = command("block", "care:block", "stop all requests to a host, even during a run")
+    option = command("block", "upkeep:block", "stop all requests to a host, even during a run")
     option("host", metavar="HOST")
     flag("--purge", "also remove its pages, from the WARC files too")
     flag("--undo", "lift the block")
 
-    command("verify", "care:verify", "check the store's commits, tables and WARC files")
+    command("verify", "upkeep:verify", "check the store's commits, tables and WARC files")
 
     option = command("pack", "pack:pack", "pack the Python libraries that a cluster's nodes need", takes_file=False)
     option("--out", metavar="PATH", default="environment.tar.gz", help="default: environment.tar.gz")

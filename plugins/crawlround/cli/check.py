@@ -14,7 +14,7 @@ from crawlround.config.seeds import read_seeds
 from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
 from crawlround.frontier.strategies import strategy_named
-from crawlround.frontier.urls import host_of
+from crawlround.web.urls import host_of
 
 MAX_DOUBTS = 20
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from crawlround.cli.terminal import counted, printable, tell
 from crawlround.config.loading import load
 from crawlround.errors import UsageError
-from crawlround.store import export as tables
+from crawlround.reports import export as tables
 from crawlround.store.commits import Store
 
 

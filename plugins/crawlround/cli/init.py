@@ -14,7 +14,7 @@ from crawlround.config.model import Settings
 from crawlround.config.seeds import parse_seed
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
-from crawlround.frontier.urls import folder_of, host_of, origin_of
+from crawlround.web.urls import folder_of, host_of, origin_of
 
 TEMPLATE = """\
 name: {name}  # names the store, and the DAG in Airflow

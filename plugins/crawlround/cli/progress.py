@@ -4,9 +4,9 @@ import sys
 import time
 
 from crawlround.cli.terminal import counted, tally, tell, tell_in_place, warn
-from crawlround.stages.model import Decision
-from crawlround.stages.runner import Watcher
+from crawlround.run.rounds import Watcher
 from crawlround.store.commits import Commit
+from crawlround.work.request import Decision
 
 LOG_EVERY = 15.0
 

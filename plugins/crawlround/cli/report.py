@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 from crawlround.cli.terminal import show, show_field, tally
 from crawlround.config.loading import load
-from crawlround.store import status as standing
-from crawlround.store import why as explaining
+from crawlround.reports import status as standing
+from crawlround.reports import why as explaining
 from crawlround.store.commits import Store
 
 
@@ -16,7 +16,7 @@ def status(arguments: Namespace) -> None:
     store = Store(settings.store)
     facts = {"name": settings.name, **standing.status(store), "fetching": None}
     if facts["running"]:
-        from crawlround.stages.work import fetch_progress
+        from crawlround.work.plan import fetch_progress
 
         if progress := fetch_progress(store):
             facts["fetching"] = {"done": progress[0], "total": progress[1]}

@@ -11,12 +11,13 @@ from crawlround.config.model import Settings
 from crawlround.config.seeds import read_seeds
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
-from crawlround.fetch.secrets import secrets_from_environment
-from crawlround.frontier.urls import parse_host
-from crawlround.stages import runner
-from crawlround.stages.model import Order
+from crawlround.fetch.auth.secrets import secrets_from_environment
+from crawlround.reports.status import iso_time
+from crawlround.run.rounds import replay as replay_rounds
+from crawlround.run.rounds import run_rounds
 from crawlround.store.commits import Commit, Store
-from crawlround.store.status import iso_time
+from crawlround.web.urls import parse_host
+from crawlround.work.request import RoundRequest
 
 MAX_SEEDS_EXPLAINED = 5
 
@@ -26,7 +27,7 @@ def run(arguments: Namespace) -> None:
     seeds = read_seeds(settings)
     for warning in seeds.warnings:
         progress.warn(warning)
-    commits = runner.run_rounds(
+    commits = run_rounds(
         settings,
         rounds=arguments.rounds,
         max_pages=arguments.max_pages,
@@ -57,12 +58,12 @@ def replay(arguments: Namespace) -> None:
     hosts = [parse_host(text) for text in arguments.host]
     if None in hosts:
         raise UsageError(f"--host {quoted(arguments.host[hosts.index(None)])} is not a host name.")
-    order = Order(
+    request = RoundRequest(
         replay_rounds=sorted(set(arguments.round)),
         replay_since=None if arguments.round else arguments.since or 0.0,
         replay_hosts=[host for host in hosts if host],
     )
-    runner.replay(settings, order, Progress())
+    replay_rounds(settings, request, Progress())
     show(_summary(store.latest()))
 
 
@@ -81,7 +82,7 @@ def _summary(commit: Commit) -> str:
 
 
 def _explain_empty_corpus(store: Store, settings: Settings, seeds: list[str]) -> None:
-    from crawlround.store.why import why
+    from crawlround.reports.why import why
 
     warn("no seed has yielded a document.")
     for seed in seeds[:MAX_SEEDS_EXPLAINED]:

@@ -15,12 +15,12 @@ from crawlround.config.text import quoted
 from crawlround.errors import UsageError
 from crawlround.fetch.fetcher import fetch
 from crawlround.fetch.model import FetchJob, Item, Outcome, Segment
-from crawlround.fetch.warc import read_response
-from crawlround.frontier.urls import origin_of
-from crawlround.parse.markdown import to_markdown
-from crawlround.parse.model import Capture, Draft
+from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.reader import Reader
-from crawlround.parse.text import finish
+from crawlround.parse.text.assembly import finish
+from crawlround.parse.text.markdown import to_markdown
+from crawlround.warc.reader import read_response
+from crawlround.web.urls import origin_of
 
 TIME_LIMIT = 3 * MINUTE
 MAX_HOPS = 10
@@ -37,11 +37,11 @@ def try_url(arguments: Namespace) -> None:
             last, capture = trial.fetch(url)
             url = last.location if last.result == "redirect" else None
             if capture:
-                draft = reader.read(capture) or reader.read_with_tika(capture)
-                if url := draft.redirect:
+                parsed = reader.read(capture) or reader.read_with_tika(capture)
+                if url := parsed.redirect:
                     show_field("refreshes to", url)
                 else:
-                    _show_draft(draft, arguments.markdown)
+                    _show_page(parsed, arguments.markdown)
             elif "allow_private" in (last.reason or ""):
                 show_field("note", "For this command, give the range with --allow-private.")
 
@@ -111,17 +111,17 @@ class _Trial:
         show_field("redirects to", outcome.location)
 
 
-def _show_draft(draft: Draft, as_markdown: bool) -> None:
-    show_field("verdict", f"{draft.verdict} ({draft.reason})" if draft.reason else draft.verdict)
+def _show_page(parsed: ParsedPage, as_markdown: bool) -> None:
+    show_field("verdict", f"{parsed.verdict} ({parsed.reason})" if parsed.reason else parsed.verdict)
     for name in ("content_type", "charset", "title", "description", "language", "published", "canonical"):
-        show_field(name.replace("_", " "), getattr(draft, name))
-    show_field("opts out", *draft.opt_out)
-    show_field("announces", *(f"{kind} {url}" for url, kind in draft.sources))
-    if draft.verdict == "document":
-        text = finish(draft, frozenset())
+        show_field(name.replace("_", " "), getattr(parsed, name))
+    show_field("opts out", *parsed.opt_out)
+    show_field("announces", *(f"{kind} {url}" for url, kind in parsed.sources))
+    if parsed.verdict == "document":
+        text = finish(parsed, frozenset())
         show("\nText (a crawl also drops the blocks that repeat across the site):\n")
         show(to_markdown(text.text, text.outline) if as_markdown else text.text)
-    show(f"\n{counted(len(draft.links), 'link')}")
-    nofollow, anchors = set(draft.nofollow), dict(enumerate(draft.anchors))
-    for index, link in enumerate(draft.links):
+    show(f"\n{counted(len(parsed.links), 'link')}")
+    nofollow, anchors = set(parsed.nofollow), dict(enumerate(parsed.anchors))
+    for index, link in enumerate(parsed.links):
         show(f"  {link}  {anchors.get(index, '')}{'  (nofollow)' if index in nofollow else ''}".rstrip())

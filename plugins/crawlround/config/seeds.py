@@ -10,7 +10,7 @@ from pathlib import Path
 from crawlround.config.model import Settings
 from crawlround.config.text import quoted, read_text
 from crawlround.errors import UsageError
-from crawlround.frontier.urls import host_of, normalise
+from crawlround.web.urls import host_of, normalise
 
 _SAMPLE_LINES = 200
 _HAS_SCHEME = re.compile(r"https?:", re.I).match

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from crawlround.config.imports import IMPORT_PATH
-from crawlround.frontier.urls import normalise, parse_host
+from crawlround.web.urls import normalise, parse_host
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 STRATEGIES = ("pagerank", "opic", "bfs", "dfs", "large-site", "newest")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawlround.dashboard import formats
-from crawlround.stages.model import STAGES
+from crawlround.work.request import STAGES
 
 Figures = Mapping[str, Any]
 Series = tuple[str, str, Callable[[Figures], float | None]]  # label, colour, its value in a round

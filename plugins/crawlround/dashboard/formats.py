@@ -2,7 +2,7 @@
 
 import math
 
-from crawlround.store.status import iso_time
+from crawlround.reports.status import iso_time
 
 NOTHING = "–"
 

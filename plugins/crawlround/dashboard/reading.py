@@ -10,15 +10,15 @@ import pyarrow as pa
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.ids import text_id
-from crawlround.stages.model import STAGES
-from crawlround.stages.overview import load_overview
-from crawlround.stages.work import Work, fetch_progress
-from crawlround.store.blocks import blocked_hosts
+from crawlround.reports.overview import load_overview
+from crawlround.reports.status import status
+from crawlround.reports.why import Explanation, why
+from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import read_rows
-from crawlround.store.status import status
 from crawlround.store.views import connect, rows
-from crawlround.store.why import Explanation, why
+from crawlround.work.plan import Work, fetch_progress
+from crawlround.work.request import STAGES
 
 ROUNDS_SHOWN = 60
 

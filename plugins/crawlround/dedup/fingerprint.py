@@ -8,8 +8,8 @@ from xxhash import xxh3_64_intdigest
 
 from crawlround.dedup.sketch import make_sketch
 from crawlround.ids import text_id
-from crawlround.parse.model import Draft, Text
-from crawlround.parse.terms import Terms
+from crawlround.parse.model import ParsedPage, Text
+from crawlround.parse.text.terms import Terms
 
 MIN_WORDS = 30  # shorter text is compared exactly, together with its title
 MIN_TELLING_WORDS = 5  # shorter text says nothing of what the body holds
@@ -24,23 +24,23 @@ class Fingerprint(NamedTuple):
     sketch: bytes | None
 
 
-def fingerprints(drafts: Sequence[Draft], texts: Sequence[Text], terms: Terms) -> list[Fingerprint]:
+def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], terms: Terms) -> list[Fingerprint]:
     vocabulary = terms.words.vocabulary.to_pylist()
     hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, vocabulary)), np.uint64, len(vocabulary))
     # Numbers are what most often differs between copies: dates, counters, prices. The sketch still sees them.
     is_number = np.fromiter(map(str.isdigit, vocabulary), bool, len(vocabulary))
     folded = _simhashes(hashes[terms.indexes], terms.weights * ~is_number[terms.indexes], terms.starts)
     return [
-        _fingerprint(draft, text, folded[number], hashes[terms.words.of(number)])
-        for number, (draft, text) in enumerate(zip(drafts, texts, strict=True))
+        _fingerprint(parsed, text, folded[number], hashes[terms.words.of(number)])
+        for number, (parsed, text) in enumerate(zip(parsed_pages, texts, strict=True))
     ]
 
 
-def _fingerprint(draft: Draft, text: Text, simhash: int, word_hashes: np.ndarray) -> Fingerprint:
-    titled = text_id(f"{draft.title or ''}\0{text.text}")
-    digest = text_id(f"{titled} {sorted(draft.opt_out)}") if draft.opt_out else titled  # an opt-out is a change too
+def _fingerprint(parsed: ParsedPage, text: Text, simhash: int, word_hashes: np.ndarray) -> Fingerprint:
+    titled = text_id(f"{parsed.title or ''}\0{text.text}")
+    digest = text_id(f"{titled} {sorted(parsed.opt_out)}") if parsed.opt_out else titled  # an opt-out is a change too
     if len(word_hashes) < MIN_TELLING_WORDS or text.is_bare:
-        return Fingerprint(digest, titled ^ draft.body_id, simhash, None)
+        return Fingerprint(digest, titled ^ parsed.body_id, simhash, None)
     if len(word_hashes) < MIN_WORDS:
         return Fingerprint(digest, titled, simhash, None)
     return Fingerprint(digest, text_id(text.text), simhash, make_sketch(word_hashes))

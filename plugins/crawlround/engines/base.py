@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from crawlround.engines.startup import keep_pandas_out
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 from crawlround.store.parquet import Written, count_rows
 
 Task = TypeVar("Task")

@@ -12,7 +12,7 @@ from crawlround.engines.spark_settings import is_local, spark_conf
 from crawlround.errors import UsageError
 from crawlround.java import find_java
 from crawlround.store.commits import Store
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 
 def open_engine(settings: Settings, files: Files, submitted_for: str | None = None) -> Engine:

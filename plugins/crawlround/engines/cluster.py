@@ -14,7 +14,7 @@ from crawlround.engines import shipping
 from crawlround.engines.base import Result, Task
 from crawlround.engines.spark import SparkEngine, readable_errors
 from crawlround.errors import CrawlError, UsageError
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 # A standalone master starts all of an application's executors at once, and they register within seconds of each other.
 _QUIET_FOR, _WAIT_AT_MOST = 6.0, 60.0
@@ -95,7 +95,7 @@ def _check(conf: Mapping[str, str]) -> None:
 
 
 def _tika_jar() -> Path | None:
-    from crawlround.parse.tika_jar import obtain_jar
+    from crawlround.parse.tika.jar import obtain_jar
 
     with suppress(CrawlError):  # a crawl of HTML needs none; a task that does will say what is missing
         return obtain_jar()
@@ -112,7 +112,7 @@ def _starter(bundle: str, tika: str | None, variables: dict[str, str], function:
         if folder not in sys.path:
             sys.path.insert(0, folder)
         os.environ.update(variables | ({"CRAWLROUND_TIKA_JAR": SparkFiles.get(tika)} if tika else {}))
-        from crawlround.engines.landing import run_shipped
+        from crawlround.engines.shipped_task import run_shipped
 
         return run_shipped(function, task)
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from crawlround.engines.base import Engine, Result, Task
 from crawlround.engines.pool import WorkerPool
 from crawlround.errors import CrawlError
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 _FROM_SPARK = {
     "explode": "unnest",
@@ -45,7 +45,7 @@ class EmbeddedEngine(Engine):
         )
         self._db.execute("SET enable_progress_bar = false")
         if not files.local:
-            from crawlround.store.hdfs_duckdb import register
+            from crawlround.store.fs.for_duckdb import register
 
             register(self._db, files)
 

@@ -8,7 +8,7 @@ import time
 import traceback
 from pathlib import Path
 
-from crawlround.engines.landing import run_shipped
+from crawlround.engines.shipped_task import run_shipped
 from crawlround.errors import CrawlError
 
 ORDERS = "orders.pickle"

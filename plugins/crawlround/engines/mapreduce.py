@@ -18,7 +18,7 @@ from crawlround.config.model import Settings
 from crawlround.engines import map_task, shipping
 from crawlround.engines.base import Task
 from crawlround.errors import CrawlError, UsageError
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 _DEFAULTS = {
     "mapreduce.framework.name": "yarn",

@@ -13,9 +13,10 @@ from typing import Any
 
 from crawlround.config.imports import import_object
 from crawlround.config.model import Network, Settings
-from crawlround.engines.landing import BUNDLE, CA_FILE, OWN_MODULES
+from crawlround.engines.shipped_task import BUNDLE, CA_FILE, OWN_MODULES
 from crawlround.errors import UsageError
-from crawlround.store.files import Files, hadoop_user
+from crawlround.store.fs.base import Files
+from crawlround.store.fs.hdfs import hadoop_user
 
 # A packed environment is unpacked under this name in each task's working folder.
 ENVIRONMENT = "environment"

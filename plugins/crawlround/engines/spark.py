@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from crawlround.engines.base import Engine, Result, Task
 from crawlround.errors import CrawlError
 from crawlround.java import find_java
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 # Over small files, Spark spends its time on compiling code and on a job for each shuffle or broadcast. Read as one
 # partition, and with these settings, a whole query is one interpreted task.

@@ -9,13 +9,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from crawlround.fetch.client import Client
+from crawlround.fetch.http.client import Client
 from crawlround.fetch.model import FetchJob, Item
-from crawlround.fetch.queues import Workshop
+from crawlround.fetch.queues import FetchContext
 from crawlround.fetch.segments import Segments
 from crawlround.fetch.sites import SiteVisit
 from crawlround.fetch.spool import Spool
-from crawlround.frontier.urls import host_of
+from crawlround.web.urls import host_of
 
 TICK = 0.5
 BLOCK_POLL = 3.0
@@ -38,23 +38,23 @@ def fetch(items: Iterable[Item], job: FetchJob, done: Iterable[str] = ()) -> Non
 
 async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
     client = Client(job, scratch)
-    shop = Workshop(job, spool, client, Segments(job, client))
+    context = FetchContext(job, spool, client, Segments(job, client))
     try:
         try:
-            await _supervise(shop)
+            await _supervise(context)
         except asyncio.CancelledError:  # Ctrl-C
-            shop.segments.cut()
+            context.segments.cut()
             raise
-        shop.segments.cut()
-        job.progress(shop.segments.settled)
+        context.segments.cut()
+        job.progress(context.segments.settled)
     finally:
-        shop.segments.discard()
+        context.segments.discard()
         client.close()
 
 
-async def _supervise(shop: Workshop) -> None:
-    job, client = shop.job, shop.client
-    work = asyncio.create_task(_visit_all(shop))
+async def _supervise(context: FetchContext) -> None:
+    job, client = context.job, context.client
+    work = asyncio.create_task(_visit_all(context))
     crashes = _catch_crashed_callbacks()
     polled_at = -BLOCK_POLL
     try:
@@ -65,8 +65,8 @@ async def _supervise(shop: Workshop) -> None:
             left = job.deadline - time.time()
             if left <= 0:
                 client.pacer.turn_away()
-            shop.segments.cut_if_old()
-            job.progress(shop.segments.settled)
+            context.segments.cut_if_old()
+            job.progress(context.segments.settled)
             await asyncio.wait([work], timeout=min(TICK, left) if left > 0 else TICK)
     finally:
         work.cancel()
@@ -92,21 +92,21 @@ def _catch_crashed_callbacks() -> list[BaseException]:
     return crashes
 
 
-async def _visit_all(shop: Workshop) -> None:
-    queues = shop.spool.queues()
+async def _visit_all(context: FetchContext) -> None:
+    queues = context.spool.queues()
     waiting = iter(queues)
 
     async def visit() -> None:
         for name, count in waiting:
-            if shop.job.archive_date is None:
-                await SiteVisit(shop, name, count).run()
+            if context.job.archive_date is None:
+                await SiteVisit(context, name, count).run()
             else:
                 from crawlround.fetch.memento import ArchiveVisit
 
-                await ArchiveVisit(shop, name, count).run()
+                await ArchiveVisit(context, name, count).run()
             await asyncio.sleep(0)
 
-    await shop.client.open()
+    await context.client.open()
     async with asyncio.TaskGroup() as group:
         for _ in range(min(OPEN_HOSTS, len(queues))):
             group.create_task(visit())

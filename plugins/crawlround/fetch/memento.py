@@ -4,12 +4,13 @@ import re
 from email.utils import formatdate
 
 from crawlround.errors import UsageError
-from crawlround.fetch.hosts import BLOCKED
-from crawlround.fetch.messages import Header, Refusal, Request, Response
-from crawlround.fetch.queues import Workshop, work_through
-from crawlround.fetch.redirects import resolve
-from crawlround.fetch.verdicts import Health, parse_date
-from crawlround.frontier.urls import host_of, normalise
+from crawlround.fetch.model import Refusal
+from crawlround.fetch.politeness.health import Health
+from crawlround.fetch.politeness.hosts import BLOCKED
+from crawlround.fetch.queues import FetchContext, work_through
+from crawlround.web.dates import parse_date
+from crawlround.web.messages import Header, Request, Response
+from crawlround.web.urls import host_of, normalise, resolve
 
 _HOPS = 8
 # Wayback machines serve a capture unchanged when "id_" follows the timestamp in its URL.
@@ -23,28 +24,28 @@ _ARCHIVES_OWN = re.compile(
 
 
 class ArchiveVisit:
-    def __init__(self, shop: Workshop, queue: str, count: int) -> None:
-        self._shop, self._queue = shop, queue
-        self._timegate = shop.job.settings.backfill.archive or ""
+    def __init__(self, context: FetchContext, queue: str, count: int) -> None:
+        self._context, self._queue = context, queue
+        self._timegate = context.job.settings.backfill.archive or ""
         located = normalise(self._timegate)
         if not located:
             raise UsageError("Fetching from an archive needs backfill.archive: the URL of a Memento TimeGate.")
         if not self._timegate.endswith(("/", "=", "?")):
             self._timegate += "/"
-        self._host = shop.client.hosts[host_of(located)]
+        self._host = context.client.hosts[host_of(located)]
         self._host.waiting_urls = count
-        self._health = Health(self._host, shop.job.deadline)
-        shop.client.exempt = self._host.name
+        self._health = Health(self._host, context.job.deadline)
+        context.client.exempt = self._host.name
         self._headers = [
-            ("Accept-Datetime", formatdate(shop.job.archive_date, usegmt=True)),
+            ("Accept-Datetime", formatdate(context.job.archive_date, usegmt=True)),
             ("Prefer", "raw"),
         ]
 
     async def run(self) -> None:
-        await work_through(self._shop, self._host, self, self._shop.spool.items(self._queue))
+        await work_through(self._context, self._host, self, self._context.spool.items(self._queue))
 
     async def ask(self, request: Request, probe: bool) -> Response:
-        if host_of(request.url) in self._shop.client.hosts.blocked:
+        if host_of(request.url) in self._context.client.hosts.blocked:
             raise Refusal("blocked", BLOCKED)
         url: str | None = resolve(self._timegate + request.url, self._timegate)
         asked: set[str] = set()
@@ -69,7 +70,7 @@ class ArchiveVisit:
 
     async def _send(self, request: Request) -> Response:
         """Whatever goes wrong is the archive's fault, and says nothing about the URL."""
-        client = self._shop.client
+        client = self._context.client
         try:
             while True:
                 response = await client.send(client.hosts[host_of(request.url)], request)

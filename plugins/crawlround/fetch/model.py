@@ -131,3 +131,15 @@ class FetchJob:
     login_seeds: Sequence[str] = ()  # seeds on hosts with a login, for executors that cannot read the seed file
     resumed: bool = False  # an earlier attempt may have sent requests that `hosts` does not show
     archive_date: float | None = None  # fetch from `backfill.archive`, as of this time
+
+
+class Refusal(Exception):
+    """A URL is settled without a usable response."""
+
+    def __init__(self, result: Result, reason: str) -> None:
+        super().__init__(result, reason)
+        self.result = result
+        self.reason = reason
+
+
+OUT_OF_TIME = "the round's time limit was reached"

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crawlround.fetch.client import Client
-from crawlround.fetch.hosts import Host
+from crawlround.fetch.http.client import Client
 from crawlround.fetch.model import FetchJob, Item
+from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.redirects import Chain, Source
 from crawlround.fetch.segments import Segments
 from crawlround.fetch.spool import Spool
@@ -15,7 +15,7 @@ _BREATH = 64  # items; those settled without a request never wait, and must not 
 
 
 @dataclass(slots=True)
-class Workshop:
+class FetchContext:
     """What all queues of a task share."""
 
     job: FetchJob
@@ -24,11 +24,11 @@ class Workshop:
     segments: Segments
 
 
-async def work_through(shop: Workshop, host: Host, source: Source, items: Iterator[Item]) -> None:
+async def work_through(context: FetchContext, host: Host, source: Source, items: Iterator[Item]) -> None:
     async def work() -> None:
         for item in items:
             host.waiting_urls -= 1
-            shop.segments.add(await Chain(shop.job, shop.spool, source, item).follow())
+            context.segments.add(await Chain(context.job, context.spool, source, item).follow())
             if host.waiting_urls % _BREATH == 1:
                 await asyncio.sleep(0)
 

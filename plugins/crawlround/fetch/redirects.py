@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-import can_ada
-
-from crawlround.fetch.messages import Header, Refusal, Request, Response
-from crawlround.fetch.model import FetchJob, Item, Outcome
+from crawlround.fetch.model import FetchJob, Item, Outcome, Refusal
+from crawlround.fetch.outcomes import judge
 from crawlround.fetch.spool import Spool
-from crawlround.fetch.verdicts import judge
-from crawlround.frontier.urls import host_of, normalise
+from crawlround.web.messages import Header, Request, Response
+from crawlround.web.urls import host_of, normalise, resolve
 
 SITEMAP_LIMIT = 50 * 2**20
 MAX_REDIRECTS = 20
@@ -138,15 +136,6 @@ class Chain:
         for visit in self._visits.values():
             visit.outcome.result, visit.outcome.reason, visit.outcome.location = "failed", reason, None
         return None
-
-
-def resolve(reference: str, base: str) -> str | None:
-    """The URL as a browser would send it, with its session id and tracking parameters."""
-    try:
-        url = can_ada.parse(base) + reference
-    except ValueError:
-        return None
-    return url.origin + url.pathname + url.search if url.protocol in ("http:", "https:") else None
 
 
 def _validators(item: Item) -> list[Header]:

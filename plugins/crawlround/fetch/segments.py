@@ -3,10 +3,10 @@
 import contextlib
 import time
 
-from crawlround.fetch.client import Client
+from crawlround.fetch.http.client import Client
 from crawlround.fetch.model import FetchJob, Outcome, RobotsEntry, Segment
 from crawlround.fetch.redirects import Visit
-from crawlround.fetch.warc import WarcWriter
+from crawlround.warc.writer import WarcWriter
 
 MAX_AGE = 30.0
 MAX_RECORDS = 1000

@@ -5,26 +5,27 @@ import itertools
 import time
 from collections.abc import Iterator
 
-from crawlround.fetch.messages import Refusal, Request, Response
-from crawlround.fetch.model import Item, Outcome
-from crawlround.fetch.permissions import DISALLOWED, Permissions
-from crawlround.fetch.queues import Workshop, work_through
+from crawlround.fetch.http.session import Session
+from crawlround.fetch.model import Item, Outcome, Refusal
+from crawlround.fetch.politeness.health import Health
+from crawlround.fetch.politeness.permissions import DISALLOWED, Permissions
+from crawlround.fetch.queues import FetchContext, work_through
 from crawlround.fetch.redirects import Chain, Probe, Visit
-from crawlround.fetch.session import Session
-from crawlround.fetch.verdicts import Health, forgive_length
-from crawlround.frontier.urls import host_of, normalise, origin_of
+from crawlround.web.completeness import forgive_length
+from crawlround.web.messages import Request, Response
+from crawlround.web.urls import host_of, normalise, origin_of
 
 _PROBE_STEPS = range(100, 1024)
 _SITEMAPS = 800  # of one robots.txt; the other steps are for their redirects
 
 
 class SiteVisit:
-    def __init__(self, shop: Workshop, name: str, count: int) -> None:
-        self._shop, self._job = shop, shop.job
-        self._host = shop.client.hosts[name]
+    def __init__(self, context: FetchContext, name: str, count: int) -> None:
+        self._context, self._job = context, context.job
+        self._host = context.client.hosts[name]
         self._host.waiting_urls = count
-        self._health = Health(self._host, shop.job.deadline)
-        items = shop.spool.items(name)
+        self._health = Health(self._host, context.job.deadline)
+        items = context.spool.items(name)
         first = next(items)
         self._items = itertools.chain([first], items)
         self._session = self._open_session(first.url)
@@ -35,20 +36,20 @@ class SiteVisit:
         self._first_pages: dict[str, int] = {}  # position, by origin
 
     async def run(self) -> None:
-        await work_through(self._shop, self._host, self, self._noting_origins())
+        await work_through(self._context, self._host, self, self._noting_origins())
         if self._job.settings.sitemaps.enabled:
             await self._probe_all()
         if self._permissions.fault and not self._host.stopped:
             self._host.give_up(self._permissions.fault)
         # Only now: a robots.txt in the cache means that its sitemaps have been seen to.
-        self._shop.segments.add_robots(self._permissions.fetched)
+        self._context.segments.add_robots(self._permissions.fetched)
 
     async def ask(self, request: Request, probe: bool) -> Response:
         host, origin = self._host, origin_of(request.url)
         if host.addresses is None:
             async with self._locating:
                 if host.addresses is None:
-                    await self._shop.client.locate(host)
+                    await self._context.client.locate(host)
         rules = self._permissions.rules.get(origin)
         if rules is None:
             host.check()
@@ -71,10 +72,10 @@ class SiteVisit:
     def _open_session(self, first_url: str) -> Session:
         site = self._job.settings.sites.get(self._host.name)
         if not site or not site.login or self._host.stopped:
-            return Session(self._shop.client)
-        from crawlround.fetch.logins import open_session
+            return Session(self._context.client)
+        from crawlround.fetch.auth.logins import open_session
 
-        return open_session(self._shop.client, self._job, self._host.name, site.login, self._health, first_url)
+        return open_session(self._context.client, self._job, self._host.name, site.login, self._health, first_url)
 
     def _noting_origins(self) -> Iterator[Item]:
         for item in self._items:
@@ -94,19 +95,19 @@ class SiteVisit:
                 await self._probe(entry.origin, position, steps.setdefault(position, iter(_PROBE_STEPS)))
 
     async def _probe(self, origin: str, position: int, steps: Iterator[int]) -> None:
-        shop, rules = self._shop, self._permissions.rules[origin]
+        context, rules = self._context, self._permissions.rules[origin]
         named = list(dict.fromkeys(filter(None, (normalise(url, f"{origin}/") for url in rules.sitemaps))))[:_SITEMAPS]
         guessed = [f"{origin}/sitemap.xml", f"{origin}/sitemap.htm"]  # those named may be stale, or only for news
         for url in named + guessed:
             if origin_of(url) == origin and not rules.allows(url):
                 continue
             step = next(steps, None)
-            if step is None or not shop.spool.claim(url):
+            if step is None or not context.spool.claim(url):
                 continue
             if host_of(url) != self._host.name:
                 reason = "sitemap on another host"
                 visits = [Visit(Outcome(url, "sitemap", position, step, 0, "deferred", time.time(), reason))]
             else:
                 probe = Probe(step, steps, guessed=url not in named)
-                visits = await Chain(self._job, shop.spool, self, Item(url, position, "sitemap"), probe).follow()
-            shop.segments.add([visit for visit in visits if visit.outcome.reason != DISALLOWED])
+                visits = await Chain(self._job, context.spool, self, Item(url, position, "sitemap"), probe).follow()
+            context.segments.add([visit for visit in visits if visit.outcome.reason != DISALLOWED])

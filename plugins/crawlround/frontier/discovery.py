@@ -15,8 +15,8 @@ import numpy as np
 from crawlround.config.model import Traps
 from crawlround.frontier.scope import Scope
 from crawlround.frontier.traps import family, shape, trap
-from crawlround.frontier.urls import host_of, registered_domain
 from crawlround.ids import text_id
+from crawlround.web.urls import host_of, registered_domain
 
 _INDEX_BITS, _STEP_BITS, _POSITION_BITS, _DEPTH_BITS = 17, 10, 24, 11
 PLACE_BITS = _INDEX_BITS + _STEP_BITS + _POSITION_BITS + 1

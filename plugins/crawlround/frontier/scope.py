@@ -8,8 +8,8 @@ from typing import Any
 from crawlround.config import model
 from crawlround.config.imports import import_object
 from crawlround.errors import CrawlError
-from crawlround.frontier.urls import folder_of, host_of, origin_of, registered_domain
 from crawlround.ids import text_id
+from crawlround.web.urls import folder_of, host_of, origin_of, registered_domain
 
 
 def is_twin(seed_url: str, target_url: str) -> bool:

@@ -5,8 +5,8 @@ import time
 from collections import Counter
 
 from crawlround.config.model import Traps
-from crawlround.frontier.urls import host_of, origin_of
 from crawlround.ids import text_id
+from crawlround.web.urls import host_of, origin_of
 
 MAX_URL_LENGTH = 4_096
 MAX_PARAMETERS = 64

@@ -12,7 +12,12 @@ from crawlround.config.model import Settings
 from crawlround.config.operation import Thresholds
 from crawlround.orchestration.assets import crawl_asset
 from crawlround.orchestration.catalogue import Broken, read_catalogue
-from crawlround.orchestration.chores import BrokenCrawlOperator, NextRoundOperator, ReleaseOperator, ThresholdsOperator
+from crawlround.orchestration.control_operators import (
+    BrokenCrawlOperator,
+    NextRoundOperator,
+    ReleaseOperator,
+    ThresholdsOperator,
+)
 from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
 
 log = logging.getLogger(__name__)

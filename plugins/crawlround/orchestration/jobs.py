@@ -15,7 +15,7 @@ from typing import Any
 from crawlround.errors import CrawlError
 from crawlround.orchestration.processes import ProcessGroup
 
-PROGRAM = str(Path(__file__).parent.parent / "stages" / "job.py")
+PROGRAM = str(Path(__file__).parent.parent / "run" / "job.py")
 
 
 @dataclass

@@ -109,7 +109,10 @@ class GenerateOperator(StageOperator):
     """Waits for the run's turn, then decides between crawling, resuming, replaying and skipping."""
 
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any] | None:
-        from crawlround.stages.generate import is_idle, refusal_of  # too heavy for every parse of the DAG file
+        from crawlround.stages.generate.stage import (
+            is_idle,  # too heavy for every parse of the DAG file
+            refusal_of,
+        )
 
         order = order_for(turn.series, turn.owner.id, context["params"])
         if self._follows_a_round():

@@ -5,7 +5,7 @@ from typing import Any
 
 from crawlround.config.seeds import parse_seed
 from crawlround.errors import UsageError
-from crawlround.stages.model import Order
+from crawlround.work.request import RoundRequest
 
 CONF_KEY = "continues"
 SCHEDULED, TRIGGERED, BACKFILL = range(3)  # the lowest gets the store first
@@ -41,13 +41,13 @@ def series_of(dag_run: Any, now: float) -> Series:
     return Series(dag_run.run_id, precedence, date if dag_run.logical_date else None, date, now)
 
 
-def conf_for(series: Series, order: Order) -> dict[str, Any]:
+def conf_for(series: Series, order: RoundRequest) -> dict[str, Any]:
     return {CONF_KEY: asdict(series), "round_size": order.size}
 
 
-def order_for(series: Series, run: str, params: Any) -> Order:
+def order_for(series: Series, run: str, params: Any) -> RoundRequest:
     first = series.position == 1
-    return Order(
+    return RoundRequest(
         run=run,
         logical_date=series.logical_date,
         replay_if_crawled=first and series.logical_date is not None,

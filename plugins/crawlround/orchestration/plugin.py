@@ -26,10 +26,15 @@ class DashboardLink(BaseOperatorLink):
     @property
     def operators(self) -> list[type]:  # type: ignore[override]
         try:
-            from crawlround.orchestration import chores, operators
+            from crawlround.orchestration import control_operators, operators
         except ImportError:  # Airflow asks this for every task of every DAG, and none may break for a link's sake
             return []
-        return [kind for module in (chores, operators) for kind in vars(module).values() if _is_from(module, kind)]
+        return [
+            kind
+            for module in (control_operators, operators)
+            for kind in vars(module).values()
+            if _is_from(module, kind)
+        ]
 
     def get_link(self, operator: Any, *, ti_key: Any) -> str:
         return f"{_root()}/dags/{quote(ti_key.dag_id)}/plugin/{TAB}"

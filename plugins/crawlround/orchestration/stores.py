@@ -9,7 +9,7 @@ from crawlround.config.model import Settings
 from crawlround.config.operation import Spark
 from crawlround.errors import CrawlError, UsageError
 from crawlround.store.commits import Store
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 
 def open_store(settings: Settings) -> Store:
@@ -29,7 +29,7 @@ def open_store(settings: Settings) -> Store:
 
 
 def _through_hook(uri: str, conn_id: str) -> Files:
-    from crawlround.store.hdfs_web import TIMEOUT, WebFiles
+    from crawlround.store.fs.hdfs_web import TIMEOUT, WebFiles
 
     try:
         from airflow.providers.apache.hdfs.hooks.webhdfs import WebHDFSHook

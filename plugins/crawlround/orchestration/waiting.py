@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 from crawlround.ids import text_id
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 FOLDER = "waiting"
 LIFETIME = 15 * 60  # A run that has stopped asking, in a paused DAG for one, must not hold up the others.

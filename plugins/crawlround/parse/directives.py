@@ -2,14 +2,14 @@
 
 import re
 
-from crawlround.parse.model import Draft
+from crawlround.parse.model import ParsedPage
 
 _TAKE_A_VALUE = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 _OPT_OUTS = ("noai", "noimageai")
 _WORD = re.compile(r"([\w*./-]++)(\s*+:)?")
 
 
-def apply_robots(draft: Draft, value: str, robots_name: str) -> None:
+def apply_robots(parsed: ParsedPage, value: str, robots_name: str) -> None:
     """Obeys one tag's or header's value. Call it once the draft has its links.
 
     `name:` addresses what follows it to that crawler alone.
@@ -23,9 +23,9 @@ def apply_robots(draft: Draft, value: str, robots_name: str) -> None:
         elif addressed and not (takes_value and word == "none"):
             said.add(word)
         takes_value = bool(colon) and word in _TAKE_A_VALUE
-    if said & {"noindex", "none"} and draft.verdict in ("document", "shell"):
-        draft.verdict, draft.reason = "noindex", "the page says noindex"
+    if said & {"noindex", "none"} and parsed.verdict in ("document", "shell"):
+        parsed.verdict, parsed.reason = "noindex", "the page says noindex"
     if said & {"nofollow", "none"}:
-        draft.nofollow = list(range(len(draft.links)))
-        draft.sources = []
-    draft.opt_out.extend(signal for signal in _OPT_OUTS if signal in said and signal not in draft.opt_out)
+        parsed.nofollow = list(range(len(parsed.links)))
+        parsed.sources = []
+    parsed.opt_out.extend(signal for signal in _OPT_OUTS if signal in said and signal not in parsed.opt_out)

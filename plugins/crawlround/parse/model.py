@@ -1,6 +1,6 @@
-"""Parsing has two steps, because a site's furniture is known only once several of its pages have been read.
+"""Parsing has two steps, because a site's boilerplate is known only once several of its pages have been read.
 
-First a Capture becomes a Draft. Then the Draft's blocks, less the furniture, become a Text.
+First a Capture becomes a ParsedPage. Then the ParsedPage's blocks, less the boilerplate, become a Text.
 """
 
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ Verdict = Literal[
     "document",
     "noindex",
     "shell",  # nothing but a frame for JavaScript
-    "redirect",  # a meta refresh, to `Draft.redirect`
+    "redirect",  # a meta refresh, to `ParsedPage.redirect`
     "unreadable",
     "sitemap",
     "feed",
@@ -28,7 +28,7 @@ class Capture:
 
 
 @dataclass(slots=True)
-class Draft:
+class ParsedPage:
     """All URLs are absolute and normalised. Fields are plain values, so that drafts can lie in a file."""
 
     verdict: Verdict = "document"
@@ -45,7 +45,7 @@ class Draft:
     opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...
     metadata: dict[str, str] = field(default_factory=dict)
     body_id: int = 0  # a signed 64-bit hash of the decoded body
-    # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up furniture.
+    # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up boilerplate.
     blocks: list[str] = field(default_factory=list)
     block_kinds: str = ""  # one character for each block
     emphasis: list[tuple[int, int, str]] = field(default_factory=list)  # block index, extra weight, words
@@ -63,4 +63,4 @@ class Text:
     outline: str  # with `text`, all that Markdown needs
     stressed: list[tuple[int, str]]  # parts of the text, with the weight that each occurrence of a word there adds
     about: list[tuple[int, str]]  # the title and keywords, with the weight that each distinct word gets
-    is_bare: bool  # only furniture, as on a photograph's page. It says nothing of which page this is.
+    is_bare: bool  # only boilerplate, as on a photograph's page. It says nothing of which page this is.

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from crawlround.parse.codings import decode
 from crawlround.parse.model import Capture
-from crawlround.parse.sniff import Family, media_type, sniff, without_padding
+from crawlround.parse.sniff import Family, sniff, without_padding
+from crawlround.web.codings import decode
+from crawlround.web.media_types import media_type
 
 MAX_UNPACKED = 64 * 2**20  # for sitemaps, whose protocol allows 50 MB, and binary documents
 _media_type = lru_cache(maxsize=256)(media_type)

@@ -9,19 +9,19 @@ from xxhash import xxh3_64_intdigest
 
 from crawlround.config.model import Content, Settings
 from crawlround.errors import CrawlError
-from crawlround.frontier.urls import host_of
 from crawlround.parse import sitemaps
-from crawlround.parse.charset import to_text
-from crawlround.parse.html import read_html
-from crawlround.parse.html_limits import parse, within_limits
-from crawlround.parse.model import Capture, Draft
+from crawlround.parse.html.limits import parse, within_limits
+from crawlround.parse.html.page import read_html
+from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.own_parsers import OwnParser
 from crawlround.parse.payload import Payload, missing_end, unpack
 from crawlround.parse.signals import apply_signals
-from crawlround.parse.tika_draft import MEDIA, add_written_links, to_draft
+from crawlround.parse.tika.page import MEDIA, add_written_links, to_page
+from crawlround.web.charset import to_text
+from crawlround.web.urls import host_of
 
 if TYPE_CHECKING:
-    from crawlround.parse.tika_client import TikaClient
+    from crawlround.parse.tika.client import TikaClient
 
 _NO_RULES = Content()
 _MAIL = re.compile(rb"From \S+@|(?:From|Received|Return-Path|MIME-Version|Message-ID|Delivered-To): ", re.I)
@@ -30,7 +30,7 @@ _ROWS = ("text/csv", "text/tab-separated-values")  # each line is a paragraph
 _SPACES = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 32 for byte in range(256))  # Tika garbles form feeds
 # In XML these are empty. An HTML parser would take the rest of the page for their content.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas|a)(\s[^<>]*)?/>")
-_FURNITURE = "nav, footer, aside, [role=navigation], [role=contentinfo], [role=banner]"
+_BOILERPLATE = "nav, footer, aside, [role=navigation], [role=contentinfo], [role=banner]"
 
 
 class Reader:
@@ -50,36 +50,36 @@ class Reader:
         if self._tika:
             self._tika.close()
 
-    def read(self, capture: Capture) -> Draft | None:
+    def read(self, capture: Capture) -> ParsedPage | None:
         """None if the capture needs Tika. Bad content gives an unreadable draft, not an exception."""
         return self._read(capture, lambda capture, payload: None)
 
-    def read_with_tika(self, capture: Capture) -> Draft:
+    def read_with_tika(self, capture: Capture) -> ParsedPage:
         """Reads any capture. Raises CrawlError only if it needs Tika and Tika cannot be had."""
-        draft = self._read(capture, self._through_tika)
-        assert draft is not None
-        return draft
+        parsed = self._read(capture, self._through_tika)
+        assert parsed is not None
+        return parsed
 
-    def _read(self, capture: Capture, slow: Callable[[Capture, Payload], Draft | None]) -> Draft | None:
+    def _read(self, capture: Capture, slow: Callable[[Capture, Payload], ParsedPage | None]) -> ParsedPage | None:
         try:
             payload = unpack(capture, self._settings.fetch.max_size)
-            draft = self._quickly(capture, payload) or slow(capture, payload)
-            if draft is None:
+            parsed = self._quickly(capture, payload) or slow(capture, payload)
+            if parsed is None:
                 return None
-            draft.content_type = draft.content_type or payload.type or None
-            draft.reason = draft.reason or payload.cut
-            draft.body_id = xxh3_64_intdigest(payload.body) - 2**63
-            if draft.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
-                apply_signals(draft, capture, payload.body, self._robots_name)
-            if capture.kind != "page" and payload.family == "html" and draft.verdict not in ("sitemap", "feed"):
-                return _as_sitemap(draft)
-            return draft
+            parsed.content_type = parsed.content_type or payload.type or None
+            parsed.reason = parsed.reason or payload.cut
+            parsed.body_id = xxh3_64_intdigest(payload.body) - 2**63
+            if parsed.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
+                apply_signals(parsed, capture, payload.body, self._robots_name)
+            if capture.kind != "page" and payload.family == "html" and parsed.verdict not in ("sitemap", "feed"):
+                return _as_sitemap(parsed)
+            return parsed
         except (CrawlError, ImportError, OSError):  # the machine's fault: no page is to be marked bad for it
             raise
         except Exception as error:
             return _unreadable(f"could not be parsed: {type(error).__name__}")
 
-    def _quickly(self, capture: Capture, payload: Payload) -> Draft | None:
+    def _quickly(self, capture: Capture, payload: Payload) -> ParsedPage | None:
         if capture.kind != "page":
             return self._source(capture, payload)
         if not payload.body:
@@ -101,30 +101,30 @@ class Reader:
         claimed = payload.declared if payload.declared not in ("text/html", "application/pdf") else payload.type
         return self._parsers.get(claimed) or self._parsers.get(payload.type)
 
-    def _html(self, capture: Capture, payload: Payload) -> Draft:
+    def _html(self, capture: Capture, payload: Payload) -> ParsedPage:
         text, charset = to_text(payload.body, payload.header)
         is_as_sent = charset == "utf-8" and "\ufffd" not in text and not payload.body.startswith(codecs.BOM_UTF8)
         if payload.type == "application/xhtml+xml":
             text, is_as_sent = _SELF_CLOSED.sub(r"<\1\2></\1>", text), False
         rules = self._rules.get(host_of(capture.url), _NO_RULES) if self._rules else _NO_RULES
         boilerplate, utf8 = self._settings.parse.boilerplate, payload.body if is_as_sent else None
-        draft = read_html(text, capture.url, rules, self._robots_name, charset, boilerplate=boilerplate, utf8=utf8)
-        draft.charset, draft.content_type = charset, payload.type
-        return draft
+        parsed = read_html(text, capture.url, rules, self._robots_name, charset, boilerplate=boilerplate, utf8=utf8)
+        parsed.charset, parsed.content_type = charset, payload.type
+        return parsed
 
-    def _source(self, capture: Capture, payload: Payload) -> Draft:
+    def _source(self, capture: Capture, payload: Payload) -> ParsedPage:
         # Servers add their default charset to XML that declares another.
         header = "" if payload.body.lstrip()[:5] == b"<?xml" and b"encoding" in payload.body[:200] else payload.header
         text, charset = to_text(payload.body, header)
-        if draft := sitemaps.read_listing(text, capture.url, cut=payload.cut is not None):
-            draft.charset = charset
-            return draft
+        if parsed := sitemaps.read_listing(text, capture.url, cut=payload.cut is not None):
+            parsed.charset = charset
+            return parsed
         if payload.family == "html" and payload.body:
             return self._html(capture, payload)
         return _unreadable(f"not a sitemap or feed ({payload.type or 'unknown type'})")
 
-    def _through_tika(self, capture: Capture, payload: Payload) -> Draft:
-        from crawlround.parse.tika_client import DocumentError, TikaClient
+    def _through_tika(self, capture: Capture, payload: Payload) -> ParsedPage:
+        from crawlround.parse.tika.client import DocumentError, TikaClient
 
         self._tika = self._tika or TikaClient(self._settings)
         page = self._html(capture, payload) if payload.family == "html" else None
@@ -135,43 +135,43 @@ class Reader:
             # Tika's guess at a charset is not a browser's, so it is left nothing to guess.
             text, charset = to_text(body, payload.header, markup=page is not None)
             if page and self._settings.parse.boilerplate:
-                text = _without_furniture(text)
+                text = _without_boilerplate(text)
             elif payload.type in _ROWS:
                 text = text.replace("\n", "\n\n")
             body = codecs.BOM_UTF8 + text.encode().translate(_SPACES)
             hint = "text/html" if page else "text/plain"
         try:
-            draft = to_draft(self._tika.parse(body, hint and f"{hint}; charset=UTF-8"), capture.url)
+            parsed = to_page(self._tika.parse(body, hint and f"{hint}; charset=UTF-8"), capture.url)
         except DocumentError as error:
             return _unreadable(str(error))
         if page:
-            return _with_text_of(page, draft)
-        if not hint and (parser := self._parsers.get(draft.content_type or "")):
-            found, draft = draft.content_type, parser(capture.url, payload.body)
-            draft.content_type = found
+            return _with_text_of(page, parsed)
+        if not hint and (parser := self._parsers.get(parsed.content_type or "")):
+            found, parsed = parsed.content_type, parser(capture.url, payload.body)
+            parsed.content_type = found
         elif hint:
-            draft.charset = charset
-            draft.content_type = payload.type if re.search(r"^text/|json|script|yaml", payload.type) else "text/plain"
-            if draft.content_type in _PROSE:
-                add_written_links(draft)
-        elif payload.cut and payload.family == "other" and not (draft.content_type or "").startswith(MEDIA):
+            parsed.charset = charset
+            parsed.content_type = payload.type if re.search(r"^text/|json|script|yaml", payload.type) else "text/plain"
+            if parsed.content_type in _PROSE:
+                add_written_links(parsed)
+        elif payload.cut and payload.family == "other" and not (parsed.content_type or "").startswith(MEDIA):
             return _unreadable(f"incomplete document: {payload.cut}")
-        return draft
+        return parsed
 
 
-def _unreadable(reason: str) -> Draft:
-    return Draft(verdict="unreadable", reason=reason)
+def _unreadable(reason: str) -> ParsedPage:
+    return ParsedPage(verdict="unreadable", reason=reason)
 
 
-def _without_furniture(html: str) -> str:
+def _without_boilerplate(html: str) -> str:
     """Tika keeps the text of these elements and drops their tags, after which nothing could tell them."""
     tree = parse(within_limits(html.encode())[0])
-    for node in tree.css(_FURNITURE):
+    for node in tree.css(_BOILERPLATE):
         node.decompose(recursive=False)
     return tree.html or ""
 
 
-def _with_text_of(page: Draft, tikas: Draft) -> Draft:
+def _with_text_of(page: ParsedPage, tikas: ParsedPage) -> ParsedPage:
     """Tika drops much of the markup that links, directives and dates lie in, so those stay the page's own."""
     if tikas.blocks:
         page.blocks, page.block_kinds, page.emphasis = tikas.blocks, tikas.block_kinds, tikas.emphasis
@@ -179,11 +179,11 @@ def _with_text_of(page: Draft, tikas: Draft) -> Draft:
     return page
 
 
-def _as_sitemap(page: Draft) -> Draft:
+def _as_sitemap(page: ParsedPage) -> ParsedPage:
     barred = set(page.nofollow)
     links = [link for index, link in enumerate(page.links) if index not in barred]
     if page.redirect and page.redirect not in links:
         links.append(page.redirect)
-    draft = Draft(verdict="sitemap", content_type=page.content_type, charset=page.charset, body_id=page.body_id)
-    draft.links, draft.anchors, draft.link_dates = links, [""] * len(links), [None] * len(links)
-    return draft
+    parsed = ParsedPage(verdict="sitemap", content_type=page.content_type, charset=page.charset, body_id=page.body_id)
+    parsed.links, parsed.anchors, parsed.link_dates = links, [""] * len(links), [None] * len(links)
+    return parsed

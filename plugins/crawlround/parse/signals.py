@@ -2,9 +2,9 @@
 
 import re
 
-from crawlround.frontier.urls import normalise
 from crawlround.parse.directives import apply_robots
-from crawlround.parse.model import Capture, Draft
+from crawlround.parse.model import Capture, ParsedPage
+from crawlround.web.urls import normalise
 
 NAMES = frozenset({"x-robots-tag", "tdm-reservation", "content-signal", "link", "refresh", "content-language"})
 MAX_REDIRECT_DELAY = 5  # seconds; a page that waits longer is meant to be read first
@@ -18,10 +18,10 @@ _OWN_LANGUAGE = re.compile(rb"<html[^<>]*?lang\s*=|<meta[^<>]*?(?:language|og:lo
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
-def apply_signals(draft: Draft, capture: Capture, body: bytes, robots_name: str) -> None:
+def apply_signals(parsed: ParsedPage, capture: Capture, body: bytes, robots_name: str) -> None:
     """The document's own canonical URL and language win over the headers'; restrictions add up."""
     if capture.content_signal:
-        _content_signal(draft, capture.content_signal)
+        _content_signal(parsed, capture.content_signal)
     directives = []
     for name, raw in capture.headers:
         if name not in NAMES:
@@ -31,17 +31,17 @@ def apply_signals(draft: Draft, capture: Capture, body: bytes, robots_name: str)
             directives.append(value)
         elif name == "tdm-reservation":
             if value == "1":
-                _opt_out(draft, name)
+                _opt_out(parsed, name)
         elif name == "content-signal":
-            _content_signal(draft, value)
+            _content_signal(parsed, value)
         elif name == "link":
-            _links(draft, value, capture.url)
+            _links(parsed, value, capture.url)
         elif name == "refresh":
-            _refresh(draft, value, capture.url)
-        elif not (draft.language and ("dc:language" in draft.metadata or _OWN_LANGUAGE.search(body, 0, 16384))):
-            draft.language = language_tag(value) or draft.language
+            _refresh(parsed, value, capture.url)
+        elif not (parsed.language and ("dc:language" in parsed.metadata or _OWN_LANGUAGE.search(body, 0, 16384))):
+            parsed.language = language_tag(value) or parsed.language
     for value in directives:  # last, so that nofollow covers a link that a header added
-        apply_robots(draft, value, robots_name)
+        apply_robots(parsed, value, robots_name)
 
 
 def language_tag(value: str) -> str | None:
@@ -56,17 +56,17 @@ def _unicode(value: str) -> str:
         return value
 
 
-def _opt_out(draft: Draft, signal: str) -> None:
-    if signal not in draft.opt_out:
-        draft.opt_out.append(signal)
+def _opt_out(parsed: ParsedPage, signal: str) -> None:
+    if signal not in parsed.opt_out:
+        parsed.opt_out.append(signal)
 
 
-def _content_signal(draft: Draft, value: str) -> None:
+def _content_signal(parsed: ParsedPage, value: str) -> None:
     for use in _REFUSAL.findall(value[:1000].lower()):
-        _opt_out(draft, f"{use}=no")
+        _opt_out(parsed, f"{use}=no")
 
 
-def _links(draft: Draft, value: str, url: str) -> None:
+def _links(parsed: ParsedPage, value: str, url: str) -> None:
     if "canonical" not in (lowered := value.lower()) and "+xml" not in lowered:
         return
     for target, rest in _LINK.findall(value):
@@ -75,18 +75,20 @@ def _links(draft: Draft, value: str, url: str) -> None:
         if "anchor" in parameters or not (link := normalise(target, url)):
             continue
         if "canonical" in relations:
-            draft.canonical = draft.canonical or link
-        elif "alternate" in relations and parameters.get("type") in _FEED_TYPES and (link, "feed") not in draft.sources:
-            draft.sources.append((link, "feed"))
+            parsed.canonical = parsed.canonical or link
+        elif (
+            "alternate" in relations and parameters.get("type") in _FEED_TYPES and (link, "feed") not in parsed.sources
+        ):
+            parsed.sources.append((link, "feed"))
 
 
-def _refresh(draft: Draft, value: str, url: str) -> None:
+def _refresh(parsed: ParsedPage, value: str, url: str) -> None:
     found = _REFRESH.match(value)
     target = found and normalise(found[2] or found[3] or found[4] or "", url)
-    if not found or not target or target == url or draft.verdict in ("redirect", "sitemap", "feed"):
+    if not found or not target or target == url or parsed.verdict in ("redirect", "sitemap", "feed"):
         return
     if int(found[1]) <= MAX_REDIRECT_DELAY:
-        draft.verdict, draft.redirect, draft.reason = "redirect", target, "Refresh header"
-    elif target not in draft.links:
-        draft.links.append(target)
-        draft.anchors.append("")
+        parsed.verdict, parsed.redirect, parsed.reason = "redirect", target, "Refresh header"
+    elif target not in parsed.links:
+        parsed.links.append(target)
+        parsed.anchors.append("")

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from crawlround.frontier.urls import Resolver, host_of, normalise
-from crawlround.parse.model import Draft
-from crawlround.parse.timestamps import timestamp
+from crawlround.parse.model import ParsedPage
+from crawlround.web.dates import timestamp
+from crawlround.web.urls import Resolver, host_of, normalise
 
 MAX_ENTRIES = 250_000  # the protocol allows 50,000
 MAX_TAGS = 2_000_000
@@ -37,7 +37,7 @@ _NESTED = frozenset({"image", "video", "source", "author", "content", "summary",
 Entry = tuple[str | None, float | None, bool]  # URL if it is valid, date, whether it is a sitemap
 
 
-def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
+def read_listing(text: str, url: str, cut: bool = False) -> ParsedPage | None:
     """An XML sitemap, index or feed, or a text sitemap; None for anything else."""
     root = next((found for found in _ROOT.finditer(text, 0, 2**16) if found[1]), None)
     if root and root[1].lower() == "html":  # a site's template, or a tidier, may have wrapped the sitemap
@@ -46,13 +46,13 @@ def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
     name = root[1].lower() if root else None
     if name == "html":
         return None
-    draft = Draft(verdict="feed" if name in ("rss", "feed", "rdf") else "sitemap")
-    entries = _xml_entries(text, root.start(), url, draft) if root else _text_entries(text, cut)
+    parsed = ParsedPage(verdict="feed" if name in ("rss", "feed", "rdf") else "sitemap")
+    entries = _xml_entries(text, root.start(), url, parsed) if root else _text_entries(text, cut)
     dates: dict[str, float | None] = {}
     children: dict[str, None] = {}
     for number, (link, date, is_sitemap) in enumerate(entries):
         if number == MAX_ENTRIES:
-            draft.reason = f"cut at {MAX_ENTRIES:,} entries"
+            parsed.reason = f"cut at {MAX_ENTRIES:,} entries"
             break
         if link is None:
             continue
@@ -62,9 +62,9 @@ def read_listing(text: str, url: str, cut: bool = False) -> Draft | None:
             dates[link] = date
     if not root and not dates:
         return None
-    draft.links, draft.link_dates, draft.anchors = list(dates), list(dates.values()), [""] * len(dates)
-    draft.sources = [(child, "sitemap") for child in children if child != url]
-    return draft
+    parsed.links, parsed.link_dates, parsed.anchors = list(dates), list(dates.values()), [""] * len(dates)
+    parsed.sources = [(child, "sitemap") for child in children if child != url]
+    return parsed
 
 
 def _text_entries(text: str, cut: bool) -> Iterator[Entry]:
@@ -73,7 +73,7 @@ def _text_entries(text: str, cut: bool) -> Iterator[Entry]:
         yield normalise(line[1].strip()), None, False
 
 
-def _xml_entries(text: str, start: int, url: str, draft: Draft) -> Iterator[Entry]:
+def _xml_entries(text: str, start: int, url: str, parsed: ParsedPage) -> Iterator[Entry]:
     entry = own_prefix = skipping = opened = None
     fields: dict[str, str] = {}
     opened_at = 0
@@ -114,7 +114,7 @@ def _xml_entries(text: str, start: int, url: str, draft: Draft) -> Iterator[Entr
     if entry:
         yield _entry(fields, entry, resolve, url)
     if next(tokens, None):
-        draft.reason = f"cut at {MAX_TAGS:,} tags"
+        parsed.reason = f"cut at {MAX_TAGS:,} tags"
 
 
 def _open_field(name: str, rest: str, fields: dict[str, str]) -> str | None:

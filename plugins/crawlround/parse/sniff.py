@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from crawlround.parse.charset import utf16_of
+from crawlround.web.charset import utf16_of
 
 Family = Literal["html", "listing", "text", "other"]  # a listing is an XML sitemap or feed
 
@@ -35,12 +35,6 @@ _HTML_TAG = re.compile(
 )
 _LATE_HTML = re.compile(rb"<!doctype\s+html|<html[\s>]", re.I)
 _CONTROLS = bytes([*range(9), 11, *range(14, 26), *range(28, 32)])
-
-
-def media_type(content_type: str) -> str:
-    """Of several types, the last counts."""
-    found = re.findall(r"(?:^|,)\s*[\"']?([\w.+*-]+/[\w.+*-]+)", content_type, re.A)
-    return found[-1].lower() if found else ""
 
 
 def without_padding(body: bytes) -> bytes:

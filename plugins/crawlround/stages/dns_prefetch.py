@@ -5,28 +5,29 @@ from dataclasses import asdict
 from functools import partial
 
 from crawlround.config.model import Network
-from crawlround.stages.lease import Permit
-from crawlround.stages.work import Places, Step
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_rows, write_rows
 from crawlround.store.schemas import DNS
+from crawlround.work.attempts import AttemptPaths
+from crawlround.work.context import StageContext
+from crawlround.work.leases import Permit
 
 
-def dns_prefetch(step: Step) -> None:
-    if paths := step.paths("coming_names"):
-        permit = Permit.issue(step, "dns_prefetch")
-        step.add(permit.map(step, partial(_resolve, step.places, step.settings.network, permit), [paths]))
-    step.figures["dns_prefetched"] = count_rows(step.files, step.paths("prefetched"))
+def dns_prefetch(context: StageContext) -> None:
+    if paths := context.paths("coming_names"):
+        permit = Permit.issue(context, "dns_prefetch")
+        context.add(permit.map(context, partial(_resolve, context.attempt, context.settings.network, permit), [paths]))
+    context.figures["dns_prefetched"] = count_rows(context.files, context.paths("prefetched"))
 
 
-def _resolve(places: Places, network: Network, permit: Permit, paths: list[str]) -> Tables:
-    names = sorted({row["name"] for row in read_rows(places.files, paths) if not _is_address(row["name"])})
+def _resolve(attempt: AttemptPaths, network: Network, permit: Permit, paths: list[str]) -> Tables:
+    names = sorted({row["name"] for row in read_rows(attempt.files, paths) if not _is_address(row["name"])})
     if not names:
         return {}
-    from crawlround.fetch.dns import resolve_all
+    from crawlround.fetch.http.dns import resolve_all
 
     entries = [asdict(entry) for entry in resolve_all(names, network, permit.is_revoked)]
-    return {"prefetched": write_rows(places.files, places.path("prefetched", 0), DNS, entries)}
+    return {"prefetched": write_rows(attempt.files, attempt.path("prefetched", 0), DNS, entries)}
 
 
 def _is_address(name: str) -> bool:

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from crawlround.errors import CrawlError, StoreBusyError
-from crawlround.store.files import Files, open_files
+from crawlround.store.fs.base import Files
+from crawlround.store.fs.choice import open_files
 
 FORMAT = 1
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 Written = dict[str, int]  # path -> size in bytes
 

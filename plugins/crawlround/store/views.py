@@ -11,7 +11,7 @@ import pyarrow as pa
 from crawlround.errors import CrawlError
 from crawlround.store import schemas
 from crawlround.store.commits import Commit, Store
-from crawlround.store.files import Files
+from crawlround.store.fs.base import Files
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -99,7 +99,7 @@ def connect(store: Store, commit: Commit | None = None) -> Iterator["DuckDBPyCon
         with duckdb.connect(config=config) as database:
             try:
                 if not store.files.local:
-                    from crawlround.store.hdfs_duckdb import register
+                    from crawlround.store.fs.for_duckdb import register
 
                     register(database, store.files)
                 database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")

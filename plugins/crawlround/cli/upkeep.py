@@ -1,0 +1,59 @@
+"""`block` and `verify`."""
+
+from argparse import Namespace
+
+from crawlround.cli.terminal import counted, show, warn
+from crawlround.config.loading import load
+from crawlround.config.text import quoted
+from crawlround.errors import CrawlError, StoreBusyError, UsageError
+from crawlround.store import blocklist
+from crawlround.store.commits import Store
+from crawlround.web.urls import parse_host
+
+
+def block(arguments: Namespace) -> None:
+    if arguments.purge and arguments.undo:
+        raise UsageError("Give --purge or --undo, not both. A purge cannot be undone.")
+    settings, host = load(arguments.crawl), parse_host(arguments.host)
+    if host is None:
+        raise UsageError(f"{quoted(arguments.host)} is not a host name. Name one in full, such as www.example.org.")
+    store = Store(settings.store)
+    if arguments.undo:
+        was_blocked = host in blocklist.blocked_hosts(store.files)
+        blocklist.unblock(store.files, host)
+        show(f"{host} is no longer blocked." if was_blocked else f"{host} was not blocked.")
+        return
+    blocklist.block(store.files, host)
+    show(f"{host} is blocked.")
+    _warn_of_relatives(store, host)
+    if arguments.purge:
+        from crawlround.run.purge import purge
+
+        try:
+            commit = purge(settings, host)
+        except StoreBusyError as error:
+            raise StoreBusyError(f"{error} The block holds; repeat --purge when that run has ended.") from None
+        show(f"Its pages were removed in commit {commit.number}." if commit else "The store holds nothing of it.")
+
+
+def _warn_of_relatives(store: Store, host: str) -> None:
+    """Someone who blocks example.org after a complaint must not believe that www.example.org is left in peace."""
+    from crawlround.store.parquet import read_rows
+
+    blocked, bare = blocklist.blocked_hosts(store.files), host.removeprefix("www.")
+    names = (row["name"] for row in read_rows(store.files, store.latest().paths("hosts"), ["name"]))
+    if others := sorted(name for name in names if f".{name}".endswith(f".{bare}") and name not in blocked):
+        warn(f"a block covers one host name. Still crawled: {', '.join(others[:10])}{' ...' if others[10:] else ''}")
+
+
+def verify(arguments: Namespace) -> None:
+    from crawlround.reports.verify import verify as problems_of
+
+    store = Store(load(arguments.crawl).store)
+    count = 0
+    for problem in problems_of(store):
+        show(problem)
+        count += 1
+    if count:
+        raise CrawlError(f"The store {store.files.root} has {counted(count, 'problem')}.")
+    show(f"The store {store.files.root} is sound." if store.numbers() else f"{store.files.root} has no commit yet.")

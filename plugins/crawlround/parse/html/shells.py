@@ -1,0 +1,40 @@
+"""Recognises a page whose content only its scripts would bring."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+_A_LABEL, _NEXT_TO_NOTHING, _A_NOTICE = 50, 200, 600  # characters
+_LOADING = (
+    "loading|please wait|one moment|wird geladen|lädt|laden|bitte warten|chargement|cargando|caricamento|carregando"
+    "|laddar|ładowanie|yükleniyor|загрузка|加载中|正在加载|載入中|読み込み中|로딩"
+)
+_WAITING = re.compile(
+    rf"^\W*(?:{_LOADING})\b.{{0,30}}$"
+    r"|(?:enabl|requir|need|turn on|activ|habilit|attiv|включ|启用|开启).{0,40}javascript"
+    r"|javascript.{0,40}(?:abled|required|not (?:available|supported)|a[ck]tiv|有効)",
+    re.I | re.M,
+)
+_MOUNT_POINTS = (
+    "#root, #app, #application, #react-root, #react-app, #app-root, #q-app, #__next, #__nuxt, #___gatsby, #svelte, "
+    "app-root, [ng-app], [ng-view], [ui-view], [data-reactroot], main:not(:has(img, a, object, embed))"
+)
+
+
+def is_shell(body: LexborNode, blocks: list[str]) -> bool:
+    """For a page that has scripts. `blocks` is its text without boilerplate."""
+    if len(blocks) > 10 or (size := sum(map(len, blocks))) > _A_NOTICE:
+        return False
+    waiting = sum(len(block) for block in blocks if _WAITING.search(block))
+    if size > _NEXT_TO_NOTHING and 2 * waiting <= size:
+        return False
+    notices = (node.text(strip=True) for node in body.css("noscript")[:10])
+    if any(len(text) > (_A_NOTICE if _WAITING.search(text) else 2 * _NEXT_TO_NOTHING) for text in notices):
+        return False
+    if any(not node.text(strip=True) for node in body.css(_MOUNT_POINTS)[:10]):
+        return size < _A_LABEL or waiting > 0
+    if size > _NEXT_TO_NOTHING:  # it may be an article on turning scripts on
+        return 2 * sum(len(node.text()) for node in body.css("noscript")[:10]) > size
+    if blocks:
+        return 2 * waiting > size
+    return body.css_first("img:not(noscript img), a[href]:not(noscript a)") is None

@@ -1,0 +1,1 @@
+"""From a page's blocks to its text, Markdown and terms."""

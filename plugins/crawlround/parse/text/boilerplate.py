@@ -1,0 +1,105 @@
+"""Learns which blocks repeat across a site's pages.
+
+Repetition alone proves nothing, as one article may stand under many URLs. So a page is a witness against its repeated
+blocks only if it also has something of its own to say.
+"""
+
+import re
+from collections import Counter
+from itertools import chain
+
+from xxhash import xxh3_64_intdigest
+
+from crawlround.parse.model import ParsedPage
+from crawlround.parse.text import kinds
+
+SAMPLE = 48
+EDGE = 100  # boilerplate is looked for in this many blocks at each end of a page
+
+_MIN_WITNESSES = 3
+_MIN_SHARE = 0.4  # of the site's distinct pages
+_MIN_SHARE_IF_MARGINAL = 0.2
+_OWN_TEXT = 80  # characters
+_LINE = 100
+_END = 12
+_END_BITS = 24
+_END_MASK = (1 << _END_BITS) - 1
+_TIMESTAMP = re.compile(
+    r"[0-9](?::\d\d|\d\d\d[-/.年]\d|[-/.]\d\d?[-/.]\d\d|\d{8}|.{0,12}\b(?:ago|20\d\d|ms|seconds)\b)"
+)
+
+
+def layout(parsed: ParsedPage) -> tuple[list[int], list[int]]:
+    """Ids of the page's blocks, and for each how many characters of content it stands for.
+
+    An id's high bits hash the block. Its low bits hash only the block's two ends, and so outlast a small edit.
+    """
+    sizes = {}
+    blocks, block_kinds = parsed.blocks, parsed.block_kinds.ljust(len(parsed.blocks), kinds.PARAGRAPH)
+    for index in _edges(len(blocks)):
+        block, kind = blocks[index], block_kinds[index]
+        if ord(kind) >= kinds.CHOSEN:
+            break
+        size = len(block)
+        identity = xxh3_64_intdigest(block.encode(errors="replace"))
+        if size > _LINE:
+            ends = xxh3_64_intdigest((block[:_END] + block[-_END:]).encode(errors="replace"))
+            identity = identity & ~_END_MASK | ends & _END_MASK
+        if ord(kind) >= kinds.MARGINAL or (size <= _LINE and _TIMESTAMP.search(block)):
+            size = 0
+        elif kind == kinds.HEADINGS[0]:
+            size += _OWN_TEXT  # a headline of its own makes a page of its own
+        sizes[identity - 2**63] = size
+    return list(sizes), list(sizes.values())
+
+
+def learn(layouts: list[tuple[list[int], list[int]]]) -> frozenset[int]:
+    """The boilerplate of the site that these pages are from, for `without_boilerplate`."""
+    pages: dict[frozenset[tuple[int, int]], set[int]] = {}  # content -> marginal blocks; copies become one page
+    for blocks, sizes in layouts:
+        content = frozenset((block, size) for block, size in zip(blocks, sizes, strict=True) if size)
+        marginal = {block for block, size in zip(blocks, sizes, strict=True) if not size}
+        pages.setdefault(content, set()).update(marginal)
+    if len(pages) < _MIN_WITNESSES:
+        return frozenset()
+    spread = Counter(chain.from_iterable({block & _END_MASK for block, _ in content} for content in pages))
+    witnesses: Counter[int] = Counter()
+    for content in pages:
+        own = sum(size for block, size in content if spread[block & _END_MASK] < _MIN_WITNESSES)
+        if own >= min(_OWN_TEXT, sum(size for _, size in content) / 10):
+            witnesses.update(block for block, _ in content)
+    boilerplate = _common(witnesses, _MIN_SHARE * len(pages))
+    boilerplate += _common(Counter(chain.from_iterable(pages.values())), _MIN_SHARE_IF_MARGINAL * len(pages))
+    return frozenset(block >> _END_BITS for block in boilerplate)
+
+
+def without_boilerplate(blocks: list[str], block_kinds: str, boilerplate: frozenset[int]) -> list[int]:
+    """The indexes of the blocks to keep; none if all that would remain is a timestamp."""
+    dropped = set()
+    if boilerplate and blocks and ord(block_kinds[0]) < kinds.CHOSEN:
+        for index in reversed(_edges(len(blocks))):
+            if (xxh3_64_intdigest(blocks[index].encode(errors="replace")) - 2**63) >> _END_BITS in boilerplate:
+                leads_content = index + 1 < len(blocks) and index + 1 not in dropped
+                if not _belongs_to_content(block_kinds[index : index + 2], leads_content):
+                    dropped.add(index)
+    if not dropped:
+        return list(range(len(blocks)))
+    kept = [index for index in range(len(blocks)) if index not in dropped]
+    if len(kept) == 1 and len(blocks[kept[0]]) <= _LINE // 2 and _TIMESTAMP.search(blocks[kept[0]]):
+        return []
+    return kept
+
+
+def _belongs_to_content(this_and_next: str, leads_content: bool) -> bool:
+    """Code, and subheadings and column titles over content, repeat on many pages without being boilerplate."""
+    if this_and_next[0] == kinds.CODE:
+        return True
+    return leads_content and (this_and_next[0] in kinds.HEADINGS[1:] or this_and_next == kinds.FIRST_ROW + kinds.ROW)
+
+
+def _common(counts: Counter[int], least: float) -> list[int]:
+    return [block for block, count in counts.items() if count >= least and count >= _MIN_WITNESSES]
+
+
+def _edges(count: int) -> list[int]:
+    return [*range(min(count, EDGE)), *range(max(EDGE, count - EDGE), count)]

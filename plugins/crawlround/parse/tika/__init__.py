@@ -1,0 +1,1 @@
+"""Reads other documents through Apache Tika."""

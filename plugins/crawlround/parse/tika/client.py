@@ -1,0 +1,142 @@
+"""Sends documents to Tika, one at a time, and tells a document's fault from the server's."""
+
+import random
+import re
+import time
+from typing import Any
+
+import requests
+
+from crawlround.config.model import Settings
+from crawlround.errors import CrawlError
+from crawlround.parse.tika.server import TikaServer
+
+MAX_TEXT = 10_000_000  # characters
+MAX_ATTACHMENTS = 1_000
+OWN_ATTEMPTS = 2
+SHARED_ATTEMPTS = 4
+SHARED_PAUSE = 2.0  # seconds, at most, before the second attempt; it doubles
+FIRST_PATIENCE, RESTART_PATIENCE = 20.0, 180.0  # seconds to wait for a shared server
+
+_HEADERS = {
+    "Accept": "application/json",
+    "Accept-Encoding": "identity",
+    "writeLimit": str(MAX_TEXT),
+    "maxEmbeddedResources": str(MAX_ATTACHMENTS),
+}
+_REFUSALS = {413: "too large for the Tika server", 415: "Tika does not know this format", 422: "Tika cannot parse it"}
+_AWAY = (429, 502, 503, 504)
+
+Parts = list[dict[str, Any]]  # the document's metadata and content, then its attachments'
+
+
+class DocumentError(Exception):
+    """This document cannot be read; the message is the reason."""
+
+
+class TikaClient:
+    def __init__(self, settings: Settings) -> None:
+        self._shared = (settings.parse.tika_url or "").rstrip("/")
+        self._timeout = settings.parse.tika_timeout
+        self._reached = False
+        self.server: TikaServer | None = None
+        self._session = requests.Session()
+        self._session.trust_env = False  # documents must not wander through a proxy meant for other things
+        self._session.verify = settings.network.ca_file or True
+
+    def close(self) -> None:
+        self._session.close()
+        if self.server:
+            self.server.stop()
+            self.server = None
+
+    def parse(self, body: bytes, hint: str | None) -> Parts:
+        """Raises DocumentError if the document is to blame, and CrawlError if Tika cannot be had."""
+        attempts = SHARED_ATTEMPTS if self._shared else OWN_ATTEMPTS
+        for attempt in range(attempts):
+            url = self._reach(attempt) if self._shared else self._start()
+            started = time.monotonic()
+            response = self._put(url, body, hint)
+            if response is not None and response.status_code not in _AWAY:
+                return self._parts(response)
+            timed_out = time.monotonic() - started >= self._timeout
+            self.close()
+            # A shared server that no longer answers at all may have been stalled by someone else's document.
+            if timed_out and (not self._shared or self._problem() is None or attempt == attempts - 1):
+                raise DocumentError(f"Tika took more than {self._timeout:g} s (parse.tika_timeout)")
+        # It is the document's fault only if the server can do without it.
+        self._put_a_sound_document()
+        raise DocumentError(f"Tika crashed on it {attempts} times")
+
+    def _put(self, url: str, body: bytes, hint: str | None) -> requests.Response | None:
+        headers = _HEADERS | {"Content-Type": hint or "application/octet-stream"}
+        try:
+            return self._session.put(
+                f"{url}/rmeta/html", body, headers=headers, timeout=self._timeout, allow_redirects=False
+            )
+        except requests.RequestException:
+            return None
+
+    def _put_a_sound_document(self) -> None:
+        for attempt in range(SHARED_ATTEMPTS):
+            response = self._put(self._reach(attempt + 1) if self._shared else self._start(), b"sound", "text/plain")
+            if response is not None and response.status_code == 200:
+                return
+        raise CrawlError(f"{self._name} fails on every document.")
+
+    def _parts(self, response: requests.Response) -> Parts:
+        status = response.status_code
+        if status in _REFUSALS:
+            raise DocumentError(_REFUSALS[status])
+        if status in (400, 500):
+            self._put_a_sound_document()
+            raise DocumentError(f"Tika failed on it (HTTP {status})")
+        try:
+            parts = response.json()
+        except ValueError:
+            parts = None
+        if status != 200 or not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
+            raise CrawlError(f"{self._name} does not serve /rmeta as Tika does (HTTP {status}).")
+        if not parts:
+            raise DocumentError(_REFUSALS[422])
+        return parts
+
+    def _start(self) -> str:
+        if self.server is None or self.server.process.poll() is not None:
+            self.close()
+            self.server = TikaServer()
+        return self.server.url
+
+    def _reach(self, attempt: int) -> str:
+        if self._reached and not attempt:
+            return self._shared
+        deadline = time.monotonic() + (RESTART_PATIENCE if self._reached else FIRST_PATIENCE)
+        while True:
+            while problem := self._problem():
+                if time.monotonic() > deadline:
+                    raise CrawlError(f"{self._name} cannot be used: {problem}.")
+                time.sleep(0.25)
+            self._reached = True
+            if not attempt:
+                return self._shared
+            # All clients of a crashed server try again, the guilty one too. Chance keeps them apart.
+            time.sleep(random.uniform(0, SHARED_PAUSE * 2 ** (attempt - 1)))
+            if self._problem() is None or time.monotonic() > deadline:
+                return self._shared
+
+    def _problem(self) -> str | None:
+        try:
+            response = self._session.get(f"{self._shared}/version", timeout=5, allow_redirects=False)
+        except requests.exceptions.SSLError:
+            return "its certificate is not trusted (see network.ca_file)"
+        except OSError as error:
+            return f"no answer ({type(error).__name__})"
+        if response.status_code in _AWAY:
+            return f"HTTP {response.status_code}"
+        if "Tika" not in response.text:
+            raise CrawlError(f"{self._name} is not a Tika server (HTTP {response.status_code} for /version).")
+        return None
+
+    @property
+    def _name(self) -> str:
+        return f"parse.tika_url ({re.sub('//[^/]*@', '//', self._shared)})" if self._shared else "Apache Tika"

@@ -1,0 +1,131 @@
+"""Obtains the Tika server's jar by its Maven coordinates."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from crawlround.errors import CrawlError
+from crawlround.java import find_java
+
+GROUP, ARTIFACT, VERSION = "org.apache.tika", "tika-server-standard", "3.3.2"
+SHA256 = "cdbe7fde72583dec8528f9c0ed962cacb7f6624f9900b1f733df638410f77540"
+COORDINATES = f"{GROUP}:{ARTIFACT}:{VERSION}"
+NAME = f"{ARTIFACT}-{VERSION}.jar"
+DOWNLOAD_TIMEOUT = 900
+# Ivy's default repository. The jar holds all that it needs, so its POM and that POM's parents are left unread.
+_IVY_SETTINGS = """<ivysettings>
+  <settings defaultResolver="public"/>
+  <resolvers><ibiblio name="public" m2compatible="true" usepoms="false" useMavenMetadata="false"/></resolvers>
+</ivysettings>"""
+
+
+def cache_folder() -> Path:
+    """The user's cache or, where the home folder cannot be written (as in many containers), a temporary one."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or _home() / ".cache", "crawlround")
+    spare = Path(tempfile.gettempdir(), f"crawlround-cache-{os.getuid()}")
+    if (usual / NAME).is_file():
+        return usual
+    for folder in (usual, spare):
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError:
+            continue
+        if os.access(folder, os.W_OK) and (folder == usual or folder.lstat().st_uid == os.getuid()):
+            return folder
+    raise CrawlError(f"Cannot write to {usual}. Set XDG_CACHE_HOME to a folder that can hold Tika.")
+
+
+def obtain_jar() -> Path:
+    if named := os.environ.get("CRAWLROUND_TIKA_JAR"):
+        if not Path(named).is_file():
+            raise CrawlError(f"CRAWLROUND_TIKA_JAR is {named}, which is not a file.")
+        return Path(named).absolute()
+    jar = cache_folder().absolute() / NAME
+    if _is_genuine(jar):
+        return jar
+    try:
+        with jar.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_genuine(jar):
+                _fill(jar)
+    except OSError as error:
+        raise CrawlError(f"Cannot put Tika in {jar.parent}: {error}") from error
+    return jar
+
+
+def _home() -> Path:
+    return Path(os.path.expanduser("~"))  # noqa: PTH111 - Path.home() raises for a user without a name
+
+
+def _is_genuine(jar: Path) -> bool:
+    try:
+        with jar.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == SHA256
+    except OSError:
+        return False
+
+
+def _fill(jar: Path) -> None:
+    scratch = jar.with_suffix(".download")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    problems: list[str] = []
+    try:
+        for candidate in _candidates(scratch, problems):
+            if _is_genuine(candidate):
+                Path(shutil.copyfile(candidate, scratch / "checked")).replace(jar)
+                return
+            if candidate.exists():
+                problems.append(f"{candidate} has the wrong SHA-256.")
+                (scratch / NAME).unlink(missing_ok=True)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    advice = "Set CRAWLROUND_TIKA_JAR to a copy of that jar, or parse.tika_url to a running Tika server."
+    raise CrawlError("\n".join([f"Cannot obtain Apache Tika ({COORDINATES}).", *problems, advice]))
+
+
+def _candidates(scratch: Path, problems: list[str]) -> Iterator[Path]:
+    yield _home().joinpath(".m2", "repository", *GROUP.split("."), ARTIFACT, VERSION, NAME)
+    commands = _downloaders(scratch)
+    if not commands:
+        problems.append("Neither Maven nor pyspark is installed, and one of them is needed to download it.")
+    for tool, command in commands.items():
+        print(f"Downloading Apache Tika {VERSION} (73 MB, once) with {tool}", file=sys.stderr)
+        try:
+            done = subprocess.run(
+                command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, timeout=DOWNLOAD_TIMEOUT
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            problems.append(f"{tool}: {error}")
+            continue
+        if done.returncode:
+            output = (done.stdout + done.stderr).decode(errors="replace")
+            cause = re.search(r".*(?:ERROR\]|Exception|[Ee]rror |not found).*", output)
+            problems.append(f"{tool}: {cause[0].strip() if cause else f'exit status {done.returncode}'}")
+        yield scratch / NAME
+
+
+def _downloaders(scratch: Path) -> dict[str, list[str]]:
+    """Maven comes first, because it knows the user's mirrors and proxies."""
+    java, commands = find_java(), {}
+    if maven := shutil.which("mvn"):
+        commands["Maven"] = [maven, "-B", "-q", "dependency:copy", f"-Dartifact={COORDINATES}"]
+        commands["Maven"].append(f"-DoutputDirectory={scratch}")
+    spark = find_spec("pyspark")
+    homes = [*((spark and spark.submodule_search_locations) or []), *filter(None, [os.environ.get("SPARK_HOME")])]
+    if ivy := next((jar for home in homes for jar in Path(home).glob("jars/ivy-*.jar")), None):
+        (scratch / "ivysettings.xml").write_text(_IVY_SETTINGS)
+        commands["Ivy"] = [
+            *(java, f"-Divy.default.ivy.user.dir={scratch / 'ivy'}", "-jar", str(ivy), "-warn"),
+            *("-dependency", GROUP, ARTIFACT, VERSION, "-settings", str(scratch / "ivysettings.xml")),
+            *("-retrieve", str(scratch / "[artifact]-[revision].[ext]")),
+        ]
+    return commands

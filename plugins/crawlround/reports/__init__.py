@@ -1,0 +1,1 @@
+"""Reads a store for people and programs. Nothing here changes a crawl."""

@@ -1,0 +1,146 @@
+"""Checks a store's commits, tables and WARC files. It changes nothing, and needs no lock."""
+
+import json
+from collections.abc import Generator, Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawlround.errors import CrawlError
+from crawlround.reports.invariants import broken_invariants
+from crawlround.store.blocklist import PURGING
+from crawlround.store.commits import Commit, Store, commit_path
+from crawlround.store.fs.base import Files
+from crawlround.store.parquet import read_rows
+from crawlround.store.schemas import TABLES
+from crawlround.store.views import connect
+from crawlround.warc.index import index_entry, index_path
+from crawlround.warc.reader import DamagedWarcError, read_records
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+Place = tuple[str, int, int]  # a record's URL, offset and length
+
+_PLACES = """
+    SELECT warc, w.size, coalesce(w.round, d.round) AS round, d.url, d.warc_offset, d.warc_length
+    FROM raw.warcs w FULL JOIN (SELECT warc, round, url, warc_offset, warc_length FROM raw.live_documents) d
+    USING (warc) ORDER BY warc"""
+
+
+def verify(store: Store) -> Iterator[str]:
+    """One sentence for each thing that is damaged."""
+    files = store.files
+    for name in files.names(PURGING):
+        yield f"The purge of {unquote(name)} has not finished. Run `crawlround block` with --purge again."
+    commit = yield from _commits(store)
+    if commit is None:
+        return
+    damaged = set()
+    for table, sizes in commit.tables.items():
+        for path, size in sizes.items():
+            if fault := _table_fault(files, table, path, size):
+                damaged.add(path)
+                yield f"{path}, of the table {table}, {fault}."
+    # What can still be read leads to the WARC files.
+    commit.tables = {
+        name: {p: n for p, n in sizes.items() if p not in damaged} for name, sizes in commit.tables.items()
+    }
+    with connect(store, commit) as database:
+        if not damaged:
+            yield from broken_invariants(database, commit)
+        yield from _archive(files, database, None if damaged else expired_warcs(files, commit))
+
+
+def expired_warcs(files: Files, commit: Commit) -> dict[int, int]:
+    """How many WARC files retention has removed, by round."""
+    counts: dict[int, int] = {}
+    for row in read_rows(files, commit.paths("history"), ["kind", "figures"]):
+        if row["kind"] == "compaction":
+            for number, count in json.loads(row["figures"]).get("expired_warcs", ()):
+                counts[number] = counts.get(number, 0) + count
+    return counts
+
+
+def _commits(store: Store) -> Generator[str, None, Commit | None]:
+    """Returns the newest that can be read."""
+    newest, numbers = None, store.numbers()
+    if not numbers and any(not name.startswith("00000001-") for name in store.files.names("tables/state")):
+        yield "commits/ is empty, though the store has the tables of several commits."
+    for number in numbers:
+        try:
+            commit = store.commit(number)
+        except FileNotFoundError:  # cleaned away by a run
+            continue
+        except CrawlError as error:
+            yield str(error)
+            continue
+        if commit.number == number:
+            newest = commit
+        else:
+            yield f"{commit_path(number)} holds commit {commit.number}."
+    return newest
+
+
+def _table_fault(files: Files, table: str, path: str, size: int) -> str | None:
+    if table not in TABLES:
+        return "belongs to no table of this format"
+    try:
+        with files.open(path) as stream:
+            if (found := stream.seek(0, 2)) != size:
+                return f"has {found:,} bytes in place of {size:,}"
+            parquet = pq.ParquetFile(stream, pre_buffer=False, page_checksum_verification=True)
+            if missing := set(TABLES[table].names) - set(parquet.schema_arrow.names):
+                return f"lacks the columns {', '.join(sorted(missing))}"
+            for batch in parquet.iter_batches(1024, use_threads=False):
+                batch.validate(full=True)
+    except FileNotFoundError:
+        return "is missing"
+    except (OSError, ValueError, pa.ArrowException) as error:
+        return f"cannot be read: {str(error).strip().splitlines()[0].rstrip('.')}"
+    return None
+
+
+def _archive(files: Files, database: "DuckDBPyConnection", expired: dict[int, int] | None) -> Iterator[str]:
+    batches = database.sql(_PLACES).to_arrow_reader(8192)
+    rows: Iterator[dict[str, Any]] = (row for batch in batches for row in batch.to_pylist())
+    for (warc, size, number), group in groupby(rows, lambda row: (row["warc"], row["size"], row["round"])):
+        documents = {(row["url"], row["warc_offset"], row["warc_length"]) for row in group if row["url"]}
+        if size is not None:
+            yield from _warc_faults(files, warc, size, documents)
+        elif expired is not None and number not in expired:
+            yield f"{warc} holds {len(documents):,} documents, and is not in the table warcs."
+
+
+def _warc_faults(files: Files, warc: str, size: int, documents: set[Place]) -> Iterator[str]:
+    captures: set[Place] = set()
+    try:
+        with files.open(warc) as stream:
+            for record in read_records(stream):
+                if fault := record.fault():
+                    yield f"{warc}: the record at offset {record.offset} ({record.url or 'no URL'}) {fault}."
+                if record.url and record.fields.get("warc-type") == "response":
+                    captures.add((record.url, record.offset, len(record.packed)))
+            if (found := stream.tell()) != size:
+                yield f"{warc} has {found:,} bytes in place of {size:,}."
+                return
+    except FileNotFoundError:
+        yield f"{warc} is missing."
+        return
+    except (DamagedWarcError, OSError) as error:
+        yield f"{warc} is damaged: {error}."
+        return
+    for url, offset, _ in sorted(documents - captures):
+        yield f"{warc} has no record of {url} at offset {offset}, where the table documents places it."
+    try:
+        entries = map(index_entry, files.read(index_path(warc)).splitlines())
+        if {(entry["url"], int(entry["offset"]), int(entry["length"])) for entry in entries} != captures:
+            yield f"{index_path(warc)} does not agree with its WARC file."
+    except FileNotFoundError:
+        yield f"{index_path(warc)} is missing."
+    except ValueError:
+        yield f"{index_path(warc)} is damaged."

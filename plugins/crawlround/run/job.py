@@ -1,0 +1,50 @@
+"""One stage as a program: `spark-submit job.py REQUEST.json`, or the same with plain Python for `engine: embedded`."""
+
+import sys
+from pathlib import Path
+
+# As a script, this file's folder leads the import path, where its neighbours could hide other modules.
+if __name__ == "__main__" and sys.path and Path(sys.path[0]) == Path(__file__).parent:
+    del sys.path[0]
+
+import json
+import signal
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any
+
+from crawlround.config.model import Settings
+from crawlround.engines.choice import open_engine
+from crawlround.errors import CrawlError
+from crawlround.fetch.model import Secret
+from crawlround.run.stages import Stages
+from crawlround.store.commits import Store
+from crawlround.work.request import RoundRequest
+
+
+def run(request: dict[str, Any]) -> dict[str, Any]:
+    settings, stage = Settings.model_validate(request["settings"]), request["stage"]
+    store = Store(settings.store)
+    secrets = {name: Secret(**secret) for name, secret in (request.get("secrets") or {}).items()}
+    with closing(open_engine(settings, store.files, submitted_for=stage)) as engine:
+        stages = Stages(settings, store, engine, request["epoch"], secrets)
+        if stage == "generate":
+            return asdict(stages.generate(RoundRequest(**request.get("order") or {})))
+        return stages.run(stage, request["commit"])
+
+
+def main(request_path: str) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    request = json.loads(Path(request_path).read_text(encoding="utf-8"))
+    try:
+        result = run(request)
+    except (CrawlError, OSError) as error:
+        result = {"error": str(error)}
+    except KeyboardInterrupt:
+        result = {"error": "The job was stopped. What it had fetched is kept."}
+    Path(request["result"]).write_text(json.dumps(result), encoding="utf-8")
+    return int("error" in result)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

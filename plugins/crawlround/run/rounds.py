@@ -1,0 +1,114 @@
+"""Runs whole rounds in this process, for the command line."""
+
+import time
+from collections.abc import Iterator, Mapping
+from concurrent.futures import wait
+from contextlib import closing, contextmanager, suppress
+
+from crawlround.config.model import Settings
+from crawlround.engines.choice import open_engine
+from crawlround.errors import CrawlError
+from crawlround.fetch.model import Secret
+from crawlround.run.stages import Stages
+from crawlround.stages.generate.stage import is_idle
+from crawlround.store import lock
+from crawlround.store.commits import Commit, Store
+from crawlround.upkeep.cleanup import clean_up
+from crawlround.work import leases
+from crawlround.work.attempts import work_folder
+from crawlround.work.request import Decision, RoundRequest
+
+
+class Watcher:
+    """Is told how a run goes."""
+
+    def decided(self, decision: Decision) -> None: ...
+
+    def stage(self, name: str) -> None: ...
+
+    def fetched(self, done: int, total: int) -> None: ...
+
+    def committed(self, commit: Commit) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+
+def run_rounds(
+    settings: Settings,
+    *,
+    rounds: int | None = None,
+    max_pages: int | None = None,
+    secrets: Mapping[str, Secret] = {},
+    watcher: Watcher = Watcher(),  # noqa: B008 - it has no state
+) -> list[Commit]:
+    """Without `rounds`, goes on until nothing is due, but fetches no page a second time, so that it ends."""
+    store = Store(settings.store)
+    store.latest()  # refuses a newer format before the lock writes anything
+    request = RoundRequest(recrawl_before=None if rounds else time.time())
+    commits: list[Commit] = []
+    with lock.hold(store) as claim:
+        with suppress(
+            OSError, CrawlError
+        ):  # what was too recent to go after the last round; on a full disk, it may make room
+            clean_up(store, settings.retention)
+        if is_idle(settings, store, request):
+            watcher.decided(Decision("nothing", "Nothing is due."))
+            return commits
+        with closing(open_engine(settings, store.files)) as engine:
+            stages = Stages(settings, store, engine, claim.epoch, secrets, watcher.fetched, watcher.warn)
+            while rounds is None or len(commits) < rounds:
+                if max_pages is not None:
+                    pages_left = max_pages - sum(commit.figures["listed"] for commit in commits)
+                    if pages_left <= 0:
+                        break
+                    request.size = min(pages_left, settings.round.size)
+                if commits and is_idle(settings, store, request):
+                    break
+                commit = _run_one(stages, request, watcher)
+                if commit is None:
+                    break
+                commits.append(commit)
+                if not commit.figures["requests"] and set(commit.figures["outcomes"]) <= {"deferred"}:
+                    break  # another round would do no better
+    return commits
+
+
+def replay(settings: Settings, request: RoundRequest, watcher: Watcher = Watcher()) -> Commit | None:  # noqa: B008
+    with held_stages(settings) as stages:
+        stages.on_warning = watcher.warn
+        return _run_one(stages, request, watcher)
+
+
+@contextmanager
+def held_stages(settings: Settings) -> Iterator[Stages]:
+    store = Store(settings.store)
+    store.latest()
+    with lock.hold(store) as claim, closing(open_engine(settings, store.files)) as engine:
+        yield Stages(settings, store, engine, claim.epoch)
+
+
+def _run_one(stages: Stages, request: RoundRequest, watcher: Watcher) -> Commit | None:
+    watcher.stage("generate")
+    decision = stages.generate(request)
+    watcher.decided(decision)
+    number = decision.commit
+    if number is None:
+        return None
+    prefetch = leases.in_background(lambda: stages.run("dns_prefetch", number))
+    try:
+        for stage in ("fetch", "parse", "dedup", "pagerank"):
+            watcher.stage(stage)
+            stages.run(stage, number)
+        prefetch.result()
+    except BaseException:
+        with suppress(OSError):
+            leases.revoke(stages.store.files, work_folder(number), "dns_prefetch")
+        wait([prefetch], 2)
+        raise
+    watcher.stage("merge")
+    stages.run("merge", number)
+    commit = stages.store.record(number)
+    for warning in commit.figures["warnings"]:
+        watcher.warn(warning)
+    watcher.committed(commit)
+    return commit

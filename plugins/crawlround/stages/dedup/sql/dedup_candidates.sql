@@ -1,0 +1,30 @@
+-- This round's documents, and the kept pages that one of them might be a copy of.
+WITH arriving AS (
+    SELECT p.* FROM new_pages p JOIN page_outcomes v ON p.hash = v.hash WHERE v.outcome = 'document'
+), masks AS (
+    SELECT explode(array({masks})) AS mask
+), probes AS (
+    SELECT DISTINCT mask, simhash, simhash & mask AS band FROM arriving CROSS JOIN masks WHERE sketch IS NOT NULL
+), near AS (
+    SELECT o.hash, o.version
+    FROM (SELECT hash, version, simhash, mask, simhash & mask AS band FROM pages CROSS JOIN masks) o
+    JOIN probes n ON o.mask = n.mask AND o.band = n.band
+    WHERE {near} AND bit_count((o.simhash | n.simhash) & ~(o.simhash & n.simhash)) <= {max_distance}
+), candidates AS (
+    SELECT hash, version FROM near
+    UNION
+    SELECT hash, version FROM pages WHERE exact IN (SELECT exact FROM arriving)
+    UNION
+    SELECT hash, version FROM pages WHERE hash IN (SELECT canonical FROM arriving WHERE canonical IS NOT NULL)
+)
+SELECT p.hash, p.exact, p.simhash, p.sketch, p.canonical, p.canonical_is_root,
+    true AS standing, true AS unchanged, s.seq AS place
+FROM candidates c
+JOIN state s ON c.hash = s.hash AND c.version = s.version
+JOIN pages p ON c.hash = p.hash AND c.version = p.version
+WHERE s.kept AND {came_before} AND NOT EXISTS (SELECT 1 FROM page_outcomes v WHERE v.hash = c.hash AND v.clears)
+UNION ALL
+SELECT a.hash, a.exact, a.simhash, a.sketch, a.canonical, a.canonical_is_root,
+    false, coalesce(s.kept AND ({replay} OR s.digest = a.digest), false),
+    CASE WHEN s.kept THEN a.place - {head_start} ELSE a.place END
+FROM arriving a LEFT JOIN (SELECT * FROM state WHERE hash IN (SELECT hash FROM page_outcomes)) s ON a.hash = s.hash

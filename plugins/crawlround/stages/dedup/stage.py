@@ -1,0 +1,62 @@
+"""Finds which of the round's documents copy another, of this round or any before."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from crawlround.config.model import Dedup
+from crawlround.dedup.bands import band_masks
+from crawlround.dedup.originals import find_duplicates
+from crawlround.frontier.discovery import PLACE_BITS
+from crawlround.stages.parse.page_outcomes import write_page_outcomes
+from crawlround.store.commits import Tables
+from crawlround.store.parquet import count_rows, read_table
+from crawlround.work.attempts import AttemptPaths
+from crawlround.work.context import StageContext
+from crawlround.work.queries import SqlFiles
+from crawlround.work.tables import DEDUP_CANDIDATES
+from crawlround.work.task_writer import TaskWriter
+
+_SQL = SqlFiles(__package__)
+# In a replay, a page that came later is an original only for those that were its duplicates already.
+_CAME_BEFORE = """(
+    p.round <= {round}
+    OR s.seq < (SELECT min(seq) FROM state WHERE hash IN (SELECT hash FROM page_outcomes))
+    OR s.hash IN (
+        SELECT duplicate_of FROM state WHERE duplicate_of IS NOT NULL AND hash IN (SELECT hash FROM page_outcomes)
+    )
+)"""
+
+
+def dedup(context: StageContext) -> None:
+    write_page_outcomes(context)
+    settings = context.settings.dedup
+    if settings.enabled and context.paths("new_documents"):
+        context.write(
+            "dedup_candidates",
+            _SQL["dedup_candidates"],
+            masks=", ".join(f"CAST('{mask}' AS BIGINT)" for mask in band_masks(settings.max_distance)),
+            max_distance=settings.max_distance,
+            near=not settings.exact_only,
+            replay=context.plan.kind == "replay",
+            came_before=_CAME_BEFORE.format(round=max(context.plan.replayed)) if context.plan.replayed else "true",
+            head_start=1 << PLACE_BITS,
+        )
+        # Whether a page is kept depends on those before it, so one task decides. It sees only the candidates.
+        context.add(
+            context.engine.map(partial(_decide, context.attempt, settings), [context.paths("dedup_candidates")])
+        )
+    context.figures["duplicates"] = count_rows(context.files, context.paths("duplicates"))
+
+
+def _decide(attempt: AttemptPaths, settings: Dedup, paths: list[str]) -> Tables:
+    table = read_table(attempt.files, paths, DEDUP_CANDIDATES)
+    standing, unchanged, place = (table[name].to_numpy() for name in ("standing", "unchanged", "place"))
+    # Kept pages that were fetched again stay ahead of their new copies, the unchanged ones first.
+    order = np.lexsort((place, ~unchanged))
+    kept, arriving = (table.take(pa.array(order[standing[order] == wanted])) for wanted in (True, False))
+    with TaskWriter(attempt, 0) as out:
+        for row in find_duplicates(kept, arriving, settings):
+            out["duplicates"].add(row)
+    return out.written

@@ -1,0 +1,1 @@
+"""Fetches the round's list into WARC files."""

@@ -1,0 +1,73 @@
+"""Fetches the round's list. Finished segments outlive a failed attempt, and the next one goes on after them."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from crawlround.fetch.model import Secret
+from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_folder
+from crawlround.state.rules import planned_scope
+from crawlround.store.parquet import footer, write_rows
+from crawlround.store.schemas import WARCS
+from crawlround.web.urls import host_of
+from crawlround.work.context import StageContext, by_part
+from crawlround.work.leases import Permit, polled
+from crawlround.work.plan import fetch_progress
+
+
+def fetch(context: StageContext, secrets: Mapping[str, Secret], on_progress: Callable[[int, int], None]) -> None:
+    if context.plan.kind != "round":
+        return
+    permit = Permit.issue(context, "fetch")
+    deadline = time.time() + context.settings.round.time_limit
+    scope, seeds = planned_scope(context)
+    with_login = {host for host, site in context.settings.sites.items() if site.login}
+    login_seeds = sorted(seed for seed in seeds if host_of(seed) in with_login)
+    setup = FetchSetup(context.settings, context.attempt, context.plan, scope, permit, deadline, secrets, login_seeds)
+    lists, host_state, settled = (by_part(context.paths(table)) for table in ("fetch_list", "host_state", "settled"))
+    tasks = [(part, paths, host_state.get(part, []), settled.get(part, [])) for part, paths in lists.items()]
+
+    def report() -> None:
+        if progress := fetch_progress(context.store):
+            on_progress(*progress)
+
+    if context.settings.fetch.engine == "mapreduce":
+        _as_mapreduce(context, setup, tasks, polled(context.files, report))
+    else:
+        permit.map(context, partial(fetch_part, setup), tasks, polled(context.files, report))
+    report()
+    collect_segments(context)
+
+
+def _as_mapreduce(context: StageContext, setup: FetchSetup, tasks: Sequence[Part], report: Callable[[], None]) -> None:
+    from crawlround.engines.mapreduce import StreamingJob
+
+    name = f"crawlround {context.settings.name} fetch {context.plan.round}"
+    function = partial(fetch_part, replace(setup, secrets={}))
+    with StreamingJob(context.settings, context.files, context.attempt.folder("mapreduce"), name) as job:
+        finished = setup.permit.watch(context, lambda: job.run(function, tasks), report)
+    context.figures |= {"hadoop_job": finished.id, "hadoop_counters": finished.counters}
+
+
+def collect_segments(context: StageContext) -> None:
+    """Takes the finished segments of all attempts as the stage's output. URLs in none of them go on waiting."""
+    folder = segments_folder(context.work.commit)
+    sizes = {path: size for path, size in context.files.sizes(folder).items() if path.endswith(".parquet")}
+    totals: Counter[str] = Counter(requests=0, dns_hits=0, dns_misses=0)
+    warcs = []
+    for path, size in sizes.items():
+        stem, _, table = path.removesuffix(".parquet").rpartition(".")
+        if f"{stem}.round_outcomes.parquet" not in sizes:
+            continue
+        context.add([{table: {path: size}}])
+        if table == "round_outcomes":
+            about = json.loads(footer(context.files, path).metadata[b"segment"])
+            totals.update({name: about[name] for name in totals})
+            if about["warc"]:
+                warcs.append({"round": context.plan.round, **about})
+    context.put("new_warcs", write_rows(context.files, context.attempt.path("new_warcs", 0), WARCS, warcs))
+    lookups = totals["dns_hits"] + totals["dns_misses"]
+    context.figures |= {**totals, "dns_hit_rate": totals["dns_hits"] / lookups if lookups else None}

@@ -1,0 +1,215 @@
+"""One fetch task: the fetcher, fed from the store and writing to it."""
+
+import json
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from dataclasses import asdict, dataclass, fields
+from itertools import starmap
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from crawlround.config.model import Settings
+from crawlround.fetch.model import DnsEntry, FetchJob, HostState, Item, RobotsEntry, Secret, Segment
+from crawlround.frontier.discovery import describe_host
+from crawlround.frontier.scope import Scope
+from crawlround.frontier.traps import trap
+from crawlround.ids import text_id
+from crawlround.store.blocklist import blocked_hosts
+from crawlround.store.fs.base import Files
+from crawlround.store.parquet import read_batches, read_rows, read_table, write_rows, write_table
+from crawlround.store.schemas import OUTCOMES
+from crawlround.web.urls import host_of
+from crawlround.work.attempts import AttemptPaths, work_folder
+from crawlround.work.gc_tuning import collected_rarely
+from crawlround.work.leases import Lease, Permit, in_background, polled, take_over
+from crawlround.work.plan import Plan
+from crawlround.work.tables import SCHEMAS
+
+Part = tuple[int, list[str], list[str], list[str]]  # its number, and its files of fetch_list, host_state and settled
+
+_REMOTE_PROGRESS_EVERY = 10.0
+
+
+@dataclass
+class FetchSetup:
+    settings: Settings
+    attempt: AttemptPaths
+    plan: Plan
+    scope: Scope
+    permit: Permit
+    deadline: float
+    secrets: Mapping[str, Secret]
+    login_seeds: list[str]
+
+
+def segments_folder(commit: int) -> str:
+    return f"{work_folder(commit)}/segments"
+
+
+@collected_rarely()
+def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
+    """Returns counts of what this attempt did."""
+    from crawlround.fetch.fetcher import fetch
+
+    part, fetch_list, host_state, settled = task
+    files, work = setup.attempt.files, work_folder(setup.attempt.commit)
+    counts: Counter[str] = Counter()
+    if setup.permit.is_revoked():
+        return counts
+    lease, resumed = take_over(files, f"{work}/leases/{part}")
+    folder = f"{segments_folder(setup.attempt.commit)}/{part}"
+    names = files.names(folder)
+
+    def earlier(table: str) -> list[str]:
+        finished = [
+            name.removesuffix(".round_outcomes.parquet") for name in names if name.endswith(".round_outcomes.parquet")
+        ]
+        return [f"{folder}/{stem}.{table}.parquet" for stem in finished if f"{stem}.{table}.parquet" in names]
+
+    def publish(segment: Segment) -> None:
+        _publish(setup, lease, folder, segment)
+        counts.update(outcome.result for outcome in segment.outcomes)
+        counts["requests"] += segment.requests
+
+    done = sum(row["step"] == 0 for row in read_rows(files, earlier("round_outcomes"), ["step"]))
+    progress = _Progress(files, f"{work}/progress/{part}", done)
+    # Beside the store, a finished WARC file is moved in without being copied.
+    with tempfile.TemporaryDirectory(prefix="crawlround-", dir=files.local and files.local / work) as spool:
+        job = FetchJob(
+            setup.settings,
+            name=f"{setup.settings.name}-{setup.plan.round:06d}-{part}-{lease.token}",
+            spool=Path(spool),
+            deadline=setup.deadline,
+            publish=publish,
+            admit=lambda url, depth: _refusal(setup, url, depth),
+            is_settled=_among(files, settled),
+            blocked_hosts=lambda: blocked_hosts(files),
+            should_stop=polled(files, lambda: setup.permit.is_revoked() or not lease.is_held()),
+            progress=progress.report,
+            secrets=setup.secrets,
+            login_seeds=setup.login_seeds,
+            resumed=resumed,
+            archive_date=setup.plan.archive_date,
+        )
+        _recall(job, files, host_state, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
+        fetch(
+            _items(files, fetch_list), job, (row["url"] for row in read_rows(files, earlier("round_outcomes"), ["url"]))
+        )
+    progress.finish()
+    return counts
+
+
+class _Progress:
+    """On HDFS, a write takes several trips, so it is made seldom and does not hold up the fetch."""
+
+    def __init__(self, files: Files, path: str, earlier: int) -> None:
+        self._files, self._path, self._earlier = files, path, earlier
+        self._done, self._written, self._next_at = 0, -1, 0.0
+        self._writing: Future[None] | None = None
+
+    def report(self, done: int) -> None:
+        self._done = done
+        if self._files.local:
+            self._write()
+        elif time.monotonic() >= self._next_at and (self._writing is None or self._writing.done()):
+            self._next_at, self._writing = time.monotonic() + _REMOTE_PROGRESS_EVERY, in_background(self._write)
+
+    def finish(self) -> None:
+        if self._writing:
+            wait([self._writing])
+        self._write()
+
+    def _write(self) -> None:
+        if (done := self._done) != self._written:
+            self._files.write(self._path, b"%d" % (self._earlier + done))
+            self._written = done
+
+
+def _refusal(setup: FetchSetup, url: str, depth: int) -> str | None:
+    return setup.scope.refusal(url, depth) or (trap(url, None, setup.settings.traps) if depth else None)
+
+
+def _among(files: Files, paths: list[str]) -> Callable[[str], bool]:
+    hashes = np.sort(read_table(files, paths, SCHEMAS["settled"])["hash"].to_numpy())
+
+    def contains(url: str) -> bool:
+        place = int(hashes.searchsorted(key := text_id(url)))
+        return place < len(hashes) and bool(hashes[place] == key)
+
+    return contains
+
+
+def _items(files: Files, paths: list[str]) -> Iterator[Item]:
+    names = ["url", "position", "kind", "depth", "etag", "last_modified", "held_at"]
+    for batch in read_batches(files, paths, names):
+        yield from starmap(Item, zip(*(batch[name].to_pylist() for name in names), strict=True))
+
+
+def _recall(job: FetchJob, files: Files, host_state: list[str], earlier: dict[str, list[str]]) -> None:
+    """Gives the job what past rounds, and earlier attempts of this task, learned of its hosts."""
+    hosts, dns, robots, address_last_at = {}, {}, {}, {}
+    state_fields = [field.name for field in fields(HostState)]
+    for row in read_rows(files, host_state):
+        name = row["name"]
+        hosts[name] = HostState(**{field: row[field] for field in state_fields})
+        if row["address_last_at"]:
+            address_last_at[row["address"]] = row["address_last_at"]
+        if row["resolved_at"] is not None:
+            dns[name] = DnsEntry(name, row["addresses"], row["resolved_at"], row["dns_expires_at"], row["dns_error"])
+        if origin := row["origin"]:
+            cached = row["http_status"], row["body"], row["fetched_at"], row["robots_expires_at"]
+            robots[origin] = RobotsEntry(origin, name, *cached)
+    for row in sorted(read_rows(files, earlier["hosts"], state_fields), key=lambda row: row["last_at"]):
+        hosts[row["name"]] = HostState(**row)
+    dns |= {row["name"]: DnsEntry(**row) for row in read_rows(files, earlier["dns"])}
+    robots |= {row["origin"]: RobotsEntry(**row) for row in read_rows(files, earlier["robots"])}
+    job.hosts, job.dns, job.robots, job.address_last_at = hosts, dns, robots, address_last_at
+
+
+def _publish(setup: FetchSetup, lease: Lease, folder: str, segment: Segment) -> None:
+    """The file of answers is written last, and marks the segment as finished."""
+    if not lease.is_held():  # the task that took over will fetch these again
+        return
+    files, stem = setup.attempt.files, segment.name.removesuffix(".warc.gz")
+    warc, size = None, 0
+    if segment.warc:
+        warc, size = f"warc/{setup.plan.round:06d}/{segment.name}", segment.warc.stat().st_size
+        files.move_in(segment.warc, warc)
+        if segment.cdxj:
+            files.move_in(segment.cdxj, warc.removesuffix(".warc.gz") + ".cdxj")
+        files.sync([warc])
+    seen = {
+        "seen_hosts": [
+            dict(zip(("host", "name", "domain"), describe_host(host.name), strict=True)) | asdict(host)
+            for host in segment.hosts
+        ],
+        "seen_dns": [asdict(entry) for entry in segment.dns],
+        "seen_robots": [asdict(entry) for entry in segment.robots],
+    }
+    for table, rows in seen.items():
+        files.sync(list(write_rows(files, f"{folder}/{stem}.{table}.parquet", SCHEMAS[table], rows)))
+    about = {name: getattr(segment, name) for name in ("requests", "dns_hits", "dns_misses")}
+    about |= {"warc": warc, "size": size, "written_at": time.time()}
+    outcomes = _outcomes(segment, setup.plan.round, warc)
+    files.sync(
+        list(write_table(files, f"{folder}/{stem}.round_outcomes.parquet", outcomes, {"segment": json.dumps(about)}))
+    )
+
+
+def _outcomes(segment: Segment, round_number: int, warc: str | None) -> pa.Table:
+    outcomes = segment.outcomes
+    values = {
+        "round": [round_number] * len(outcomes),
+        "hash": [text_id(outcome.url) for outcome in outcomes],
+        "host": [text_id(host_of(outcome.url)) for outcome in outcomes],
+        "warc": [None if outcome.offset is None else warc for outcome in outcomes],
+        "warc_offset": [outcome.offset for outcome in outcomes],
+        "warc_length": [outcome.length for outcome in outcomes],
+    }
+    values |= {name: [getattr(each, name) for each in outcomes] for name in OUTCOMES.names if name not in values}
+    return pa.Table.from_pydict(values, OUTCOMES)

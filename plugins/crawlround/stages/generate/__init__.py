@@ -1,0 +1,1 @@
+"""Decides what a run does, and lists the URLs of a round."""

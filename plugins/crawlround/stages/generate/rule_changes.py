@@ -1,0 +1,171 @@
+"""Brings the state in line with changed seeds and rules, before a round is chosen from it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from crawlround.config.model import Traps
+from crawlround.frontier.discovery import Discoveries, Parent, place_of
+from crawlround.frontier.scope import Scope
+from crawlround.frontier.traps import trap
+from crawlround.stages.pagerank.stage import pagerank
+from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.rules import Rules, among_hosts, recrawl_sql
+from crawlround.state.update import (
+    STALE_DEPTHS,
+    depths_fell,
+    number_new_urls,
+    write_edges,
+    write_next_hosts,
+    write_next_state,
+)
+from crawlround.store.commits import Tables
+from crawlround.store.parquet import TableWriter, read_rows, write_rows
+from crawlround.work.attempts import AttemptPaths
+from crawlround.work.context import StageContext, by_part
+from crawlround.work.plan import Plan
+from crawlround.work.queries import SqlFiles
+from crawlround.work.tables import FOUND, REFUSALS, SCHEMAS
+
+_SQL = SqlFiles(__package__)
+_SEEDS_AT_A_TIME = 100_000
+# Passing shorter paths on reads every link, so a large crawl with work to do does it only now and then.
+_LARGE_CRAWL, _DEPTHS_EVERY = 20_000, 20  # URLs; rounds
+# A seed that has just been added stays without a rank, which puts it first.
+_RANKED = """
+    SELECT {columns}, CASE WHEN NOT (s.seed AND s.rank IS NULL AND s.status = 'queued') THEN r.rank END AS rank
+    FROM state s LEFT JOIN ranks r ON s.seq = r.seq
+"""
+_KNOWN = "SELECT s.hash, u.url, {depth} AS depth, s.seq >> 18 AS part FROM state s JOIN urls u ON s.seq = u.seq {join}"
+_LIVE_LINKS = """
+    SELECT l.*, s.seq, s.depth, s.seq >> 15 AS part
+    FROM links l JOIN state s ON l.hash = s.hash AND l.version = s.version
+    WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = l.hash AND v.reason LIKE 'out of scope%')
+"""
+_RANK_LEFT = """(
+    SELECT sum(rank) FROM state s
+    WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = s.hash AND v.reason LIKE 'out of scope%')
+)"""
+
+
+@dataclass
+class _Job:
+    attempt: AttemptPaths
+    scope: Scope
+    traps: Traps
+    judge_traps: bool
+
+
+def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
+    base = context.base
+    changed = {name: base.applied.get(name) != value for name, value in rules.applied.items()}
+    deepen = STALE_DEPTHS in base.applied
+    if not (any(changed.values()) or rules.new_extra_seeds):
+        if not deepen:
+            return
+        has_work = base.next_due is not None and base.next_due <= plan.started_at
+        if has_work and base.next_seq > _LARGE_CRAWL and base.rounds % _DEPTHS_EVERY:
+            plan.applied = base.applied
+            return
+    reshaped = deepen or changed["scope"] or changed["roots"]
+    extra = [{"url": url} for url in rules.new_extra_seeds]
+    path = context.attempt.path("new_added_seeds", "extra")
+    context.put("new_added_seeds", write_rows(context.files, path, SCHEMAS["added_seeds"], extra))
+    while _apply(context, plan, rules, changed, deepen):
+        changed, deepen, reshaped = dict.fromkeys(changed, False), True, True
+    if reshaped and context.paths("edges"):
+        _rank_again(context)
+
+
+def _rank_again(context: StageContext) -> None:
+    pagerank(context)
+    if context.paths("ranks"):
+        columns = ", ".join(f"s.{name}" for name in SCHEMAS["state"].names if name != "rank")
+        context.write("next_state", _RANKED, columns=columns)
+    context.fold_in()
+    for table in ("ranks", "outside"):
+        context.put(table, {})
+
+
+def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, bool], deepen: bool) -> bool:
+    """One pass. With `deepen`, it takes shorter paths one link further. Returns whether another is needed."""
+    new_scope = changed["scope"] or changed["roots"]
+    rescope = new_scope or deepen
+    job = _Job(context.attempt, rules.scope, context.settings.traps, changed["traps"])
+    if context.paths("state") and (rescope or changed["traps"]):
+        join = "LEFT JOIN (SELECT hash AS seed_hash FROM seeds) n ON s.hash = n.seed_hash"
+        depth = "CASE WHEN n.seed_hash IS NULL THEN s.depth ELSE 0 END"
+        known = context.write("known", _KNOWN, split=True, depth=depth, join=join)
+        context.add(context.engine.map(partial(_judge, job), list(by_part(known).items())))
+    if context.paths("links") and rescope:
+        links = context.write("live_links", _LIVE_LINKS, split=True)
+        context.add(context.engine.map(partial(_follow_again, job), list(by_part(links).items())))
+    if changed["seeds"] or new_scope:
+        _offer_seeds(context, rules)
+    plan.next_seq += number_new_urls(context, plan.next_seq)
+    if context.paths("live_links"):
+        write_edges(context, "next_edges", "SELECT hash, version FROM outlinks")
+
+    flags = {f"{name}_changed": value for name, value in changed.items()} | {"scope_changed": rescope}
+    values: dict = (
+        flags | recrawl_sql(context.settings) | {"blocked": among_hosts(rules.blocked), "now": plan.started_at}
+    )
+    values["rank_left"] = _RANK_LEFT if context.paths("refusals") else 1
+    values["has_login"] = among_hosts([host for host, site in context.settings.sites.items() if site.login])
+    write_next_state(context, _SQL["after_rules"], "refusals", round_number=context.base.rounds, **values)
+    fell = depths_fell(context)
+    if context.paths("discovered") or changed["access"]:
+        write_next_hosts(context, access_changed=changed["access"])
+    if context.paths("sources"):
+        read_again = changed["scope"] or changed["access"] or changed["sitemaps"]
+        enabled, values["scope_changed"] = context.settings.sitemaps.enabled, new_scope
+        context.write("next_sources", _SQL["sources_after_rules"], read_again=read_again, enabled=enabled, **values)
+    if changed["access"]:
+        context.put("next_dns", {})
+    if changed["sitemaps"]:
+        context.put("next_robots", {})  # sitemaps are looked for when robots.txt is read
+    context.figures["changes_files"] = context.figures.get("changes_files", []) + context.paths("new_changes")
+    context.fold_in()
+    for table in ("known", "refusals", "live_links", "found", "outlinks", "mentions", "discovered"):
+        context.put(table, {})
+    return fell
+
+
+def _offer_seeds(context: StageContext, rules: Rules) -> None:
+    with TableWriter(context.files, context.attempt.path("found", "seeds"), FOUND) as writer:
+        for start in range(0, len(rules.seeds), _SEEDS_AT_A_TIME):
+            found = Discoveries(rules.scope, context.settings.traps)
+            admitted = []
+            for url in rules.seeds[start : start + _SEEDS_AT_A_TIME]:
+                if refusal := rules.scope.refusal(url, 0):
+                    context.warnings.append(f"The seed {url} is {refusal}.")
+                else:
+                    found.vouch_for(url)
+                    admitted.append(url)
+            found.add(Parent(None, place_of(start // _SEEDS_AT_A_TIME), 0), admitted)
+            for row in found.rows():
+                writer.add(row)
+    context.add([{"found": writer.written}])
+
+
+def _judge(job: _Job, task: tuple[int, list[str]]) -> Tables:
+    part, paths = task
+    with TableWriter(job.attempt.files, job.attempt.path("refusals", part), REFUSALS) as writer:
+        for row in read_rows(job.attempt.files, paths):
+            reason = job.scope.refusal(row["url"], row["depth"])
+            if not reason and job.judge_traps and row["depth"]:
+                reason = trap(row["url"], None, job.traps)
+            if reason:
+                writer.add((row["hash"], row["url"], reason))
+    return {"refusals": writer.written}
+
+
+def _follow_again(job: _Job, task: tuple[int, list[str]]) -> Tables:
+    part, paths = task
+    with LinkWriter(job.attempt, part, job.scope, job.traps) as writer:
+        for row in read_rows(
+            job.attempt.files, paths, [name for name in SCHEMAS["live_links"].names if name != "anchors"]
+        ):
+            place = place_of(row["seq"] + 1024)  # after the seeds
+            parent = Parent(row["source"], place, row["depth"] + (not row["redirect"]), is_redirect=row["redirect"])
+            writer.page(row["hash"], row["version"], parent, followed(row["targets"], row["nofollow"]))
+    return writer.written

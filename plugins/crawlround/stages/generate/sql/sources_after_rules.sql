@@ -1,0 +1,22 @@
+-- Sitemaps and feeds leave with their host. Those on a host of their own come back through robots.txt.
+WITH marked AS (  -- a new seed can bring entries into scope that were passed over
+    SELECT s.*, {read_again} OR ({scope_changed} AND n.host IS NOT NULL) AS read_again
+    FROM sources s
+    LEFT JOIN (SELECT DISTINCT host FROM next_state WHERE seed AND status = 'queued') n ON s.host = n.host
+)
+SELECT hash, url, host, kind, depth, nesting, visited_at, reason,
+    CASE
+        WHEN {blocked} THEN NULL
+        WHEN read_again THEN {now}
+        WHEN {blocks_changed} THEN coalesce(due, visited_at + {after}, CASE WHEN visited_at IS NULL THEN {now} END)
+        WHEN {recrawl_changed} AND visited_at IS NOT NULL
+            THEN CASE WHEN {after} IS NOT NULL THEN least(due, visited_at + {after}) END
+        ELSE due
+    END AS due,
+    CASE WHEN NOT read_again THEN etag END AS etag,
+    CASE WHEN NOT read_again THEN last_modified END AS last_modified
+FROM marked
+WHERE ({enabled} OR hash IN (SELECT hash FROM seeds))
+    AND (NOT {scope_changed} OR host IN (
+        SELECT host FROM next_state WHERE status <> 'skipped' AND (status <> 'source' OR seed)
+    ))

@@ -1,0 +1,125 @@
+"""The first stage. It alone chooses between crawling, resuming, replaying and doing nothing."""
+
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from crawlround.config.model import Settings
+from crawlround.errors import UsageError
+from crawlround.ids import text_id
+from crawlround.stages.generate.fetch_list import write_fetch_list
+from crawlround.stages.generate.rule_changes import refresh
+from crawlround.state.rules import among_hosts, read_rules
+from crawlround.store.commits import Commit, Store
+from crawlround.store.parquet import TableWriter, count_rows, read_rows
+from crawlround.work.commit import commit_work
+from crawlround.work.context import StageContext
+from crawlround.work.plan import Plan, Work
+from crawlround.work.queries import SqlFiles
+from crawlround.work.request import Decision, RoundRequest
+from crawlround.work.tables import SCHEMAS
+
+_SQL = SqlFiles(__package__)
+
+
+def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:
+    """True only if `generate` would certainly do nothing. It needs no engine."""
+    latest = store.latest()
+    if rounds_to_replay(store, latest, request):
+        return False
+    if refusal_of(settings, store, latest, request):
+        return True
+    if Work(store, latest.number + 1).plan() or archive_date(settings, request) is not None:
+        return False
+    rules = read_rules(settings, store.files, latest.paths("added_seeds"), request.extra_seeds)
+    is_due = latest.next_due is not None and latest.next_due <= time.time()
+    return not is_due and rules.applied == latest.applied
+
+
+def generate(context: StageContext, request: RoundRequest) -> Decision:
+    settings, base = context.settings, context.base
+    replayed = rounds_to_replay(context.store, base, request)
+    rules = read_rules(settings, context.files, base.paths("added_seeds"), [] if replayed else request.extra_seeds)
+    context.warnings += rules.warnings
+    with TableWriter(context.files, context.attempt.path("seeds", 0), SCHEMAS["seeds"]) as seeds:
+        for url in rules.seeds:
+            seeds.add((url, text_id(url)))
+    context.put("seeds", seeds.written)
+    plan = Plan("round", base.rounds + 1, time.time(), base.next_seq, rules.applied, request.run, request.logical_date)
+    context.plan = plan
+    if replayed:
+        return _plan_replay(context, plan, request, replayed)
+
+    plan.archive_date = archive_date(settings, request)
+    refresh(context, plan, rules)
+    write_fetch_list(context, plan, rules, request)
+    if not plan.listed and not plan.sources:
+        if "state" in context.outputs:
+            plan.kind, plan.round = "scope", base.rounds
+            commit_work(context)
+        return Decision("nothing", "Nothing is due.")
+    message = f"Round {plan.round}: {pages(plan.listed)}"
+    if plan.sources:
+        message += f", and {plan.sources:,} {'sitemap or feed' if plan.sources == 1 else 'sitemaps and feeds'}"
+    if request.backfill and request.logical_date is not None:
+        how = "fetched from the archive" if plan.archive_date is not None else "crawled now (backfill.missing: live)"
+        message += f". {_day(request.logical_date)} has no round, so they are {how}"
+    return Decision("crawl", message + ".", context.work.commit, plan.round, plan.listed)
+
+
+def _plan_replay(context: StageContext, plan: Plan, request: RoundRequest, rounds: list[int]) -> Decision:
+    plan.kind, plan.round, plan.applied, plan.replayed = "replay", context.base.rounds, context.base.applied, rounds
+    hosts = among_hosts(request.replay_hosts) if request.replay_hosts else "true"
+    context.write("round_outcomes", _SQL["replayed"], split=True, rounds=", ".join(map(str, rounds)), hosts=hosts)
+    plan.listed = count_rows(context.files, context.paths("round_outcomes"))
+    named = f"round {rounds[0]}" if len(rounds) == 1 else f"{len(rounds)} rounds from {rounds[0]} to {rounds[-1]}"
+    message = f"Replaying {named}: {pages(plan.listed)} without a newer version."
+    return Decision("replay", message, context.work.commit, rounds[-1], plan.listed)
+
+
+def rounds_to_replay(store: Store, latest: Commit, request: RoundRequest) -> list[int]:
+    for number in request.replay_rounds:
+        if not 1 <= number <= latest.rounds:
+            has = f"rounds 1 to {latest.rounds}" if latest.rounds else "no round yet"
+            raise UsageError(f"There is no round {number}: the store has {has}.")
+    if request.replay_rounds:
+        return sorted(set(request.replay_rounds))
+    if request.replay_since is not None:
+        return [row["round"] for row in _rounds(store, latest) if _date_of(row) >= request.replay_since]
+    if request.replay_hosts:
+        return list(range(1, latest.rounds + 1))
+    if request.replay_if_crawled and request.logical_date is not None:
+        return [row["round"] for row in _rounds(store, latest) if row["logical_date"] == request.logical_date]
+    return []
+
+
+def refusal_of(settings: Settings, store: Store, latest: Commit, request: RoundRequest) -> str | None:
+    """Why an order that replays nothing gets no round either."""
+    if request.replay_since is not None or request.replay_hosts:
+        return "No round to replay."
+    if request.run and any(row["run"] == request.run for row in _rounds(store, latest)):
+        return "This run has already committed its round."
+    if request.backfill and request.logical_date is not None and settings.backfill.missing == "skip":
+        return f"{_day(request.logical_date)} has no round, and backfill.missing is skip."
+    return None
+
+
+def archive_date(settings: Settings, request: RoundRequest) -> float | None:
+    return request.logical_date if request.backfill and settings.backfill.missing == "archive" else None
+
+
+def _rounds(store: Store, latest: Commit) -> list[dict[str, Any]]:
+    rows = read_rows(store.files, latest.paths("history"), ["round", "logical_date", "run", "started_at"])
+    return sorted((row for row in rows if row["round"] is not None), key=lambda row: row["round"])
+
+
+def _date_of(row: dict[str, Any]) -> float:
+    return max(row["started_at"], row["logical_date"] or 0)
+
+
+def pages(count: int) -> str:
+    return f"{count:,} page{'s' * (count != 1)}"
+
+
+def _day(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC"

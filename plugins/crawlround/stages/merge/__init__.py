@@ -1,0 +1,1 @@
+"""Writes the next state, and commits."""

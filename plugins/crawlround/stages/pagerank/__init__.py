@@ -1,0 +1,1 @@
+"""Ranks the link graph."""

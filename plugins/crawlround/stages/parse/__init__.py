@@ -1,0 +1,1 @@
+"""Reads the round's responses into documents and links."""

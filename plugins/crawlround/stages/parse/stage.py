@@ -1,0 +1,43 @@
+"""Turns the round's responses into links and drafts, learns each site's boilerplate, then writes the documents."""
+
+import math
+from functools import partial
+
+from crawlround.parse.text.boilerplate import SAMPLE
+from crawlround.stages.parse.documents import write_documents
+from crawlround.stages.parse.page_files import PageFile
+from crawlround.stages.parse.pages import ReadSetup, read_outcomes
+from crawlround.stages.parse.shares import share_out
+from crawlround.state.rules import planned_scope
+from crawlround.work.context import StageContext
+from crawlround.work.queries import SqlFiles
+
+_SQL = SqlFiles(__package__)
+_FEWEST_IN_A_TASK = 400  # below this, another worker's start costs more than it saves
+_MOST_IN_A_TASK = 4_000
+_FEWEST_FOR_A_TIKA = 200
+_WARNINGS_SHOWN = 20
+
+
+def parse(context: StageContext) -> None:
+    scope, seeds = planned_scope(context)
+    setup = ReadSetup(context.settings, context.attempt, context.plan, scope, seeds, context.paths("fetch_list"))
+    parsed_pages = _read(context, setup, "round_outcomes", _FEWEST_IN_A_TASK, _MOST_IN_A_TASK)
+    # Each task of this pass starts a Tika server, so there are no more of them than can run at once.
+    parsed_pages += _read(context, setup, "for_tika", _FEWEST_FOR_A_TIKA, math.inf)
+    if parsed_pages and context.settings.parse.boilerplate:
+        context.write("sample", _SQL["sample"], size=SAMPLE)
+    finish = partial(write_documents, context.settings, context.attempt, context.paths("sample"))
+    context.add(context.engine.map(finish, list(enumerate(parsed_pages))))
+    warnings = sorted(set(context.warnings))
+    context.warnings = warnings[:_WARNINGS_SHOWN]
+    if len(warnings) > _WARNINGS_SHOWN:
+        context.warnings.append(f"There are {len(warnings) - _WARNINGS_SHOWN} more warnings like these.")
+
+
+def _read(context: StageContext, setup: ReadSetup, table: str, fewest: int, most: float) -> list[PageFile]:
+    shares = share_out(context.files, context.paths(table), context.engine.slots, fewest, most)
+    results = context.engine.map(partial(read_outcomes, setup, table == "for_tika"), list(enumerate(shares)))
+    context.add(result.tables for result in results)
+    context.warnings += [warning for result in results for warning in result.warnings]
+    return [result.parsed_pages for result in results]

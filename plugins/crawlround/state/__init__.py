@@ -1,0 +1,1 @@
+"""How a URL's state changes: rules, due times and newly found URLs."""

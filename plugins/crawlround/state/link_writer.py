@@ -1,0 +1,50 @@
+"""Writes a task's share of the tables `found` and `outlinks`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crawlround.config.model import Traps
+from crawlround.frontier.discovery import Discoveries, Parent
+from crawlround.frontier.scope import Scope
+from crawlround.work.attempts import AttemptPaths
+from crawlround.work.task_writer import TaskWriter
+
+_MENTIONS_IN_MEMORY = 2_000_000
+
+
+class LinkWriter(TaskWriter):
+    def __init__(self, attempt: AttemptPaths, task: object, scope: Scope, traps: Traps) -> None:
+        super().__init__(attempt, task)
+        self._scope, self._traps = scope, traps
+        self.found = Discoveries(scope, traps)
+
+    def page(self, url_hash: int, version: int, parent: Parent, links: Sequence[str]) -> None:
+        if targets := self.found.add(parent, links):
+            self["outlinks"].add((url_hash, version, targets), 40 * len(targets))
+        self._flush_if_full()
+
+    def source(self, parent: Parent, links: Sequence[str], dates: Sequence[float | None]) -> None:
+        self.found.add(parent, links, dates)
+        self._flush_if_full()
+
+    def _flush_if_full(self) -> None:
+        if len(self.found) > _MENTIONS_IN_MEMORY:
+            self._flush()
+
+    def _flush(self) -> None:
+        add = self["found"].add
+        for row in self.found.rows():
+            add(row, 600)
+        self.found = Discoveries(self._scope, self._traps)
+
+    def __exit__(self, *raised: Any) -> bool:
+        if raised[0] is None:
+            self._flush()
+        return bool(super().__exit__(*raised))
+
+
+def followed(links: list[str], nofollow: Sequence[int]) -> list[str]:
+    if not nofollow:
+        return links
+    left_out = set(nofollow)
+    return [link for index, link in enumerate(links) if index not in left_out]

@@ -1,0 +1,137 @@
+"""The crawl file's rules, in the forms that stages need: a scope, SQL fragments, and hashes that show a change."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crawlround.config.model import DAY, Section, Settings, Site
+from crawlround.config.seeds import parse_seed, read_seeds
+from crawlround.errors import UsageError
+from crawlround.frontier.scope import Scope
+from crawlround.ids import text_id
+from crawlround.store.blocklist import blocked_hosts
+from crawlround.store.fs.base import Files
+from crawlround.store.parquet import read_rows
+from crawlround.web.urls import normalise
+from crawlround.work.context import StageContext
+from crawlround.work.queries import literal
+
+# A page comes due a little early, so that `after: 1d` catches the next nightly run.
+SLACK = 0.9
+
+
+@dataclass
+class Rules:
+    seeds: list[str]
+    new_extra_seeds: list[str]
+    scope: Scope
+    blocked: frozenset[str]
+    applied: dict[str, int]
+    warnings: list[str]
+
+
+def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_seeds: list[str]) -> Rules:
+    """`added_seeds` are the files of that table."""
+    listed = read_seeds(settings)
+    added = list(read_rows(files, added_seeds))
+    earlier = dict.fromkeys([*listed.urls, *sorted(row["url"] for row in added if row["alias_of"] is None)])
+    stored = {row["url"] for row in added if row["alias_of"] is None}
+    extra = [url for url in dict.fromkeys(map(_extra_seed, extra_seeds)) if url not in stored]
+    seeds = list(earlier | dict.fromkeys(extra))
+    scope = Scope(settings, seeds, _aliases(added, set(seeds)))
+    blocked = blocked_hosts(files)
+    applied = {
+        "seeds": _hashed(sorted(seeds)),
+        "roots": scope.roots_id,
+        "blocks": blocks_id(blocked),
+        "access": _hashed([settings.agent, _set(settings.network), _by_site(settings, "login")]),
+        **{name: _hashed(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps")},
+        **{
+            name: _hashed([_set(getattr(settings, name)), _by_site(settings, name)])
+            for name in ("scope", "recrawl", "budget")
+        },
+    }
+    return Rules(seeds, extra, scope, blocked, applied, list(listed.warnings))
+
+
+def blocks_id(blocked: frozenset[str]) -> int:
+    return _hashed(sorted(blocked))
+
+
+def planned_scope(context: StageContext) -> tuple[Scope, frozenset[str]]:
+    """The scope, and the seeds, as `generate` read them."""
+    seeds = [row["url"] for row in read_rows(context.files, context.paths("seeds"), ["url"])]
+    added = list(read_rows(context.files, context.paths("added_seeds")))
+    return Scope(context.settings, seeds, _aliases(added, set(seeds))), frozenset(seeds)
+
+
+def _aliases(added: list[dict[str, str]], seeds: set[str]) -> list[tuple[str, str]]:
+    return [(row["url"], row["alias_of"]) for row in added if row["alias_of"] in seeds]
+
+
+def _extra_seed(text: str) -> str:
+    url = normalise(text) or parse_seed(text)
+    if url is None:
+        raise UsageError(f"The extra seed {text!r} is not an http or https URL.")
+    return url
+
+
+def _by_site(settings: Settings, section: str) -> dict[str, object]:
+    dumped = {host: site.model_dump(include={section}, exclude_unset=True) for host, site in settings.sites.items()}
+    return {host: own for host, own in dumped.items() if own}
+
+
+def _set(section: Section) -> dict[str, object]:
+    """Without the defaults, so that a release which adds a setting does not look like a change of the rules."""
+    return section.model_dump(exclude_defaults=True)
+
+
+def _hashed(value: object) -> int:
+    return text_id(json.dumps(value, sort_keys=True, default=str))
+
+
+def per_site(settings: Settings, value_of: Callable[[Site], float | bool | None], kind: str = "DOUBLE") -> str:
+    """SQL for a setting that `sites` can override, by the column `host`."""
+    default = value_of(settings.site(""))
+    hosts: dict[object, list[str]] = {}
+    for name in settings.sites:
+        if (value := value_of(settings.site(name))) != default:
+            hosts.setdefault(value, []).append(str(text_id(name)))
+    cases = "".join(f"WHEN host IN ({', '.join(ids)}) THEN {literal(value)} " for value, ids in hosts.items())
+    return f"CAST({f'CASE {cases}ELSE {literal(default)} END' if cases else literal(default)} AS {kind})"
+
+
+def among_hosts(names: frozenset[str] | list[str]) -> str:
+    return f"host IN ({', '.join(str(text_id(name)) for name in sorted(names))})" if names else "false"
+
+
+def recrawl_sql(settings: Settings) -> dict[str, str]:
+    """`after`, `shortest`, `longest` and `adaptive` by host, and `due` for a row whose visit has settled it."""
+    after = per_site(settings, lambda site: site.recrawl.after)
+    seeds_after = per_site(settings, lambda site: site.recrawl.seeds_after)
+    interval = f"coalesce(revisit, {after})"
+    return {
+        "after": after,
+        "adaptive": per_site(settings, lambda site: site.recrawl.adaptive, "BOOLEAN"),
+        "shortest": f"least({after}, {per_site(settings, lambda site: site.recrawl.min)})",
+        "longest": f"greatest({after}, {per_site(settings, lambda site: site.recrawl.max)})",
+        "seed_due": f"visited_at + {literal(SLACK)} * {seeds_after}",
+        "due": f"""CASE
+            WHEN {after} IS NULL OR status IN ('skipped', 'source') THEN NULL
+            WHEN status = 'duplicate' AND NOT {settings.dedup.recrawl_duplicates} THEN NULL
+            WHEN seed THEN visited_at + {literal(SLACK)} * least({interval}, {seeds_after})
+            WHEN status = 'blocked' THEN visited_at + least({interval}, {literal(DAY)})
+            ELSE visited_at + {literal(SLACK)} * {interval}
+        END""",
+    }
+
+
+def budget_sql(settings: Settings) -> dict[str, str] | None:
+    """The budgets, or None if there are none."""
+    if not (settings.budget.pages or settings.budget.per_site or any(s.budget.pages for s in settings.sites.values())):
+        return None
+    return {
+        "site_budget": per_site(settings, lambda site: site.budget.pages or settings.budget.per_site, "BIGINT"),
+        "crawl_budget": f"CAST({literal(settings.budget.pages)} AS BIGINT)",
+        "is_spent": "(visited_at IS NOT NULL AND status NOT IN ('redirected', 'blocked', 'skipped', 'source'))",
+    }

@@ -1,0 +1,23 @@
+-- Old and new URLs in the columns of `state`, beside what the latest links say of them.
+WITH everyone AS (
+    SELECT seq, hash, host, status, reason, due, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated,
+        visited_at, revisit, failures, round, version, digest, kept, duplicate_of
+    FROM state
+    UNION ALL
+    SELECT seq, hash, host, CASE WHEN trap IS NULL THEN 'queued' ELSE 'skipped' END, trap,
+        CASE WHEN trap IS NULL THEN {now} END, NULL, 0, false, depth, NULL, NULL, chain, {now}, NULL,
+        NULL, NULL, 0, NULL, NULL, NULL, false, NULL
+    FROM discovered
+), parents AS (
+    SELECT hash, seq FROM state WHERE hash IN (SELECT parent FROM mentions WHERE NOT is_new)
+    UNION ALL
+    SELECT hash, seq FROM discovered
+), linked AS (
+    SELECT m.seq, m.is_new, m.cash, m.dated, m.depth, p.seq AS parent, {walk} AS walk
+    FROM mentions m LEFT JOIN parents p ON m.parent = p.hash
+)
+SELECT e.*, coalesce(m.is_new, false) AS is_new, coalesce(m.cash, 0) AS link_cash, m.dated AS link_dated,
+    m.walk AS link_walk, m.depth AS link_depth,
+    CASE WHEN m.depth < e.depth AND m.parent IS NOT NULL THEN m.depth ELSE e.depth END AS lowest_depth,
+    CASE WHEN m.depth < e.depth AND m.parent IS NOT NULL THEN m.parent ELSE e.nearer_parent END AS nearest_parent
+FROM everyone e LEFT JOIN linked m ON e.seq = m.seq

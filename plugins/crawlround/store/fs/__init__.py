@@ -1,0 +1,1 @@
+"""The file systems that a store can lie on."""

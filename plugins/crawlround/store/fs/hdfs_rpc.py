@@ -1,0 +1,97 @@
+"""HDFS by its own protocol, without a JVM."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import IO
+
+from hdfs_native import Client, WriteOptions
+
+from crawlround.store.fs.hdfs import Entry, HdfsFiles, ReadRange, TransferError
+
+_CHUNK = 4 * 2**20
+_ATTEMPTS_PER_COPY = 2
+# Left alone, the client tries a NameNode for minutes, deaf to Ctrl-C. That suits only one that has a standby.
+_WITHOUT_STANDBY = {"dfs.client.failover.max.attempts": "4"}
+
+
+@cache
+def _client(authority: str, process: int, user: str | None) -> Client:
+    """Its threads do not survive a fork, and it reads the user's name once."""
+    return Client(f"hdfs://{authority}" if authority else None, _WITHOUT_STANDBY if ":" in authority else None)
+
+
+class RpcFiles(HdfsFiles):
+    def _open(self, path: str) -> tuple[int, ReadRange]:
+        with self._talking() as client:
+            reader = client.read(path)
+
+        def read_range(offset: int, length: int) -> bytes:
+            with self._talking(to_datanode=True):
+                return reader.read_range(offset, length)
+
+        return len(reader), read_range
+
+    def _upload(self, stream: IO[bytes], path: str, failures: int) -> None:
+        """This client cannot ask the NameNode to avoid a node, and fails if any of a block's nodes is dead. On a small
+        cluster, that may be so every time. So it asks for ever fewer copies, and leaves the rest to the NameNode."""
+        if not (fewer := failures // _ATTEMPTS_PER_COPY):
+            return self._send(stream, path, None)
+        with self._talking() as client:
+            client.create(path).close()
+            usual = client.get_file_info(path).replication or 1
+        for copies in range(max(1, usual - fewer), usual):
+            try:
+                self._send(stream, path, copies)
+            except OSError as error:
+                if "less than the required minimum" not in str(error):  # dfs.namenode.replication.min
+                    raise
+            else:
+                with self._talking() as client:
+                    client.set_replication(path, usual)
+                return None
+        return self._send(stream, path, None)
+
+    def _send(self, stream: IO[bytes], path: str, copies: int | None) -> None:
+        with self._talking() as client:  # the wrapper of `inner` would try to close the file after a failure too
+            writer = client.inner.create(path, WriteOptions(replication=copies, overwrite=True))
+        while chunk := stream.read(_CHUNK):
+            with self._talking(to_datanode=True):
+                writer.write(chunk)
+        with self._talking(to_datanode=True):
+            writer.close()
+
+    def _rename(self, source: str, target: str, replace: bool) -> None:
+        with self._talking() as client:
+            client.rename(source, target, replace)
+
+    def _size(self, path: str) -> int:
+        with self._talking() as client:
+            return client.get_file_info(path).length
+
+    def _list(self, folder: str) -> list[Entry]:
+        with self._talking() as client:
+            listed = [status for status in client.list_status(folder) if status.path != folder]
+        return [Entry(each.path.rpartition("/")[2], None if each.isdir else each.length) for each in listed]
+
+    def _delete(self, path: str) -> None:
+        with self._talking() as client:
+            client.delete(path, recursive=True)
+
+    @contextmanager
+    def _talking(self, to_datanode: bool = False) -> Iterator[Client]:
+        try:
+            yield _client(self.authority, os.getpid(), os.environ.get("HADOOP_USER_NAME"))
+        except (FileNotFoundError, FileExistsError) as error:
+            raise type(error)(*self.failure("", str(error)).args) from None
+        except (OSError, RuntimeError, ValueError) as error:
+            if remote := re.search(r'"((?:\w+\.)+\w+)", "(.*?)(?:\\n|"\)$)', str(error)):
+                raise self.failure(remote[1], remote[2].replace('\\"', '"'), to_datanode) from None
+            if to_datanode:
+                raise TransferError(f"HDFS, for the store {self.root}: no DataNode did as asked: {error}") from None
+            raise ConnectionError(
+                f"The NameNode of the store {self.root} cannot be reached: {error}. Name it as HOST:PORT, or set "
+                "HADOOP_CONF_DIR if the URI relies on Hadoop's settings."
+            ) from None

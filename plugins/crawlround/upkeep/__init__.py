@@ -1,0 +1,1 @@
+"""Keeps a store small and clean: compaction, expiry and purges."""

@@ -1,0 +1,128 @@
+"""Removes the files that no reader can want any more. It never touches work towards a later commit.
+
+A table's file is named after the commit that adds it, and once a commit drops it, no later one lists it again. So the
+oldest commit that stays tells which earlier files are dead, and the commits after it need not be read.
+"""
+
+import time
+from contextlib import suppress
+
+from crawlround.config.retention import Retention
+from crawlround.errors import CrawlError
+from crawlround.store.commits import Commit, Store, commit_path
+from crawlround.store.fs.base import Files
+from crawlround.store.parquet import read_rows
+from crawlround.store.views import views_sql
+from crawlround.work.attempts import READING
+
+
+def clean_up(store: Store, retention: Retention) -> None:
+    """For the holder of the store's claim."""
+    files, numbers = store.files, store.numbers()
+    if not numbers:
+        return
+    oldest = _oldest_to_keep(store, numbers, retention)
+    # The last two are a round and perhaps its compaction, whose failed attempts need not wait.
+    known = {number: store.commit(number) for number in {oldest, *numbers[-2:]} if number >= oldest}
+    latest = known[numbers[-1]]
+    expired = [number for number in numbers if number < oldest]
+    for commit in [*_readable(store, expired), *known.values()]:  # twice for each, in case a run died in between
+        _sweep_warcs(files, commit, latest)
+    if latest.kind == "compaction":
+        _sweep_changes(files, latest, retention)
+    for number in expired:  # first, so that no commit is left without its files
+        files.remove(commit_path(number))
+    _sweep_tables(files, known, oldest)
+    _remove_drafts(files, "commits")
+    for folder in ("work", READING):
+        for name in files.names(folder):
+            if 0 < _number(name) <= latest.number:
+                files.remove(f"{folder}/{name}")
+    _mend_views(files, latest)
+
+
+def remove_uncommitted(store: Store) -> None:
+    """Removes the tables of attempts at the next commit. Only for when no such work is to go on."""
+    newest = max(store.numbers(), default=0)
+    for folder in ["changes", *(f"tables/{table}" for table in store.files.names("tables"))]:
+        for name in store.files.names(folder):
+            if _number(name) > newest:
+                store.files.remove(f"{folder}/{name}")
+
+
+def _oldest_to_keep(store: Store, numbers: list[int], retention: Retention) -> int:
+    index, horizon = 0, time.time() - retention.grace
+    while index < len(numbers) - retention.snapshots:
+        # A reader may have opened a commit up to the moment of the next.
+        if any(successor.committed_at > horizon for successor in _readable(store, [numbers[index + 1]])):
+            break
+        index += 1
+    return numbers[index]
+
+
+def _readable(store: Store, numbers: list[int]) -> list[Commit]:
+    """A damaged commit that is on its way out must not stop the clean-up."""
+    commits = []
+    for number in numbers:
+        with suppress(CrawlError):
+            commits.append(store.commit(number))
+    return commits
+
+
+def _sweep_tables(files: Files, known: dict[int, Commit], oldest: int) -> None:
+    live = {path for commit in known.values() for paths in commit.tables.values() for path in paths}
+    live_folders = {"/".join(path.split("/")[:3]) for path in live}
+    for table in files.names("tables"):
+        for name in files.names(f"tables/{table}"):
+            folder, number = f"tables/{table}/{name}", _number(name)
+            if not (0 < number <= oldest or number in known):
+                continue
+            for path in files.sizes(folder).keys() - live if folder in live_folders else [folder]:
+                files.remove(path)
+
+
+def _sweep_warcs(files: Files, commit: Commit, latest: Commit) -> None:
+    """A whole WARC file that no table lists, as a crash can leave one, stays until retention reaches its round."""
+    if commit.kind == "round":
+        _remove_drafts(files, warc_folder(commit.rounds))
+    if rounds := {number for number, _ in commit.figures.get("expired_warcs", ())}:
+        listed = read_rows(files, latest.paths("warcs"), ["round", "warc"])
+        stems = {row["warc"].removesuffix(".warc.gz") for row in listed if row["round"] in rounds}
+        for folder in map(warc_folder, rounds):
+            present = files.sizes(folder)
+            dead = [path for path in present if path.removesuffix(".warc.gz").removesuffix(".cdxj") not in stems]
+            for path in dead if len(dead) < len(present) else [folder]:
+                files.remove(path)
+
+
+def _sweep_changes(files: Files, latest: Commit, retention: Retention) -> None:
+    horizon = time.time() - retention.changes
+    history = read_rows(files, latest.paths("history"), ["commit", "committed_at"])
+    last_old = max((row["commit"] for row in history if row["committed_at"] < horizon), default=0)
+    last_old = min(last_old, latest.number - 2)  # the round before the compaction has yet to be announced
+    for name in files.names("changes"):
+        if 0 < _number(name) <= last_old:
+            files.remove(f"changes/{name}")
+    _remove_drafts(files, "changes")
+
+
+def _remove_drafts(files: Files, folder: str) -> None:
+    for path in files.sizes(folder):
+        if path.rpartition("/")[2].startswith(".") and path.endswith(".tmp"):
+            files.remove(path)
+
+
+def _mend_views(files: Files, latest: Commit) -> None:
+    """They are stale if a run died just after its commit, or if the store was moved."""
+    views = views_sql(files, latest).encode()
+    if not files.exists("views.sql") or files.read("views.sql") != views:
+        files.write("views.sql", views)
+
+
+def warc_folder(round_number: int) -> str:
+    return f"warc/{round_number:06d}"
+
+
+def _number(name: str) -> int:
+    """The commit in a name; 0 for a name that is not ours."""
+    return int(name[:8]) if name[:8].isascii() and name[:8].isdigit() else 0

@@ -1,0 +1,107 @@
+"""Removes a host's pages from the tables and the WARC files."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from crawlround.ids import text_id
+from crawlround.reports.overview import load_overview, save_overview
+from crawlround.store.commits import Commit
+from crawlround.store.parquet import Written, read_batches, read_table
+from crawlround.upkeep.cleanup import clean_up, remove_uncommitted
+from crawlround.upkeep.purge_warcs import purge_warcs
+from crawlround.upkeep.rewriting import bundles, copy_rows
+from crawlround.work.attempts import AttemptPaths, removed_on_failure
+from crawlround.work.commit import commit_work
+from crawlround.work.context import StageContext
+from crawlround.work.plan import Plan
+from crawlround.work.queries import SqlFiles
+from crawlround.work.tables import SCHEMAS
+
+_SQL = SqlFiles(__package__)
+# The column by which a table's rows belong to a host.
+_OWNER = dict.fromkeys(("documents", "pages", "links", "layouts", "outcomes"), "host")
+_OWNER |= {"edges": "source", "dns": "name", "robots": "name"}
+
+_UNPURGED = """
+    SELECT count(*) AS n FROM state WHERE host = {host}
+        AND (status NOT IN ('blocked', 'skipped', 'source') OR visited_at IS NOT NULL OR version IS NOT NULL)"""
+_REMOVED = """
+    SELECT {commit} AS commit, s.hash, u.url, 'removed' AS op, 'purged by the operator' AS reason,
+        s.digest AS old_digest, NULL AS new_digest
+    FROM state s JOIN urls u ON s.seq = u.seq WHERE s.host = {host} AND s.kept"""
+# Its sitemaps and feeds stay known, as its URLs do, and are read afresh if the block is lifted.
+_SOURCES = """
+    SELECT * FROM sources WHERE host <> {host}
+    UNION ALL
+    SELECT hash, url, host, kind, depth, nesting, NULL, NULL, NULL, NULL, NULL FROM sources WHERE host = {host}"""
+
+
+@dataclass
+class _Job:
+    attempt: AttemptPaths
+    host: str
+    seqs: list[str]  # the files that list its URLs
+
+
+def purge_host(context: StageContext, host: str) -> Commit | None:
+    """Returns the commit that removed the host's rows, or None if the tables held none."""
+    store = context.store
+    commit = _purge_tables(context, host) if context.base.number else None
+    context.require_claim()
+    context.work.discard()
+    remove_uncommitted(store)
+    clean_up(store, context.settings.retention.model_copy(update={"snapshots": 1, "grace": -np.inf}))
+    latest = store.latest()
+    if latest.number and (load_overview(store.files) or {}).get("commit") != latest.number:
+        save_overview(context.engine, latest)  # an earlier one quotes the host's titles
+    purge_warcs(store.files, context.engine, host)
+    return commit
+
+
+def _purge_tables(context: StageContext, host: str) -> Commit | None:
+    base, now, host_id = context.base, time.time(), text_id(host)
+    # Without "blocks", the next run applies them again, even if this one has been lifted by then.
+    applied = {name: value for name, value in base.applied.items() if name != "blocks"}
+    context.plan = Plan("purge", base.rounds, now, base.next_seq, applied)
+    with removed_on_failure(context.attempt):
+        seqs = context.write("outside", "SELECT seq FROM state WHERE host = {host}", host=host_id)
+        held_rows = _drop_rows(context, _Job(context.attempt, host, list(seqs)))
+        if not held_rows and not context.rows(_UNPURGED, host=host_id)[0]["n"]:
+            return None
+        context.write("new_changes", _REMOVED, host=host_id)
+        context.write("next_state", _SQL["after_purge"], host=host_id, now=now)
+        context.write("next_sources", _SOURCES, host=host_id)
+    context.figures["purged"] = host
+    return commit_work(context)
+
+
+def _drop_rows(context: StageContext, job: _Job) -> bool:
+    sized = [((table, path), size) for table in _OWNER for path, size in context.tables.get(table, {}).items()]
+    results = context.engine.map(partial(_drop_from_files, job), list(enumerate(bundles(sized))))
+    for result in results:
+        for table, old, new in result:
+            context.put(table, {path: size for path, size in context.tables[table].items() if path != old} | new)
+    return any(results)
+
+
+def _drop_from_files(job: _Job, task: tuple[int, list[tuple[str, str]]]) -> list[tuple[str, str, Written]]:
+    """Returns the table, the path and the replacement of each file that had rows of the host."""
+    number, listed = task
+    files, replaced = job.attempt.files, []
+    seqs = read_table(files, job.seqs, SCHEMAS["outside"])["seq"].to_numpy()
+    own = {"host": np.array([text_id(job.host)]), "name": np.array([job.host], object), "source": seqs}
+    for index, (table, path) in enumerate(listed):
+        keep = partial(_is_anothers, _OWNER[table], own[_OWNER[table]])
+        if not all(keep(batch, 0).all() for batch in read_batches(files, [path], [_OWNER[table]], 1 << 17)):
+            target = job.attempt.path(f"next_{table}", f"{number}-{index}")
+            replaced.append((table, path, copy_rows(files, table, [path], target, keep)))
+    return replaced
+
+
+def _is_anothers(column: str, own: np.ndarray, batch: pa.RecordBatch, start: int) -> NDArray[np.bool_]:
+    return ~np.isin(batch[column].to_numpy(zero_copy_only=False), own)

@@ -1,0 +1,49 @@
+"""Copies table files without some of their rows. Text is streamed, and never passes through an engine's joins."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from crawlround.store.fs.base import Files
+from crawlround.store.parquet import TableWriter, Written, read_batches
+from crawlround.store.schemas import TABLES
+
+Item = TypeVar("Item")
+Keep = Callable[[pa.RecordBatch, int], NDArray[np.bool_]]  # is given a batch, and the number of its first row
+
+_TASK_BYTES = 32 * 2**20  # below this, another worker's start costs more than it saves
+_ROW_GROUP_BYTES = 16 * 2**20
+
+
+def copy_rows(files: Files, table: str, paths: list[str], target: str, keep: Keep | None) -> Written:
+    schema, start, held = TABLES[table], 0, 0
+    waiting: list[pa.RecordBatch] = []
+    with TableWriter(files, target, schema) as writer:
+        for batch in read_batches(files, paths, schema.names, 512 if table in ("documents", "links") else 8192):
+            kept = batch.filter(pa.array(keep(batch, start))) if keep else batch
+            start += len(batch)
+            if len(kept):
+                waiting.append(kept.select(schema.names).cast(schema))
+                held += kept.nbytes
+            if held > _ROW_GROUP_BYTES:
+                writer.add_table(pa.Table.from_batches(waiting))
+                waiting, held = [], 0
+        if waiting:
+            writer.add_table(pa.Table.from_batches(waiting))
+    return writer.written
+
+
+def bundles(sized: Iterable[tuple[Item, int]], enough: int = _TASK_BYTES) -> list[list[Item]]:
+    """Runs of items, each ended as soon as its sizes add up to `enough`."""
+    runs: list[list[Item]] = []
+    total = enough
+    for item, size in sized:
+        if total >= enough:
+            runs.append([])
+            total = 0
+        runs[-1].append(item)
+        total += size
+    return runs

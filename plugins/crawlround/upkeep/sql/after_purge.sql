@@ -1,0 +1,23 @@
+-- The host's URLs become blocked and never visited. Copies of its pages on other hosts get another chance.
+WITH affected AS (
+    SELECT s.*, s.host = {host} AS purged, s.host <> {host} AND o.hash IS NOT NULL AS orphaned,
+        s.host = {host} AND s.status NOT IN ('skipped', 'source') AS barred
+    FROM state s LEFT JOIN (SELECT hash FROM state WHERE host = {host}) o ON s.duplicate_of = o.hash
+)
+SELECT seq, hash, host, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated,
+    CASE WHEN barred THEN 'blocked' WHEN orphaned THEN 'queued' ELSE status END AS status,
+    CASE
+        WHEN barred THEN 'blocked by the operator'
+        WHEN orphaned THEN 'the page that it was a duplicate of has been purged'
+        ELSE reason
+    END AS reason,
+    CASE WHEN orphaned THEN {now} WHEN NOT purged THEN due END AS due,
+    CASE WHEN NOT purged THEN visited_at END AS visited_at,
+    CASE WHEN NOT purged THEN revisit END AS revisit,
+    CASE WHEN purged THEN 0 ELSE failures END AS failures,
+    CASE WHEN NOT purged THEN round END AS round,
+    CASE WHEN NOT purged THEN version END AS version,
+    CASE WHEN NOT purged THEN digest END AS digest,
+    kept AND NOT purged AS kept,
+    CASE WHEN NOT (purged OR orphaned) THEN duplicate_of END AS duplicate_of
+FROM affected

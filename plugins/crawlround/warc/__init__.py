@@ -1,0 +1,1 @@
+"""WARC files: one writer, one reader, and the CDXJ index."""

@@ -1,0 +1,74 @@
+"""Reads the store's WARC files record by record, and makes the fillers that stand in for purged records."""
+
+from base64 import b32encode
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha1
+from typing import BinaryIO
+
+from isal import isal_zlib
+
+from crawlround.web.messages import Header
+
+_CHUNK = 1 << 14
+
+
+class DamagedWarcError(Exception):
+    pass
+
+
+@dataclass
+class Record:
+    offset: int
+    packed: bytes  # its gzip member
+    fields: dict[str, str]  # names in lower case
+    block: bytes
+
+    @property
+    def url(self) -> str | None:
+        return self.fields.get("warc-target-uri")
+
+    def fault(self) -> str | None:
+        if not self.fields.get("content-length", "").isdigit() or int(self.fields["content-length"]) != len(self.block):
+            return "is not of its stated length"
+        if self.fields.get("warc-block-digest") != sha1_digest(self.block):
+            return "does not match its block digest"
+        stated = self.fields.get("warc-payload-digest")
+        if stated and stated != sha1_digest(self.block.partition(b"\r\n\r\n")[2]):
+            return "does not match its payload digest"
+        return None
+
+
+def read_records(stream: BinaryIO) -> Iterator[Record]:
+    """Holds one record at a time. Raises DamagedWarcError where no further record can be found."""
+    offset, data = 0, b""
+    while data := data or stream.read(_CHUNK):
+        inflater, packed, plain = isal_zlib.decompressobj(31), [], []
+        while not inflater.eof:
+            if not (data := data or stream.read(_CHUNK)):
+                raise DamagedWarcError(f"the record at offset {offset} is cut short")
+            try:
+                plain.append(inflater.decompress(data))
+            except isal_zlib.error:  # type: ignore[misc]
+                raise DamagedWarcError(f"the record at offset {offset} cannot be decompressed") from None
+            packed.append(data[: len(data) - len(inflater.unused_data)])
+            data = inflater.unused_data
+        head, _, rest = b"".join(plain).partition(b"\r\n\r\n")
+        lines = (line.partition(":") for line in head.decode(errors="replace").split("\r\n")[1:])
+        record = Record(offset, b"".join(packed), {name.lower(): text.strip() for name, _, text in lines}, rest[:-4])
+        yield record
+        offset += len(record.packed)
+
+
+def sha1_digest(data: bytes) -> str:
+    return "sha1:" + b32encode(sha1(data).digest()).decode()
+
+
+def read_response(record: bytes) -> tuple[int, list[Header], bytes]:
+    """The status, headers (names in lower case, values as Latin-1) and body, still content-coded, of a record."""
+    whole = isal_zlib.decompress(record, 31)
+    block_at = whole.index(b"\r\n\r\n") + 4
+    head_end = whole.index(b"\r\n\r\n", block_at)
+    first, *lines = whole[block_at:head_end].decode("latin-1").split("\r\n")
+    headers = [(name.lower(), value.strip(" \t")) for name, _, value in (line.partition(":") for line in lines)]
+    return int(first.split(" ", 2)[1]), headers, whole[head_end + 4 : -4]

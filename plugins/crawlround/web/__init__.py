@@ -1,0 +1,1 @@
+"""The web's formats: URLs, HTTP messages, content codings, charsets and dates."""

@@ -1,0 +1,64 @@
+"""Dates as sitemaps, feeds and documents write them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
+from email.utils import parsedate_to_datetime
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONES |= {"bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
+_DATES = [
+    re.compile(pattern, re.A)
+    for pattern in (
+        r"^(?P<year>\d{4})(?:[-/.:](?P<month>\d\d?)(?:[-/.:](?P<day>\d\d?))?|$)",
+        r"^(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
+        r"\b(?P<day>\d\d?)[ -]+(?P<month>[a-z]{3})[a-z]*[., -]+(?P<year>\d{4}|\d\d)\b",
+        r"\b(?P<month>[a-z]{3})[a-z]*\.? +(?P<day>\d\d?)(?:st|nd|rd|th)?,? (?:[\d:]+ (?:[a-z]+ )?)?(?P<year>\d{4})",
+    )
+]
+_TIME = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? *([ap]m)? *([a-z]*) *(?:([+-])(\d\d?):?(\d\d)?\b)?",
+    re.A,
+)
+
+
+def timestamp(text: str) -> float | None:
+    """Seconds since 1970, or None. A time without a zone is UTC."""
+    text = text.strip()[:80]
+    if len(text) in (10, 13) and text.isascii() and text.isdigit():
+        return float(text[:10])
+    with suppress(ValueError, OverflowError):
+        try:
+            moment: datetime | None = datetime.fromisoformat(text)
+        except ValueError:
+            moment = _loosely(text.lower())
+        if moment and 1970 < moment.year < 3000:  # the others are what software writes for "unknown"
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None
+
+
+def _loosely(text: str) -> datetime | None:
+    date = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
+    if date is None:
+        return None
+    year, month = int(date["year"]), date["month"] or "1"
+    if len(date["year"]) == 2:
+        year += 2000 if year < 70 else 1900
+    moment = datetime(year, int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(date["day"] or 1))
+    time = _TIME.search(text, date.end()) or _TIME.search(date[0].partition(" ")[2])
+    if time is None:
+        return moment
+    hour, minute, second, half, zone, sign, zone_hours, zone_minutes = time.groups()
+    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+    offset = timedelta(hours=int(zone_hours or _ZONES.get(zone, 0)), minutes=int(zone_minutes or 0))
+    moment += timedelta(hours=hours, minutes=int(minute), seconds=int(second or 0))
+    return moment.replace(tzinfo=timezone(-offset if sign == "-" else offset))
+
+
+def parse_date(value: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(value)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,1 @@
+"""What all stages share: their context, attempts, leases and the commit."""

@@ -1,0 +1,53 @@
+"""One attempt of a stage has folders of its own, which it gives back at once if it fails."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from crawlround.errors import CrawlError
+from crawlround.store.fs.base import Files
+from crawlround.work.tables import SCHEMAS
+
+
+@dataclass(frozen=True)
+class AttemptPaths:
+    """Where one attempt of a stage puts its files. Tasks carry it."""
+
+    files: Files
+    commit: int
+    token: str
+
+    def folder(self, table: str) -> str:
+        if table.startswith(("new_", "next_")) and (name := table.partition("_")[2]) in SCHEMAS:
+            return f"tables/{name}/{self.commit:08d}-{self.token}"
+        return f"{work_folder(self.commit)}/{table}-{self.token}"
+
+    def path(self, table: str, task: object) -> str:
+        return f"{self.folder(table)}/{task}.parquet"
+
+
+def new_token() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def work_folder(commit: int) -> str:
+    return f"work/{commit:08d}"
+
+
+@contextmanager
+def removed_on_failure(attempt: AttemptPaths) -> Iterator[None]:
+    """The block must neither publish a marker nor commit."""
+    try:
+        yield
+    except Exception:
+        files = attempt.files
+        with suppress(OSError, CrawlError):
+            for folder in [work_folder(attempt.commit), *(f"tables/{table}" for table in files.names("tables"))]:
+                for name in files.names(folder):
+                    if name.endswith(f"-{attempt.token}"):
+                        files.remove(f"{folder}/{name}")
+        raise
+
+
+READING = "reading"  # see stages.guarded_reader

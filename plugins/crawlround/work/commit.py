@@ -1,0 +1,88 @@
+"""Makes a step's tables the store's next commit."""
+
+import json
+import time
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from crawlround.reports.overview import save_overview
+from crawlround.store.commits import Commit
+from crawlround.store.parquet import TableWriter, read_batches, read_rows, write_rows
+from crawlround.store.schemas import CHANGES, HISTORY, TABLES
+from crawlround.store.views import views_sql
+from crawlround.work.context import StageContext
+from crawlround.work.queries import SqlFiles
+
+_SQL = SqlFiles(__package__)
+
+
+def commit_work(context: StageContext, began: float | None = None) -> Commit:
+    plan, number = context.plan, context.work.commit
+    figures = _figures(context)
+    context.fold_in()
+    commit = Commit(number, plan.kind, rounds=plan.round, next_seq=plan.next_seq, applied=plan.applied, figures=figures)
+    _summarise(context, commit)
+    if began is not None:
+        figures["seconds"]["merge"] = round(time.monotonic() - began, 3)
+    commit.committed_at = time.time()
+    entry = {
+        "commit": number,
+        "kind": plan.kind,
+        "round": plan.round if plan.kind == "round" else None,
+        "logical_date": plan.logical_date,
+        "run": plan.run,
+        "started_at": plan.started_at,
+        "committed_at": commit.committed_at,
+        "figures": json.dumps(figures | {"urls": commit.urls, "documents": commit.documents}),
+    }
+    context.put("new_history", write_rows(context.files, context.attempt.path("new_history", 0), HISTORY, [entry]))
+    context.fold_in()
+    commit.tables = {name: dict(sorted(context.tables[name].items())) for name in TABLES if context.tables.get(name)}
+    context.files.sync(
+        [path for name in commit.tables for path in commit.paths(name) if path not in context.base.tables.get(name, ())]
+    )
+    context.require_claim()
+    context.store.publish(commit)
+    save_overview(context.engine, commit)
+    with suppress(OSError):  # the commit stands, and the next one writes these again
+        context.work.discard()
+        context.files.write("views.sql", views_sql(context.files, commit).encode())
+    return commit
+
+
+def _figures(context: StageContext) -> dict[str, Any]:
+    plan = context.plan
+    figures: dict[str, Any] = {"logical_date": plan.logical_date, "run": plan.run, "listed": plan.listed}
+    figures |= {"round": plan.round} if plan.kind == "round" else {"replayed": plan.replayed} if plan.replayed else {}
+    for marker in context.markers.values():
+        figures |= marker.figures
+    figures |= context.figures
+    changes = figures.pop("changes_files", []) + context.paths("new_changes")
+    figures["changes"] = dict(sorted(Counter(row["op"] for row in read_rows(context.files, changes, ["op"])).items()))
+    figures["changes_path"] = _keep_changes(context, changes)
+    figures["seconds"] = {stage: marker.seconds for stage, marker in context.markers.items()}
+    figures["warnings"] = [text for marker in context.markers.values() for text in marker.warnings] + context.warnings
+    return figures
+
+
+def _keep_changes(context: StageContext, paths: list[str]) -> str | None:
+    """Copies the commit's changes to a file whose name compaction does not change."""
+    if not paths:
+        return None
+    path = f"changes/{context.work.commit:08d}-{context.attempt.token}.parquet"
+    with TableWriter(context.files, path, CHANGES) as writer:
+        for batch in read_batches(context.files, paths, size=1 << 17):
+            writer.add_table(pa.Table.from_batches([batch]))
+    return context.files.uri(path)
+
+
+def _summarise(context: StageContext, commit: Commit) -> None:
+    rows = context.rows(_SQL["summary"])
+    statuses = [row for row in rows if row["topic"] == "status"]
+    commit.urls = {row["label"]: row["n"] for row in sorted(statuses, key=lambda row: row["label"])}
+    commit.urls.pop("source", None)
+    commit.documents = int(sum(row["kept"] or 0 for row in statuses))
+    commit.next_due = min((row["due"] for row in rows if row["due"] is not None), default=None)

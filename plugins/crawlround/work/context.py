@@ -1,0 +1,91 @@
+"""What a stage works with: the tables that it can see, an engine to query them, and what it has written."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from crawlround.config.model import Settings
+from crawlround.engines.base import Engine
+from crawlround.errors import CrawlError
+from crawlround.store import lock
+from crawlround.store.commits import Commit, Store, Tables
+from crawlround.store.parquet import Written
+from crawlround.work.attempts import AttemptPaths, new_token
+from crawlround.work.plan import Plan, Work
+from crawlround.work.queries import literal
+from crawlround.work.tables import SCHEMAS
+
+
+class StageContext:
+    """One attempt of one stage: the tables that it can see, and those that it has written."""
+
+    def __init__(self, settings: Settings, store: Store, engine: Engine, epoch: int, commit: int) -> None:
+        self.settings, self.store, self.engine, self.epoch = settings, store, engine, epoch
+        self.files = store.files
+        self.work = Work(store, commit)
+        self.base = store.commit(commit - 1) if commit > 1 else Commit()
+        self.attempt = AttemptPaths(store.files, commit, new_token())
+        self.markers = self.work.markers()
+        self.tables: Tables = {name: dict(written) for name, written in self.base.tables.items()}
+        for marker in self.markers.values():
+            self.tables |= marker.tables
+        self.outputs: Tables = {}
+        self.figures: dict[str, Any] = {}
+        self.warnings: list[str] = []
+
+    @cached_property
+    def plan(self) -> Plan:
+        plan = self.work.plan()
+        if plan is None:
+            raise CrawlError(
+                f"Commit {self.work.commit} has no work planned, or only by another release. Run `generate` first."
+            )
+        return plan
+
+    def paths(self, table: str) -> list[str]:
+        return sorted(self.tables.get(table, ()))
+
+    def put(self, table: str, written: Written) -> None:
+        self.tables[table] = self.outputs[table] = written
+
+    def add(self, results: Iterable[Mapping[str, Written]]) -> None:
+        """Takes in the files that tasks wrote."""
+        for result in results:
+            for table, written in result.items():
+                self.put(table, self.tables.get(table, {}) | written)
+
+    def fold_in(self) -> None:
+        """Moves each `new_X` and `next_X` into X, and starts a new attempt so that they can be written again."""
+        for name in [name for name in self.tables if self.attempt.folder(name).startswith("tables/")]:
+            change, _, table = name.partition("_")
+            written = self.tables.pop(name)
+            self.outputs.pop(name, None)
+            self.put(table, self.tables.get(table, {}) | written if change == "new" else written)
+        self.attempt = AttemptPaths(self.files, self.work.commit, new_token())
+
+    def define(self, name: str, query: str, *, keep: bool = False, **values: Any) -> None:
+        self.engine.define(name, self._sql(query, values), keep)
+
+    def write(self, table: str, query: str, *, split: bool = False, **values: Any) -> Written:
+        sql = self._sql(query, values)
+        self.put(table, self.engine.write(sql, self.attempt.folder(table), SCHEMAS[table], split))
+        return self.tables[table]
+
+    def rows(self, query: str, **values: object) -> list[dict[str, Any]]:
+        return self.engine.rows(self._sql(query, values))
+
+    def require_claim(self) -> None:
+        lock.require_current(self.store, self.epoch)
+
+    def _sql(self, query: str, values: Mapping[str, object]) -> str:
+        for name, schema in SCHEMAS.items():
+            self.engine.table(name, self.tables.get(name, {}), schema)
+        return query.format(commit=self.work.commit, **{name: literal(value) for name, value in values.items()})
+
+
+def by_part(paths: Iterable[str]) -> dict[int, list[str]]:
+    """Groups the files of a split table."""
+    parts: dict[int, list[str]] = {}
+    for path in sorted(paths):
+        parts.setdefault(int(path.rpartition("part=")[2].partition("/")[0]), []).append(path)
+    return parts

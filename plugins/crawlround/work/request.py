@@ -1,0 +1,31 @@
+"""What a caller asks of a round, and what `generate` decides."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+STAGES = ("generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge")
+
+
+@dataclass
+class RoundRequest:
+    """Plain values only: it travels to a Spark driver as JSON. Times are seconds since 1970."""
+
+    run: str | None = None  # a DAG run; one that has already committed a round gets no second
+    logical_date: float | None = None
+    replay_if_crawled: bool = False  # replay the rounds of `logical_date`, if it has any
+    backfill: bool = False  # `backfill.missing` decides about a date without a round
+    extra_seeds: list[str] = field(default_factory=list)
+    size: int | None = None  # in place of `round.size`
+    recrawl_before: float | None = None  # pages visited after this time are not fetched again
+    replay_rounds: list[int] = field(default_factory=list)
+    replay_since: float | None = None
+    replay_hosts: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Decision:
+    action: Literal["crawl", "resume", "replay", "nothing"]
+    message: str  # one sentence for the user
+    commit: int | None = None  # the number that the work will be committed under; the later stages take it
+    round: int | None = None
+    urls: int = 0  # pages in the fetch list, or to be replayed

@@ -1,0 +1,119 @@
+"""The tables that stages hand to one another. They last only until the commit, so they are no part of the format.
+
+A stage's `new_X` is appended to the store's table X at the commit, and its `next_X` replaces X.
+"""
+
+import pyarrow as pa
+
+from crawlround.store import schemas
+from crawlround.store.schemas import BOOL, BYTES, DOUBLE, FLOAT, INT, LONG, TEXT, columns
+
+FETCH_LIST = columns(
+    url=TEXT,
+    position=INT,
+    kind=TEXT,
+    depth=INT,
+    etag=TEXT,
+    last_modified=TEXT,
+    held_at=DOUBLE,
+    cash=FLOAT,
+    nesting=INT,
+    sample_ends_at=LONG,
+)
+# What a fetch task knows of its hosts: a row for each, or for each of its origins with a cached robots.txt.
+HOST_STATE = columns(
+    name=TEXT,
+    last_at=DOUBLE,
+    paused_until=DOUBLE,
+    failures=INT,
+    crawl_delay=DOUBLE,
+    address=TEXT,
+    robots=TEXT,
+    error=TEXT,
+    address_last_at=DOUBLE,
+    addresses=pa.list_(TEXT),
+    resolved_at=DOUBLE,
+    dns_expires_at=DOUBLE,
+    dns_error=TEXT,
+    origin=TEXT,
+    http_status=INT,
+    body=BYTES,
+    fetched_at=DOUBLE,
+    robots_expires_at=DOUBLE,
+)
+# Each in-scope URL that a task saw links to, once. See frontier.discovery for the numbers that order them.
+FOUND = columns(
+    hash=LONG,
+    url=TEXT,
+    host=LONG,
+    name=TEXT,
+    domain=TEXT,
+    admitted=BOOL,  # false: it may not join the crawl from here, though the link counts if it is known
+    seed=BOOL,
+    place=LONG,
+    route=LONG,
+    depth=INT,
+    parent=LONG,  # hash
+    via=TEXT,
+    same_shape=BOOL,
+    family=LONG,
+    trap=TEXT,
+    cash=DOUBLE,
+    dated=DOUBLE,
+)
+OUTLINKS = columns(hash=LONG, version=INT, targets=pa.list_(LONG))  # hashes
+FOUND_ONCE = FOUND.append(pa.field("seq", LONG)).append(pa.field("is_new", BOOL))
+DISCOVERED = pa.unify_schemas(
+    [schemas.URLS, columns(name=TEXT, domain=TEXT, chain=INT, trap=TEXT)],
+)
+SOURCE_NEWS = schemas.SOURCES.append(pa.field("visited", BOOL))
+DEDUP_CANDIDATES = columns(
+    hash=LONG,
+    exact=LONG,
+    simhash=LONG,
+    sketch=BYTES,
+    canonical=LONG,
+    canonical_is_root=BOOL,
+    standing=BOOL,
+    unchanged=BOOL,
+    place=LONG,
+)
+REFUSALS = columns(hash=LONG, url=TEXT, reason=TEXT)
+KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
+LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])
+
+SCHEMAS: dict[str, pa.Schema] = {
+    **schemas.TABLES,
+    **{f"new_{name}": schema for name, schema in schemas.APPENDED.items()},
+    **{f"next_{name}": schema for name, schema in schemas.TABLES.items()},
+    "seeds": columns(url=TEXT, hash=LONG),
+    "known": KNOWN,
+    "refusals": REFUSALS,
+    "live_links": LIVE_LINKS,
+    "fetch_list": FETCH_LIST,
+    "host_state": HOST_STATE,
+    "settled": columns(hash=LONG),
+    "coming_names": columns(name=TEXT),
+    "prefetched": schemas.DNS,
+    "round_outcomes": schemas.OUTCOMES,
+    "seen_hosts": schemas.HOSTS,
+    "seen_dns": schemas.DNS,
+    "seen_robots": schemas.ROBOTS,
+    "for_tika": schemas.OUTCOMES,
+    "found": FOUND,
+    "outlinks": OUTLINKS,
+    "source_news": SOURCE_NEWS,
+    "seen_layouts": schemas.LAYOUTS,
+    "sample": schemas.LAYOUTS,
+    "page_outcomes": columns(
+        hash=LONG, url=TEXT, round=INT, fetched_at=DOUBLE, digest=LONG, outcome=TEXT, reason=TEXT, clears=BOOL
+    ),
+    "dedup_candidates": DEDUP_CANDIDATES,
+    "duplicates": columns(hash=LONG, original=LONG, reason=TEXT),
+    "mentions": FOUND_ONCE,
+    "discovered": DISCOVERED,
+    "outside": columns(seq=LONG),
+    "held_rows": columns(kind=TEXT, bundle=INT, nth=LONG, id=LONG, version=INT, host=LONG),
+    "live_rows": columns(nth=LONG),
+    "ranks": columns(seq=LONG, rank=FLOAT),
+}
