@@ -90,7 +90,7 @@ def test_a_second_purge_finishes_an_interrupted_one(sites, new_crawl, monkeypatc
     crawl = new_crawl([angry.url(), calm.url()]).run(2)
     for target in ("purge.commit_work", "purge.clean_up", "purge_warcs.filler"):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(f"crawlround.stages.{target}", interrupt)
+            patch.setattr(f"crawlround.upkeep.{target}", interrupt)
             purge(crawl.settings, angry.host)
         assert next(verify(crawl.store)).startswith(f"The purge of {angry.host} has not finished.")
     purge(crawl.settings, angry.host)
