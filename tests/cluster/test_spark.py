@@ -8,7 +8,7 @@ import psutil
 import pytest
 from hdfs_native import Client
 
-from crawlround.work.request import STAGES
+from crawlround.pipeline import STAGES
 from tests.support.airflow import running_airflow, wait
 from tests.support.standalone import QUICK_JVM, Standalone
 

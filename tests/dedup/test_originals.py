@@ -32,15 +32,15 @@ def found(standing, arriving, **options):
 
 
 def originals(standing, arriving, **options):
-    return {duplicate: original for duplicate, original, _ in found(standing, arriving, **options)}
+    return {duplicate: original for duplicate, original, *_ in found(standing, arriving, **options)}
 
 
 def test_reasons():
     arriving = [page(2, exact=1), page(3, 1, simhash=page(1)["simhash"] ^ 3), page(4, canonical=1), page(5)]
     assert found([page(1)], arriving) == [
-        (2, 1, "exact copy"),
-        (3, 1, "near-duplicate at distance 2"),
-        (4, 1, "rel=canonical"),
+        (2, 1, "exact_copy", "exact copy"),
+        (3, 1, "near_copy", "near-duplicate at distance 2"),
+        (4, 1, "canonical_elsewhere", "rel=canonical"),
     ]
     assert originals([page(1)], arriving, exact_only=True) == {2: 1}
     assert originals([page(1)], arriving, enabled=False) == {}

@@ -45,7 +45,7 @@ def test_a_bundle_has_what_tasks_need_and_nothing_else_from_the_crawls_folder(tm
     with zipfile.ZipFile(tmp_path / "bundle.zip") as archive:
         names = set(archive.namelist())
         archive.extractall(bundle := tmp_path / "node")
-    assert "crawlround/parse/tika-config.xml" in names
+    assert "crawlround/parse/tika/tika-config.xml" in names
     assert {name for name in names if not name.startswith("crawlround/")} == {
         "ca.pem",
         *(f"own-modules/{name}" for name in own if "shipped" in name and ".env" not in name),

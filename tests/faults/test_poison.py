@@ -9,7 +9,7 @@ from crawlround.engines.pool import WorkerDiedError
 from crawlround.errors import CrawlError
 from crawlround.parse.model import Capture
 from crawlround.reports.verify import verify
-from crawlround.run import stages as steps
+from crawlround.stages.parse import stage
 from crawlround.stages.parse.guarded_reader import ChildReader
 from tests.support.crawls import Crawl
 from tests.support.mishaps import call
@@ -50,11 +50,11 @@ def test_a_page_that_crashes_the_process_fails_alone_in_the_next_run_and_in_a_re
 
 
 def test_a_run_that_loses_a_worker_parses_again_at_once(web, site, undisturbed, tmp_path, monkeypatch):
-    def dying_once(step):
+    def dying_once(context):
         monkeypatch.undo()
         raise WorkerDiedError("A worker process died.")
 
-    monkeypatch.setattr(steps, "parse", dying_once)
+    monkeypatch.setattr(stage, "parse", dying_once)
     assert Crawl(tmp_path, web, [site.url()]).run().outcome() == undisturbed
 
 

@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from crawlround.causes import Cause, Reason
 from crawlround.fetch import fetcher, segments
 from crawlround.fetch.model import Item
 from tests.support.fetching import AGENT
@@ -53,7 +54,11 @@ def test_an_empty_list_publishes_nothing(fetch, tmp_path):
 
 def test_done_and_out_of_scope_urls_are_not_asked_for(fetch, site):
     items = [Item(site.url("/done"), 0), Item(site.url("/far"), 1, depth=9), Item(site.url("/feed"), 2, "feed", 9)]
-    fetched = fetch(items, done=[site.url("/done")], job={"admit": lambda url, depth: "too deep" if depth else None})
+    fetched = fetch(
+        items,
+        done=[site.url("/done")],
+        job={"admit": lambda url, depth: Reason(Cause.OUT_OF_SCOPE, "too deep") if depth else None},
+    )
     assert site.asked == ["/feed"]
     assert fetched.verdict(site.url("/far")) == ("skipped", "too deep")
 

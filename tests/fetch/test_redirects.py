@@ -1,5 +1,6 @@
 import pytest
 
+from crawlround.causes import Cause, Reason
 from crawlround.fetch.model import Item
 from tests.support.web import response
 
@@ -24,7 +25,7 @@ def test_targets_that_are_not_ours_are_only_reported(fetch, web, site):
     targets = {"/a": other.url(), "/b": site.url("/listed"), "/c": site.url("/done"), "/d": site.url("/refused")}
     for path, target in targets.items():
         site.redirect(path, target)
-    admit = {"admit": lambda url, depth: "excluded" if "refused" in url else None}
+    admit = {"admit": lambda url, depth: Reason(Cause.OUT_OF_SCOPE, "excluded") if "refused" in url else None}
     fetched = fetch([site.url(path) for path in [*targets, "/listed"]], done=[site.url("/done")], job=admit)
     assert {path: fetched.outcomes[site.url(path)].location for path in targets} == targets
     assert (site.asked, other.log, len(fetched.outcomes)) == ([*targets, "/listed"], [], 5)

@@ -1,5 +1,6 @@
 """The search for sitemaps that follows a fresh robots.txt."""
 
+from crawlround.causes import Cause, Reason
 from crawlround.fetch.model import Item
 from tests.support.web import Stream
 
@@ -26,7 +27,7 @@ def test_named_sitemaps(fetch, web, site):
     site.redirect("/old.xml", "/big")
     site.serve("/big", "x" * 3000)
     items = [site.url(), Item(site.url("/listed.xml"), 1, "sitemap")]
-    admit = {"admit": lambda url, depth: None if url == site.url() else "excluded"}
+    admit = {"admit": lambda url, depth: None if url == site.url() else Reason(Cause.OUT_OF_SCOPE, "excluded")}
     fetched = fetch(items, sitemaps=ON, fetch={"max_size": 1000}, job=admit)
     assert (paths(site), other.log) == (["/robots.txt", "/", "/listed.xml", "/old.xml", "/big"], [])
     assert [(o.url, o.kind, o.step, o.result, o.truncated) for o in fetched.outcomes.values() if o.step] == [

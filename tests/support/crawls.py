@@ -7,12 +7,13 @@ import yaml
 
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
+from crawlround.pipeline import STAGES
 from crawlround.run.rounds import held_stages, replay, run_rounds
 from crawlround.store.commits import Store
 from crawlround.store.parquet import read_rows
 from crawlround.work.request import RoundRequest
 
-LATER_STAGES = ("dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge")
+LATER_STAGES = tuple(STAGES)[1:]
 
 
 @cache

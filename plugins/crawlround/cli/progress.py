@@ -1,7 +1,10 @@
 """What a run shows while it works."""
 
+import logging
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from crawlround.cli.terminal import counted, tally, tell, tell_in_place, warn
 from crawlround.run.rounds import Watcher
@@ -51,6 +54,25 @@ class Progress(Watcher):
         if message not in self._warned:
             self._warned.add(message)
             warn(message)
+
+    @contextmanager
+    def showing_logged_warnings(self) -> Iterator[None]:
+        """Left to `logging`, they would be printed raw, and again when the round commits."""
+        logger, handler = logging.getLogger("crawlround"), _Forwarder(self.warn)
+        logger.addHandler(handler)
+        try:
+            yield
+        finally:
+            logger.removeHandler(handler)
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, show: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._show = show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._show(record.getMessage())
 
 
 _COUNTS = {"new_urls": "new URL", "duplicates": "duplicate"}

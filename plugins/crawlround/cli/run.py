@@ -27,19 +27,18 @@ def run(arguments: Namespace) -> None:
     seeds = read_seeds(settings)
     for warning in seeds.warnings:
         progress.warn(warning)
-    commits = run_rounds(
-        settings,
-        rounds=arguments.rounds,
-        max_pages=arguments.max_pages,
-        secrets=secrets_from_environment(settings),
-        watcher=progress,
-    )
+    with progress.showing_logged_warnings():
+        run_rounds(
+            settings,
+            rounds=arguments.rounds,
+            max_pages=arguments.max_pages,
+            secrets=secrets_from_environment(settings),
+            watcher=progress,
+        )
     store = Store(settings.store)
     latest = store.latest()
     if not latest.documents:
         _explain_empty_corpus(store, settings, seeds.urls)
-    elif any(commit.figures.get("outcomes", {}).get("blocked") for commit in commits):
-        _warn_of_blocked_seeds(store)
     show(_summary(latest))
 
 
@@ -63,7 +62,9 @@ def replay(arguments: Namespace) -> None:
         replay_since=None if arguments.round else arguments.since or 0.0,
         replay_hosts=[host for host in hosts if host],
     )
-    replay_rounds(settings, request, Progress())
+    progress = Progress()
+    with progress.showing_logged_warnings():
+        replay_rounds(settings, request, progress)
     show(_summary(store.latest()))
 
 
@@ -91,13 +92,3 @@ def _explain_empty_corpus(store: Store, settings: Settings, seeds: list[str]) ->
             tell(f"  {page.url}: {' '.join([page.summary, *page.notes])}")
     if len(seeds) > MAX_SEEDS_EXPLAINED:
         tell(f"  `crawlround why` explains the other {counted(len(seeds) - MAX_SEEDS_EXPLAINED, 'seed')}.")
-
-
-def _warn_of_blocked_seeds(store: Store) -> None:
-    from crawlround.store.views import connect, rows
-
-    with connect(store) as database:
-        query = """SELECT url, reason FROM raw.state JOIN raw.urls USING (seq)
-            WHERE seed AND status = 'blocked' ORDER BY seq LIMIT ?"""
-        for seed in rows(database, query, MAX_SEEDS_EXPLAINED):
-            warn(f"the seed {seed['url']} was not fetched: {seed['reason']}")

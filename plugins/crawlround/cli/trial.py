@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from crawlround.causes import Cause
 from crawlround.cli.terminal import counted, show, show_field
 from crawlround.config.model import MINUTE, Settings
 from crawlround.config.problems import describe
@@ -42,7 +43,7 @@ def try_url(arguments: Namespace) -> None:
                     show_field("refreshes to", url)
                 else:
                     _show_page(parsed, arguments.markdown)
-            elif "allow_private" in (last.reason or ""):
+            elif last.cause == Cause.PRIVATE_ADDRESS:
                 show_field("note", "For this command, give the range with --allow-private.")
 
 
@@ -99,7 +100,7 @@ class _Trial:
     def _show(self, outcome: Outcome) -> None:
         show_field("url", outcome.url)
         entries = [e for segment in self._segments for e in segment.robots if e.origin == origin_of(outcome.url)]
-        if "robots" in (outcome.reason or "") and outcome.http_status is None:
+        if outcome.cause in (Cause.ROBOTS_DISALLOWED, Cause.ROBOTS_UNREACHABLE):
             show_field("robots.txt", "disallows it" if outcome.result == "blocked" else "could not be read")
         elif entries:
             status = entries[-1].http_status

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-Stage = Literal["generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge"]
+from crawlround.pipeline import STAGES
+
+StageName = Literal[*STAGES]  # type: ignore[valid-type]
 
 
 def _as_property(value: object) -> object:
@@ -29,7 +31,7 @@ class Spark(BaseModel):
 
     connection: str = "crawlround_spark"  # an Airflow connection; if there is none, jobs run on local[*]
     conf: Properties = {}
-    stages: dict[Stage, Properties] = {}  # over `conf`, for one stage
+    stages: dict[StageName, Properties] = {}  # over `conf`, for one stage
     environment: str | None = None  # an archive from `crawlround pack`, as a file or a URI, for tasks on a cluster
     shared_store: bool = False  # the store is a folder that every node of the cluster has at the same path
     hdfs_connection: str = "crawlround_hdfs"  # WebHDFS, for Airflow's side; without it, that side connects as tasks do

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 from crawlround.dashboard import formats
-from crawlround.work.request import STAGES
+from crawlround.pipeline import STAGES
 
 Figures = Mapping[str, Any]
 Series = tuple[str, str, Callable[[Figures], float | None]]  # label, colour, its value in a round
@@ -41,7 +42,7 @@ def round_charts(rounds: list[dict[str, Any]]) -> list[Chart]:
     def chart(title: str, *series: Series, unit: Callable[[Any], str] = formats.number, top: float = 0) -> Chart:
         return _stacked(title, rounds, series, unit, top)
 
-    stages = [(stage, colour, _part("seconds", stage)) for stage, colour in zip(STAGES, _STAGE_COLOURS, strict=True)]
+    stages = [(stage, colour, _part("seconds", stage)) for stage, colour in zip(STAGES, cycle(_STAGE_COLOURS))]
     return [
         chart(
             "Pages fetched",

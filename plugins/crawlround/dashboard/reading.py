@@ -10,6 +10,7 @@ import pyarrow as pa
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.ids import text_id
+from crawlround.pipeline import STAGES
 from crawlround.reports.overview import load_overview
 from crawlround.reports.status import status
 from crawlround.reports.why import Explanation, why
@@ -18,7 +19,6 @@ from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import read_rows
 from crawlround.store.views import connect, rows
 from crawlround.work.plan import Work, fetch_progress
-from crawlround.work.request import STAGES
 
 ROUNDS_SHOWN = 60
 
@@ -43,8 +43,7 @@ def activity(store: Store) -> Activity:
         now.work = f"Round {plan.round}" if plan.kind == "round" else f"A {plan.kind}"
         now.started_at, now.fetched = plan.started_at, fetch_progress(store)
         done = {name.removesuffix(".json") for name in store.files.names(work.folder)}
-        # dns_prefetch runs beside the others, so it says nothing of how far the round has come.
-        in_line = [stage for stage in STAGES if stage != "dns_prefetch"]
+        in_line = [stage.name for stage in STAGES.values() if not stage.in_background]
         current = next((stage for stage in in_line if stage not in done), None)
         now.stages = {s: "done" if s in done else "current" if s == current else "waiting" for s in in_line}
     return now

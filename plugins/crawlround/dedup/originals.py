@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import Dedup
 from crawlround.dedup.near import NearIndex
 from crawlround.dedup.sketch import MIN_RESEMBLANCE, resemblances
@@ -14,8 +15,8 @@ _UNRELATED = 0.2  # resemblance
 _BLANKET = 3  # different texts
 
 
-def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> list[tuple[int, int, str]]:
-    """(hash, its original's hash, reason) for each duplicate in `arriving`, which is in order of precedence.
+def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> list[tuple[int, int, Cause, str]]:
+    """(hash, its original's hash, cause, reason) for each duplicate in `arriving`, which is in order of precedence.
 
     An original is a standing page, or an arriving one that is kept. The order of `standing` does not matter.
     """
@@ -27,7 +28,7 @@ def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> 
     duplicates = {}
     for row in pages.in_order_of_decision():
         if found := pages.original_of(row):
-            duplicates[row] = pages.hashes[row], pages.hashes[found[0]], found[1]
+            duplicates[row] = pages.hashes[row], pages.hashes[found[0]], *found[1]
         else:
             pages.keep(row)
     return [duplicates[row] for row in sorted(duplicates)]
@@ -97,13 +98,13 @@ class _Pages:
         if self._near:
             self._near.add(row)
 
-    def original_of(self, row: int) -> tuple[int, str] | None:
+    def original_of(self, row: int) -> tuple[int, Reason] | None:
         if self._canonical.get(row) in self._kept:
-            return self._canonical[row], "rel=canonical"
+            return self._canonical[row], Reason(Cause.CANONICAL_ELSEWHERE, "rel=canonical")
         if self._exact[row] in self._by_exact:
-            return self._by_exact[self._exact[row]], "exact copy"
+            return self._by_exact[self._exact[row]], Reason(Cause.EXACT_COPY, "exact copy")
         if self._near and (near := self._near.find(row)):
-            return near[0], f"near-duplicate at distance {near[1]}"
+            return near[0], Reason(Cause.NEAR_COPY, f"near-duplicate at distance {near[1]}")
         return None
 
     def _have_same_text(self, row: int, other: int) -> bool:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from crawlround.config.model import Settings
+from crawlround.pipeline import STAGES
 
 EVERYWHERE = {
     "spark.log.level": "WARN",
@@ -17,14 +18,14 @@ EVERYWHERE = {
 # A second copy of a fetch task would ask its hosts for everything twice, so no crawl file can turn this on.
 FIXED = {"spark.speculation": "false"}
 # A standalone master gives the first application every core, and `fetch` would wait for this one to end.
-PREFETCH_ON_A_CLUSTER = {
+BACKGROUND_ON_A_CLUSTER = {
     "spark.cores.max": "1",
     "spark.executor.cores": "1",
     "spark.executor.instances": "1",
     "spark.dynamicAllocation.enabled": "false",
 }
 # In these stages, and in all of a small crawl, the JVM's optimising compiler costs more than it gains.
-LIGHT_STAGES = ("dns_prefetch", "fetch")
+LIGHT_STAGES = [stage.name for stage in STAGES.values() if stage.sends_requests]
 SMALL_CRAWL = 200_000  # URLs
 # Made by `make setup`. A JVM that it does not fit starts without it.
 CLASS_ARCHIVE = Path(sys.prefix, "share", "crawlround", "spark-classes.jsa")
@@ -36,8 +37,8 @@ def spark_conf(settings: Settings, stage: str | None, master: str, urls: int | N
     if is_local(master):
         conf |= _one_machine(master, is_light=stage in LIGHT_STAGES or (urls is not None and urls < SMALL_CRAWL))
     conf |= settings.spark.conf
-    if stage == "dns_prefetch" and not is_local(master):
-        conf |= PREFETCH_ON_A_CLUSTER
+    if stage and STAGES[stage].in_background and not is_local(master):
+        conf |= BACKGROUND_ON_A_CLUSTER
     for name, own in settings.spark.stages.items():
         if name == stage:
             conf |= own

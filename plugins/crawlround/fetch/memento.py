@@ -3,6 +3,7 @@
 import re
 from email.utils import formatdate
 
+from crawlround.causes import Cause, Reason
 from crawlround.errors import UsageError
 from crawlround.fetch.model import Refusal
 from crawlround.fetch.politeness.health import Health
@@ -59,8 +60,8 @@ class ArchiveVisit:
             if captured_at is not None and not url:
                 return _as_original(response, captured_at)
         if response.status >= 400 and response.status != 404:
-            raise Refusal("deferred", f"archive: HTTP {response.status}")
-        raise Refusal("deferred", "no capture in the archive")
+            raise Refusal("deferred", Reason(Cause.ARCHIVE_FAILED, f"archive: HTTP {response.status}"))
+        raise Refusal("deferred", Reason(Cause.NOT_ARCHIVED, "no capture in the archive"))
 
     def cookies_for(self, url: str) -> str:
         return ""
@@ -82,7 +83,7 @@ class ArchiveVisit:
                 if not self._health.wants_repeat(response):
                     return response
         except Refusal as refusal:
-            raise Refusal("deferred", f"archive: {refusal.reason}") from None
+            raise Refusal("deferred", refusal.reason.within(Cause.ARCHIVE_FAILED, "archive")) from None
 
 
 def _better_url(response: Response, is_capture: bool) -> str | None:

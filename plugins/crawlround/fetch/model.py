@@ -1,10 +1,12 @@
 """What goes into the fetcher and what comes out. Times are seconds since 1970."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
 
 Kind = Literal["page", "sitemap", "feed"]
@@ -45,6 +47,7 @@ class Outcome:
     depth: int
     result: Result
     fetched_at: float  # for a capture from a web archive, its own date
+    cause: Cause
     reason: str | None = None
     http_status: int | None = None
     location: str | None = None  # a redirect's normalised target
@@ -54,6 +57,14 @@ class Outcome:
     truncated: bool = False
     offset: int | None = None  # of the response or revisit record in the segment's WARC file
     length: int | None = None
+
+    @classmethod
+    def without_response(cls, item: Item, url: str, step: int, result: Result, reason: Reason) -> "Outcome":
+        return cls(url, item.kind, item.position, step, item.depth, result, time.time(), *reason)
+
+    def overrule(self, result: Result, reason: Reason) -> None:
+        """For a redirect that turns out to lead nowhere."""
+        self.result, (self.cause, self.reason), self.location = result, reason, None
 
 
 @dataclass(slots=True)
@@ -87,6 +98,7 @@ class HostState:
     address: str | None = None  # the one last connected to
     robots: str | None = None  # for people: "rules", "none", "unreachable"
     error: str | None = None  # why it is paused
+    cause: str | None = None  # of `error`
 
 
 @dataclass(slots=True)
@@ -118,7 +130,7 @@ class FetchJob:
     spool: Path  # a local folder for files in the making
     deadline: float
     publish: Callable[[Segment], None]
-    admit: Callable[[str, int], str | None] = lambda url, depth: None  # why a page is out of scope, if it is
+    admit: Callable[[str, int], Reason | None] = lambda url, depth: None  # why a page is left out, if it is
     is_settled: Callable[[str], bool] = lambda url: False  # by an earlier round, and not due again
     blocked_hosts: Callable[[], frozenset[str]] = frozenset  # polled every few seconds
     should_stop: Callable[[], bool] = lambda: False  # polled twice a second
@@ -136,10 +148,10 @@ class FetchJob:
 class Refusal(Exception):
     """A URL is settled without a usable response."""
 
-    def __init__(self, result: Result, reason: str) -> None:
+    def __init__(self, result: Result, reason: Reason) -> None:
         super().__init__(result, reason)
         self.result = result
         self.reason = reason
 
 
-OUT_OF_TIME = "the round's time limit was reached"
+OUT_OF_TIME = Reason(Cause.OUT_OF_TIME, "the round's time limit was reached")

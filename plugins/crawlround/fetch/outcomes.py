@@ -1,19 +1,27 @@
 """What a response means for its URL."""
 
+from crawlround.causes import Cause
 from crawlround.fetch.model import Result
 from crawlround.web.messages import REDIRECTS, Response
 
 
-def judge(response: Response, conditional: bool) -> tuple[Result, str | None]:
-    status = response.status
+def judge(response: Response, conditional: bool) -> tuple[Result, Cause, str | None]:
+    """The result, its cause, and a message unless all is well."""
+    status, message = response.status, f"HTTP {response.status}"
     if response.failure and status < 300:
-        return "retry", response.failure.reason
+        return "retry", *response.failure.reason
     if status < 300:
-        return "ok", "cut at the size limit" if response.body.cut else None
+        return ("ok", Cause.CUT_SHORT, "cut at the size limit") if response.body.cut else ("ok", Cause.OK, None)
     if status == 304 and conditional:
-        return "unchanged", None
+        return "unchanged", Cause.OK, None
     if status in REDIRECTS:
-        return ("redirect", f"HTTP {status}") if response.location else ("failed", "redirect without a target")
+        if not response.location:
+            return "failed", Cause.BAD_REDIRECT, "redirect without a target"
+        return "redirect", Cause.REDIRECT, message
     if status in (404, 410):
-        return "gone", f"HTTP {status}"
-    return "retry" if status >= 500 or status in (408, 421, 425, 429) else "failed", f"HTTP {status}"
+        return "gone", Cause.NOT_FOUND, message
+    if status in (429, 503):
+        return "retry", Cause.THROTTLED, message
+    if status >= 500:
+        return "retry", Cause.SERVER_ERROR, message
+    return "retry" if status in (408, 421, 425) else "failed", Cause.HTTP_ERROR, message

@@ -1,11 +1,11 @@
 """Follows one item through its redirects, and gives each URL on the way one outcome."""
 
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from crawlround.causes import Cause, Reason
 from crawlround.fetch.model import FetchJob, Item, Outcome, Refusal
 from crawlround.fetch.outcomes import judge
 from crawlround.fetch.spool import Spool
@@ -55,7 +55,7 @@ class Chain:
     async def follow(self) -> list[Visit]:
         item = self._item
         if item.kind == "page" and (reason := self._job.admit(item.url, item.depth)):
-            return [Visit(Outcome(item.url, item.kind, item.position, 0, item.depth, "skipped", time.time(), reason))]
+            return [Visit(Outcome.without_response(item, item.url, 0, "skipped", reason))]
         hop: tuple[str, str] | None = (item.url, item.url)
         while hop:
             visit = await self._visit(*hop)
@@ -74,10 +74,9 @@ class Chain:
         try:
             response = await self._source.ask(request, self._probe is not None)
         except Refusal as refusal:
-            now = time.time()
-            return Visit(Outcome(url, item.kind, item.position, step, item.depth, refusal.result, now, refusal.reason))
-        result, reason = judge(response, conditional=bool(headers))
-        outcome = Outcome(url, item.kind, item.position, step, item.depth, result, response.at, reason)
+            return Visit(Outcome.without_response(item, url, step, refusal.result, refusal.reason))
+        result, cause, reason = judge(response, conditional=bool(headers))
+        outcome = Outcome(url, item.kind, item.position, step, item.depth, result, response.at, cause, reason)
         outcome.http_status = response.status or None
         if result in ("ok", "unchanged"):
             same = result == "unchanged"
@@ -88,7 +87,7 @@ class Chain:
         elif result == "redirect":
             outcome.location = normalise(response.location or "", sent_as)
             if not outcome.location:
-                outcome.result, outcome.reason = "failed", "redirect to an invalid or non-HTTP URL"
+                outcome.overrule("failed", Reason(Cause.BAD_REDIRECT, "redirect to an invalid or non-HTTP URL"))
         elif self._probe or (response.failure and response.status < 300):
             return Visit(outcome)
         return Visit(outcome, response, item.held_at)
@@ -100,8 +99,8 @@ class Chain:
         if self._probe and self._probe.guessed and not _SITEMAP_LIKE.search(target):
             # Many sites send every unknown path to their home page.
             for earlier in self._visits.values():
-                earlier.outcome.result, earlier.outcome.reason = "gone", "no sitemap here"
-                earlier.outcome.location = earlier.response = None
+                earlier.outcome.overrule("gone", Reason(Cause.NOT_FOUND, "no sitemap here"))
+                earlier.response = None
             return None
         if len(self._asked) > MAX_REDIRECTS:
             return self._fail("too many redirects")
@@ -132,9 +131,9 @@ class Chain:
                     return target, form
         return self._fail("redirect loop")
 
-    def _fail(self, reason: str) -> tuple[str, str] | None:
+    def _fail(self, message: str) -> tuple[str, str] | None:
         for visit in self._visits.values():
-            visit.outcome.result, visit.outcome.reason, visit.outcome.location = "failed", reason, None
+            visit.outcome.overrule("failed", Reason(Cause.BAD_REDIRECT, message))
         return None
 
 

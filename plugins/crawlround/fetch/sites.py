@@ -2,9 +2,9 @@
 
 import asyncio
 import itertools
-import time
 from collections.abc import Iterator
 
+from crawlround.causes import Cause, Reason
 from crawlround.fetch.http.session import Session
 from crawlround.fetch.model import Item, Outcome, Refusal
 from crawlround.fetch.politeness.health import Health
@@ -104,10 +104,11 @@ class SiteVisit:
             step = next(steps, None)
             if step is None or not context.spool.claim(url):
                 continue
+            item = Item(url, position, "sitemap")
             if host_of(url) != self._host.name:
-                reason = "sitemap on another host"
-                visits = [Visit(Outcome(url, "sitemap", position, step, 0, "deferred", time.time(), reason))]
+                elsewhere = Reason(Cause.WAITING, "sitemap on another host")
+                visits = [Visit(Outcome.without_response(item, url, step, "deferred", elsewhere))]
             else:
                 probe = Probe(step, steps, guessed=url not in named)
-                visits = await Chain(self._job, context.spool, self, Item(url, position, "sitemap"), probe).follow()
-            context.segments.add([visit for visit in visits if visit.outcome.reason != DISALLOWED])
+                visits = await Chain(self._job, context.spool, self, item, probe).follow()
+            context.segments.add([visit for visit in visits if visit.outcome.cause != Cause.ROBOTS_DISALLOWED])

@@ -19,6 +19,7 @@ from crawlround.orchestration.control_operators import (
     ThresholdsOperator,
 )
 from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
+from crawlround.pipeline import FIRST, LAST, STAGES
 
 log = logging.getLogger(__name__)
 
@@ -108,12 +109,14 @@ def _trigger_form() -> dict[str, Param]:
 def _add_round(settings: Settings, continues: bool) -> None:
     # Through an alias, a task can update an asset only when it has something to say.
     seldom = AssetAlias(f"crawl_{settings.name}_from_generate")
-    generate = GenerateOperator(task_id="generate", settings=settings, outlets=[seldom])
-    dns_prefetch, fetch, parse, dedup, pagerank = (
-        StageOperator(task_id=stage, settings=settings)
-        for stage in ("dns_prefetch", "fetch", "parse", "dedup", "pagerank")
-    )
-    merge = MergeOperator(task_id="merge", settings=settings, outlets=[crawl_asset(settings.name)])
+    tasks: dict[str, BaseOperator] = {
+        FIRST.name: GenerateOperator(task_id=FIRST.name, settings=settings, outlets=[seldom])
+    }
+    for name in list(STAGES)[1:-1]:
+        tasks[name] = StageOperator(task_id=name, settings=settings)
+    merge = tasks[LAST.name] = MergeOperator(task_id=LAST.name, settings=settings, outlets=[crawl_asset(settings.name)])
+    for stage in STAGES.values():
+        tasks[stage.name].set_upstream([tasks[name] for name in stage.after])
     afterwards: list[BaseOperator] = []
     if settings.thresholds != Thresholds():
         afterwards.append(ThresholdsOperator(task_id="check_thresholds", settings=settings))
@@ -122,7 +125,6 @@ def _add_round(settings: Settings, continues: bool) -> None:
     # A teardown runs however the tasks before it ended, and has no say in the state of the run.
     release = ReleaseOperator(task_id="release", settings=settings).as_teardown()
 
-    chain(generate, fetch, parse, dedup, pagerank, merge, *afterwards, release)
-    chain(generate, dns_prefetch, merge)
+    chain(merge, *afterwards, release)
     # When one branch fails, `merge` is given up at once, while the other may still be at work.
-    release.set_upstream([dns_prefetch, pagerank])
+    release.set_upstream([tasks[name] for name in LAST.after])

@@ -1,4 +1,4 @@
-"""The operators of a round's seven stages."""
+"""The operators of a round's stages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ from crawlround.orchestration.plan import order_for
 from crawlround.orchestration.spark import StageHook, find_connection
 from crawlround.orchestration.stores import open_store
 from crawlround.orchestration.turns import Turn
+from crawlround.pipeline import STAGES
 from crawlround.store.commits import Store
 
 
@@ -67,11 +68,11 @@ class StageOperator(SparkSubmitOperator):
         if decision["commit"] <= max(store.numbers(), default=0):
             self.log.info("Commit %d has been made already, so there is nothing to do.", decision["commit"])
             return None
-        if decision["action"] == "replay" and self.stage == "dns_prefetch":
-            self.log.info("A replay looks up no names.")
+        if decision["action"] == "replay" and STAGES[self.stage].sends_requests:
+            self.log.info("A replay sends no request.")
             return None
         with turn.held() as claim:
-            secrets = self._secrets() if self.stage == "fetch" and decision["action"] != "replay" else {}
+            secrets = self._secrets() if STAGES[self.stage].needs_logins else {}
             return self._submit(context, epoch=claim.epoch, commit=decision["commit"], secrets=secrets)
 
     def _submit(self, context: Context, **request: Any) -> dict[str, Any]:

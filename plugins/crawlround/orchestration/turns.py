@@ -16,9 +16,9 @@ from crawlround.errors import StoreBusyError
 from crawlround.ids import text_id
 from crawlround.orchestration import waiting
 from crawlround.orchestration.plan import BACKFILL, Series, series_of
+from crawlround.pipeline import STAGES
 from crawlround.store import lock
 from crawlround.store.commits import Store
-from crawlround.work.request import STAGES
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,8 @@ First a Capture becomes a ParsedPage. Then the ParsedPage's blocks, less the boi
 from dataclasses import dataclass, field
 from typing import Literal
 
+from crawlround.causes import Cause
+
 Verdict = Literal[
     "document",
     "noindex",
@@ -15,6 +17,12 @@ Verdict = Literal[
     "sitemap",
     "feed",
 ]
+_CAUSES = {
+    "noindex": Cause.NOINDEX,
+    "shell": Cause.NEEDS_JAVASCRIPT,
+    "redirect": Cause.REDIRECT,
+    "unreadable": Cause.UNREADABLE,
+}
 
 
 @dataclass(slots=True)
@@ -55,6 +63,10 @@ class ParsedPage:
     nofollow: list[int] = field(default_factory=list)  # indexes into `links`
     link_dates: list[float | None] = field(default_factory=list)  # sitemaps and feeds only
     sources: list[tuple[str, str]] = field(default_factory=list)  # (URL, "feed" or "sitemap") that it announces
+
+    @property
+    def cause(self) -> Cause:
+        return _CAUSES.get(self.verdict) or (Cause.CUT_SHORT if self.reason else Cause.OK)
 
 
 @dataclass(slots=True)

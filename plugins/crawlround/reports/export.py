@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from crawlround.causes import Cause
 from crawlround.errors import UsageError
 from crawlround.store.commits import Commit, Store
 from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect
@@ -77,14 +78,16 @@ def _query(wanted: Export) -> str:
     return f"""
         WITH net AS (
             SELECT hash, max("commit") AS "commit", any_value(url) AS url, arg_max_null(reason, "commit") AS reason,
+                arg_max_null(cause, "commit") AS cause,
                 arg_min_null(old_digest, "commit") AS old_digest, arg_max_null(new_digest, "commit") AS new_digest,
                 hash IN ({opted_out}) AS opted_out
             FROM raw.changes WHERE "commit" > {wanted.since or 0}
             GROUP BY hash HAVING arg_min_null(old_digest, "commit") IS DISTINCT FROM arg_max_null(new_digest, "commit"))
-        (SELECT "commit", 'removed' AS op, url, CASE WHEN opted_out THEN 'opted out' ELSE reason END AS reason
+        (SELECT "commit", 'removed' AS op, url, CASE WHEN opted_out THEN 'opted out' ELSE reason END AS reason,
+                CASE WHEN opted_out THEN '{Cause.OPTED_OUT}' ELSE cause END AS cause
             FROM net WHERE new_digest IS NULL OR opted_out ORDER BY "commit", url)
         UNION ALL BY NAME
-        SELECT "commit", CASE WHEN old_digest IS NULL THEN 'added' ELSE 'changed' END AS op, url, reason,
+        SELECT "commit", CASE WHEN old_digest IS NULL THEN 'added' ELSE 'changed' END AS op, url, reason, cause,
             page.* EXCLUDE (hash)
         FROM (SELECT hash, {columns} {kept}) page JOIN net USING (hash)"""
 

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.config.seeds import parse_seed, read_seeds
 from crawlround.config.text import quoted
@@ -42,6 +43,7 @@ class Explanation:
     url: str
     status: str = "unknown"  # one of the table `urls`, or: sitemap, feed, linked (only on a page), unknown
     summary: str = ""
+    cause: str | None = None
     reason: str | None = None
     in_corpus: bool = False
     seed: bool = False
@@ -54,7 +56,7 @@ class Explanation:
     duplicate_of: str | None = None
     duplicates: list[str] = field(default_factory=list)  # a few of its own
     linked_from: list[str] = field(default_factory=list)  # a few pages; only for a URL that is not in `urls`
-    fetches: list[dict[str, Any]] = field(default_factory=list)  # the last few: round, at, result, http_status, reason
+    fetches: list[dict[str, Any]] = field(default_factory=list)  # the last few: rows of `outcomes`
     notes: list[str] = field(default_factory=list)
 
 
@@ -70,7 +72,7 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
             {"round": row.pop("round"), "at": iso_time(row.pop("fetched_at")), **row}
             for row in rows(
                 database,
-                """SELECT round, fetched_at, result, http_status, reason FROM raw.outcomes
+                """SELECT round, fetched_at, result, http_status, cause, reason FROM raw.outcomes
                 WHERE hash = ? ORDER BY round DESC, fetched_at DESC LIMIT ?""",
                 text_id(normalised),
                 MAX_LISTED,
@@ -87,6 +89,7 @@ def _as_page(database: "DuckDBPyConnection", answer: Explanation) -> bool:
         return False
     state = found[0]
     answer.status, answer.reason, answer.depth, answer.rank = (state[k] for k in ("status", "reason", "depth", "rank"))
+    answer.cause = state["cause"]
     answer.in_corpus, answer.seed = bool(state["kept"]), bool(state["seed"])
     answer.found_at, answer.due = iso_time(state["found_at"]), iso_time(state["due"])
     answer.path = _path(database, state["seq"])
@@ -143,6 +146,7 @@ def _as_source(database: "DuckDBPyConnection", answer: Explanation) -> bool:
         return False
     source = found[0]
     answer.status, answer.reason, answer.due = source["kind"], source["reason"], iso_time(source["due"])
+    answer.cause = source["cause"]
     count = rows(database, "SELECT count(*) AS n FROM raw.urls WHERE via = ?", answer.url)[0]["n"]
     answer.summary = f"It is read as a {answer.status}, not as a page. URLs first found in it: {count}."
     if answer.reason:
@@ -167,11 +171,12 @@ def _as_stranger(database: "DuckDBPyConnection", answer: Explanation, settings: 
         nearest = mentions[0]
         answer.status, answer.linked_from = "linked", [mention["source"] for mention in mentions]
         answer.path = [*_path(database, nearest["seq"]), url]
-        answer.reason = (
-            scope.refusal(url, nearest["depth"])
-            or ("every link to it is marked nofollow" if nearest["nofollow"] else None)
-            or trap(url, nearest["source"], settings.traps)
-        )
+        if refusal := scope.refusal(url, nearest["depth"]):
+            answer.cause, answer.reason = Cause.OUT_OF_SCOPE, refusal
+        elif nearest["nofollow"]:
+            answer.cause, answer.reason = Cause.NOFOLLOW, "every link to it is marked nofollow"
+        elif refusal := trap(url, nearest["source"], settings.traps):
+            answer.cause, answer.reason = Cause.TRAP, refusal
         answer.summary = f"Not in the corpus: a page leads to it, but it was not followed ({answer.reason})."
         if answer.reason is None:
             answer.summary = (
@@ -180,6 +185,7 @@ def _as_stranger(database: "DuckDBPyConnection", answer: Explanation, settings: 
             )
     else:
         answer.reason = scope.refusal(url, 0 if answer.seed else 1)
+        answer.cause = Cause.OUT_OF_SCOPE if answer.reason else None
         start = "It is a seed that no round has taken in" if answer.seed else "Never seen: no crawled page links to it"
         answer.summary = f"{start}, and it is {answer.reason}." if answer.reason else f"{start}."
         if not answer.reason and not answer.seed:

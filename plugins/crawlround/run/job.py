@@ -8,6 +8,7 @@ if __name__ == "__main__" and sys.path and Path(sys.path[0]) == Path(__file__).p
     del sys.path[0]
 
 import json
+import logging
 import signal
 from contextlib import closing
 from dataclasses import asdict
@@ -17,6 +18,7 @@ from crawlround.config.model import Settings
 from crawlround.engines.choice import open_engine
 from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
+from crawlround.pipeline import FIRST
 from crawlround.run.stages import Stages
 from crawlround.store.commits import Store
 from crawlround.work.request import RoundRequest
@@ -28,13 +30,17 @@ def run(request: dict[str, Any]) -> dict[str, Any]:
     secrets = {name: Secret(**secret) for name, secret in (request.get("secrets") or {}).items()}
     with closing(open_engine(settings, store.files, submitted_for=stage)) as engine:
         stages = Stages(settings, store, engine, request["epoch"], secrets)
-        if stage == "generate":
+        if stage == FIRST.name:
             return asdict(stages.generate(RoundRequest(**request.get("order") or {})))
         return stages.run(stage, request["commit"])
 
 
 def main(request_path: str) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    handler = logging.StreamHandler(sys.stdout)  # Airflow copies the job's output to the task's log, with times
+    handler.setFormatter(logging.Formatter("crawlround %(levelname)s %(message)s"))
+    logging.getLogger("crawlround").addHandler(handler)
+    logging.getLogger("crawlround").setLevel(logging.INFO)
     request = json.loads(Path(request_path).read_text(encoding="utf-8"))
     try:
         result = run(request)

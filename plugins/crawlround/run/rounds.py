@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import Any
 
 from crawlround.config.model import Settings
 from crawlround.engines.choice import open_engine
 from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
+from crawlround.pipeline import FIRST, STAGES
 from crawlround.run.stages import Stages
 from crawlround.stages.generate.stage import is_idle
 from crawlround.store import lock
@@ -47,9 +50,8 @@ def run_rounds(
     request = RoundRequest(recrawl_before=None if rounds else time.time())
     commits: list[Commit] = []
     with lock.hold(store) as claim:
-        with suppress(
-            OSError, CrawlError
-        ):  # what was too recent to go after the last round; on a full disk, it may make room
+        # What was too recent to go after the last round. On a full disk, it may make room.
+        with suppress(OSError, CrawlError):
             clean_up(store, settings.retention)
         if is_idle(settings, store, request):
             watcher.decided(Decision("nothing", "Nothing is due."))
@@ -88,25 +90,28 @@ def held_stages(settings: Settings) -> Iterator[Stages]:
 
 
 def _run_one(stages: Stages, request: RoundRequest, watcher: Watcher) -> Commit | None:
-    watcher.stage("generate")
+    watcher.stage(FIRST.name)
     decision = stages.generate(request)
     watcher.decided(decision)
     number = decision.commit
     if number is None:
         return None
-    prefetch = leases.in_background(lambda: stages.run("dns_prefetch", number))
+    background: dict[str, Future[Any]] = {}
     try:
-        for stage in ("fetch", "parse", "dedup", "pagerank"):
-            watcher.stage(stage)
-            stages.run(stage, number)
-        prefetch.result()
+        for stage in list(STAGES.values())[1:]:
+            for name in background.keys() & stage.after:
+                background[name].result()
+            if stage.in_background:
+                background[stage.name] = leases.in_background(partial(stages.run, stage.name, number))
+            else:
+                watcher.stage(stage.name)
+                stages.run(stage.name, number)
     except BaseException:
-        with suppress(OSError):
-            leases.revoke(stages.store.files, work_folder(number), "dns_prefetch")
-        wait([prefetch], 2)
+        for name in background:
+            with suppress(OSError):
+                leases.revoke(stages.store.files, work_folder(number), name)
+        wait(background.values(), 2)
         raise
-    watcher.stage("merge")
-    stages.run("merge", number)
     commit = stages.store.record(number)
     for warning in commit.figures["warnings"]:
         watcher.warn(warning)

@@ -3,21 +3,21 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+from crawlround.config.imports import import_object
 from crawlround.config.model import Settings
+from crawlround.config.round_settings import as_begun, round_settings
 from crawlround.engines.base import Engine
 from crawlround.engines.pool import WorkerDiedError
-from crawlround.errors import CrawlError
+from crawlround.errors import CrawlError, StoreBusyError
 from crawlround.fetch.model import Secret
-from crawlround.stages.dedup.stage import dedup
-from crawlround.stages.dns_prefetch import dns_prefetch
-from crawlround.stages.fetch.stage import collect_segments, fetch
-from crawlround.stages.generate.stage import archive_date, generate, pages, refusal_of, rounds_to_replay
-from crawlround.stages.merge.stage import merge
-from crawlround.stages.pagerank.stage import pagerank
-from crawlround.stages.parse.stage import parse
+from crawlround.pipeline import FIRST, LAST, STAGES, Stage
+from crawlround.run.stage_log import log_end, log_start
+from crawlround.stages.fetch.stage import collect_segments
+from crawlround.stages.generate.stage import archive_date, pages, refusal_of, rounds_to_replay
 from crawlround.store import lock
 from crawlround.store.commits import Store
 from crawlround.upkeep.cleanup import clean_up
@@ -29,14 +29,7 @@ from crawlround.work.context import StageContext
 from crawlround.work.plan import Marker, Plan, Work
 from crawlround.work.request import Decision, RoundRequest
 
-_NEEDS = {
-    "dns_prefetch": "generate",
-    "fetch": "generate",
-    "parse": "fetch",
-    "dedup": "parse",
-    "pagerank": "dedup",
-    "merge": "pagerank",
-}
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -49,7 +42,7 @@ class Stages:
     epoch: int
     secrets: Mapping[str, Secret] = field(default_factory=dict, repr=False)
     on_progress: Callable[[int, int], None] = lambda done, total: None
-    on_warning: Callable[[str], None] = logging.getLogger("crawlround").warning
+    on_warning: Callable[[str], None] = log.warning
 
     def generate(self, request: RoundRequest) -> Decision:
         lock.require_current(self.store, self.epoch)
@@ -62,14 +55,19 @@ class Stages:
         if plan and plan.kind == "round":
             is_own = request.run is not None and request.run == plan.run
             is_alike = plan.archive_date == archive_date(self.settings, request) and not request.extra_seeds
-            if not wants_replay and (is_own or is_alike):
+            is_superseded = plan.settings not in (None, round_settings(self.settings))
+            if not wants_replay and (is_own or (is_alike and not is_superseded)):
                 return _resume(work, plan, request)
-            self.finish_interrupted_round()
+            if is_superseded:
+                self._close_superseded_round(plan)
+            else:
+                self.finish_interrupted_round()
         self._discard_work()
         began = time.monotonic()
-        context = self.context(self.store.latest().number + 1)
+        context = self.context(self.store.latest().number + 1, FIRST)
+        log_start(context)
         try:
-            decision = generate(context, request)
+            decision = import_object(FIRST.function)(context, request)
         finally:
             self.engine.forget()
         if decision.commit is None:
@@ -78,15 +76,16 @@ class Stages:
             if decision.action == "replay":
                 context.warnings += missing_from_replay(context)
             context.work.save_plan(context.plan)
-            self._publish("generate", context, began)
+            self._publish(context, began)
+        log_end(context, time.monotonic() - began)
         return decision
 
     def run(self, stage: str, commit: int) -> dict[str, Any]:
         """Returns the stage's figures; `merge` returns those of the commit, after the store's upkeep."""
         if commit <= max(self.store.numbers(), default=0):
-            return self.store.record(commit).figures if stage == "merge" else {}
-        figures = self._carry_out(stage, commit)
-        if stage == "merge":
+            return self.store.record(commit).figures if stage == LAST.name else {}
+        figures = self._carry_out(STAGES[stage], commit)
+        if stage == LAST.name:
             self._keep_up()
         return figures
 
@@ -104,36 +103,41 @@ class Stages:
         except Exception as error:
             self.on_warning(f"The round is committed, but old files could not be removed: {error}")
 
-    def _carry_out(self, stage: str, commit: int) -> dict[str, Any]:
+    def _carry_out(self, stage: Stage, commit: int) -> dict[str, Any]:
         try:
             return self._attempt(stage, commit)
         except WorkerDiedError:
-            if stage != "parse":
+            if stage.name != "parse":
                 raise
         self.on_warning("A process died while parsing. The pages are read again, so that one at fault fails alone.")
         return self._attempt(stage, commit)
 
-    def _attempt(self, stage: str, commit: int) -> dict[str, Any]:
+    def _attempt(self, stage: Stage, commit: int) -> dict[str, Any]:
         lock.require_current(self.store, self.epoch)
-        context = self.context(commit)
-        if stage in context.markers:
-            return context.markers[stage].figures
-        if _NEEDS[stage] not in context.markers:
-            raise CrawlError(f"`{stage}` cannot run before `{_NEEDS[stage]}` has finished.")
+        context = self.context(commit, stage)
+        if stage.name in context.markers:
+            log.info("%s: an earlier attempt has finished it.", stage.name)
+            return context.markers[stage.name].figures
+        if FIRST.name not in context.markers:
+            raise CrawlError(f"`{stage.name}` cannot run before `{FIRST.name}` has finished.")
+        is_replay = context.plan.kind == "replay"
+        if is_replay and stage.sends_requests:
+            return {}
+        for earlier in (STAGES[name] for name in stage.after if name not in context.markers):
+            if not (earlier.in_background or (is_replay and earlier.sends_requests)):
+                raise CrawlError(f"`{stage.name}` cannot run before `{earlier.name}` has finished.")
         began = time.monotonic()
-        if stage == "fetch":
-            fetch(context, self.secrets, self.on_progress)
-        elif stage == "dns_prefetch":
-            dns_prefetch(context)
-        else:
-            try:
-                if stage == "merge":
-                    return merge(context).figures
-                with removed_on_failure(context.attempt):
-                    {"parse": parse, "dedup": dedup, "pagerank": pagerank}[stage](context)
-            finally:
+        log_start(context)
+        keeps_files = stage.sends_requests or stage is LAST
+        try:
+            with nullcontext() if keeps_files else removed_on_failure(context.attempt):
+                import_object(stage.function)(context)
+        finally:
+            if not stage.in_background:  # the engine's kept queries are those of the stage beside it
                 self.engine.forget()
-        self._publish(stage, context, began)
+        if stage is not LAST:
+            self._publish(context, began)
+        log_end(context, time.monotonic() - began)
         return context.figures
 
     def finish_interrupted_round(self) -> None:
@@ -142,29 +146,48 @@ class Stages:
         plan = work.plan()
         if plan and plan.kind == "round":
             leases.revoke(work.files, work.folder, "fetch")
-            context = self.context(work.commit)
+            context = self.context(work.commit, STAGES["fetch"])
             if "fetch" not in context.markers:
                 collect_segments(context)
                 if context.paths("round_outcomes"):
-                    self._publish("fetch", context, time.monotonic())
+                    self._publish(context, time.monotonic())
             if "fetch" in work.markers():
-                for stage in ("parse", "dedup", "pagerank", "merge"):
+                for stage in (stage for stage in STAGES.values() if stage is not FIRST and not stage.sends_requests):
                     self._carry_out(stage, work.commit)
         self._discard_work()
 
-    def context(self, commit: int) -> StageContext:
-        return StageContext(self.settings, self.store, self.engine, self.epoch, commit)
+    def _close_superseded_round(self, plan: Plan) -> None:
+        """The edit may be the cure for what stopped the round, which then could never be finished as it began."""
+        try:
+            self.finish_interrupted_round()
+        except StoreBusyError:
+            raise
+        except CrawlError as error:
+            self.on_warning(
+                f"Round {plan.round} cannot be finished under the settings that it began with, so its URLs go on "
+                f"waiting: {error}"
+            )
+
+    def context(self, commit: int, stage: Stage | None = None) -> StageContext:
+        """A stage after the first gets the settings that its round began with."""
+        context = StageContext(self.settings, self.store, self.engine, self.epoch, commit, stage)
+        if stage and stage is not FIRST and (plan := context.work.plan()) and plan.settings is not None:
+            context.settings = as_begun(self.settings, plan.settings)
+        context.secrets, context.on_progress = self.secrets, self.on_progress
+        return context
 
     def _discard_work(self) -> None:
         for name in self.store.files.names("work"):
             Work(self.store, int(name)).discard()
         self.store.files.remove("scratch")  # an engine's, if it was killed
 
-    def _publish(self, stage: str, context: StageContext, began: float) -> None:
-        context.require_claim()
-        context.work.publish(
-            stage, Marker(context.outputs, context.figures, context.warnings, round(time.monotonic() - began, 3))
+    def _publish(self, context: StageContext, began: float) -> None:
+        assert context.stage
+        marker = Marker(
+            context.declared_outputs(), context.figures, context.warnings, round(time.monotonic() - began, 3)
         )
+        context.require_claim()
+        context.work.publish(context.stage.name, marker)
 
 
 def _resume(work: Work, plan: Plan, request: RoundRequest) -> Decision:

@@ -7,11 +7,33 @@ import numpy as np
 from crawlround.frontier.discovery import walk_sql
 from crawlround.state.rules import budget_sql
 from crawlround.store.parquet import count_rows, read_batches
+from crawlround.store.schemas import HOSTS, STATE
 from crawlround.work.context import StageContext
-from crawlround.work.queries import SqlFiles
+from crawlround.work.queries import SqlFiles, filled_in
 
 _SQL = SqlFiles(__package__)
 STALE_DEPTHS = "stale_depths"  # in a commit's `applied`: a shorter path has yet to be passed on to what lies behind it
+# A new URL's state, from its row of `discovered`. The other columns start as null.
+_FIRST_STATE = {
+    **{name: name for name in ("seq", "hash", "host", "depth", "chain")},
+    "status": "CASE WHEN trap IS NULL THEN 'queued' ELSE 'skipped' END",
+    "cause": "CASE WHEN trap IS NULL THEN {Cause.WAITING} ELSE {Cause.TRAP} END",
+    "reason": "trap",
+    "due": "CASE WHEN trap IS NULL THEN {now} END",
+    "found_at": "{now}",
+    "cash": "0",
+    "failures": "0",
+    "seed": "false",
+    "kept": "false",
+}
+_FIRST_HOST_STATE = {
+    "host": "host",
+    "name": "name",
+    "domain": "domain",
+    "last_at": "0",
+    "failures": "0",
+    "crawl_delay": "0",
+}
 
 
 def number_new_urls(context: StageContext, next_seq: int) -> int:
@@ -28,7 +50,8 @@ def write_next_state(
     context: StageContext, query: str, touched: str, *, round_number: int, now: float, **values: Any
 ) -> None:
     """`query` gives the next rows from `joined`. `touched` has the hash and url of all whose document can change."""
-    context.define("joined", _SQL["joined"], now=now, walk=walk_sql(round_number, "m.place"))
+    first_state = filled_in(", ".join(_FIRST_STATE.get(name, "NULL") for name in STATE.names), {"now": now})
+    context.define("joined", _SQL["joined"], first_state=first_state, walk=walk_sql(round_number, "m.place"))
     context.define("unbudgeted", query, now=now, **values)
     if budgets := budget_sql(context.settings):
         context.write("next_state", _SQL["within_budget"], **budgets)  # type: ignore[arg-type]
@@ -61,4 +84,5 @@ def write_edges(context: StageContext, table: str, pages: str) -> None:
 
 
 def write_next_hosts(context: StageContext, access_changed: bool) -> None:
-    context.write("next_hosts", _SQL["next_hosts"], access_changed=access_changed)
+    first_state = ", ".join(_FIRST_HOST_STATE.get(name, "NULL") for name in HOSTS.names if name != "paused_until")
+    context.write("next_hosts", _SQL["next_hosts"], access_changed=access_changed, first_state=first_state)

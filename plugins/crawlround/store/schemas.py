@@ -21,6 +21,7 @@ STATE = columns(
     hash=LONG,
     host=LONG,
     status=TEXT,  # the public statuses, and "source" for a URL that proved to be a sitemap or feed
+    cause=TEXT,
     reason=TEXT,
     due=DOUBLE,  # null: never
     rank=FLOAT,
@@ -52,6 +53,7 @@ HOSTS = columns(
     address=TEXT,
     robots=TEXT,
     error=TEXT,
+    cause=TEXT,  # of `error`
 )
 DNS = columns(name=TEXT, addresses=pa.list_(TEXT), resolved_at=DOUBLE, expires_at=DOUBLE, error=TEXT)
 ROBOTS = columns(origin=TEXT, name=TEXT, http_status=INT, body=BYTES, fetched_at=DOUBLE, expires_at=DOUBLE)
@@ -66,6 +68,7 @@ SOURCES = columns(
     etag=TEXT,
     last_modified=TEXT,
     visited_at=DOUBLE,
+    cause=TEXT,
     reason=TEXT,
 )
 
@@ -89,6 +92,7 @@ PAGES = columns(
     round=INT,
     place=LONG,  # the order within the round
     verdict=TEXT,
+    cause=TEXT,
     reason=TEXT,
     fetched_at=DOUBLE,
     etag=TEXT,
@@ -146,6 +150,7 @@ OUTCOMES = columns(
     step=INT,
     depth=INT,
     result=TEXT,
+    cause=TEXT,
     reason=TEXT,
     fetched_at=DOUBLE,
     http_status=INT,
@@ -164,6 +169,7 @@ CHANGES = columns(
     hash=LONG,
     url=TEXT,
     op=TEXT,
+    cause=TEXT,
     reason=TEXT,
     old_digest=LONG,  # null: it was not in the corpus
     new_digest=LONG,

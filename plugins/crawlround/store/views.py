@@ -47,7 +47,8 @@ FROM raw.links l JOIN raw.state s ON s.hash = l.hash AND s.version = l.version""
 SELECT u.url, s.seq, s.status, s.reason, s.depth,
     CASE WHEN NOT coalesce(s.seed, false) THEN coalesce(parent.url, u.via) END AS parent,
     s.rank::DOUBLE AS rank, original.url AS duplicate_of,
-    to_timestamp(s.found_at) AS found_at, to_timestamp(s.visited_at) AS visited_at, to_timestamp(s.due) AS due
+    to_timestamp(s.found_at) AS found_at, to_timestamp(s.visited_at) AS visited_at, to_timestamp(s.due) AS due,
+    s.cause
 FROM raw.state s JOIN raw.urls u ON u.seq = s.seq
 LEFT JOIN raw.urls parent ON parent.seq = coalesce(s.nearer_parent, u.parent)
 LEFT JOIN raw.urls original ON original.hash = s.duplicate_of
@@ -55,7 +56,7 @@ WHERE s.status <> 'source'""",
     "documents": f"\nSELECT url, {DOCUMENT_COLUMNS}\nFROM raw.live_documents",
     "links": f"\nSELECT {LINK_COLUMNS}\nFROM raw.live_links WHERE NOT redirect",
     "terms": f"\nSELECT {TERM_COLUMNS}\nFROM raw.live_documents",
-    "changes": '\nSELECT "commit", op, url, reason FROM raw.changes',
+    "changes": '\nSELECT "commit", op, url, reason, cause FROM raw.changes',
 }
 
 

@@ -31,14 +31,15 @@ _UNPURGED = """
     SELECT count(*) AS n FROM state WHERE host = {host}
         AND (status NOT IN ('blocked', 'skipped', 'source') OR visited_at IS NOT NULL OR version IS NOT NULL)"""
 _REMOVED = """
-    SELECT {commit} AS commit, s.hash, u.url, 'removed' AS op, 'purged by the operator' AS reason,
-        s.digest AS old_digest, NULL AS new_digest
+    SELECT {commit} AS commit, s.hash, u.url, 'removed' AS op, {Cause.PURGED} AS cause,
+        'purged by the operator' AS reason, s.digest AS old_digest, NULL AS new_digest
     FROM state s JOIN urls u ON s.seq = u.seq WHERE s.host = {host} AND s.kept"""
 # Its sitemaps and feeds stay known, as its URLs do, and are read afresh if the block is lifted.
 _SOURCES = """
-    SELECT * FROM sources WHERE host <> {host}
-    UNION ALL
-    SELECT hash, url, host, kind, depth, nesting, NULL, NULL, NULL, NULL, NULL FROM sources WHERE host = {host}"""
+    SELECT {sources_except: due, etag, last_modified, visited_at, cause, reason}, {forgotten},
+        CASE WHEN host <> {host} THEN cause ELSE {Cause.WAITING} END AS cause
+    FROM sources"""
+_FORGOTTEN = ("due", "etag", "last_modified", "visited_at", "reason")
 
 
 @dataclass
@@ -75,7 +76,8 @@ def _purge_tables(context: StageContext, host: str) -> Commit | None:
             return None
         context.write("new_changes", _REMOVED, host=host_id)
         context.write("next_state", _SQL["after_purge"], host=host_id, now=now)
-        context.write("next_sources", _SOURCES, host=host_id)
+        forgotten = ", ".join(f"CASE WHEN host <> {host_id} THEN {name} END AS {name}" for name in _FORGOTTEN)
+        context.write("next_sources", _SOURCES, host=host_id, forgotten=forgotten)
     context.figures["purged"] = host
     return commit_work(context)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from crawlround.causes import Cause, Reason
+
 Header = tuple[str, str]  # text is Latin-1, so that every byte survives
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -26,15 +28,15 @@ class Request:
 class Failure:
     """Why a transfer did not end properly."""
 
-    reason: str
+    reason: Reason
     unreached: bool = False  # no request was sent, so another address may be tried
     timed_out: bool = False
 
 
-MALFORMED = Failure("malformed HTTP response")
-LONG_HEAD = Failure("response headers too large")
-BROKE_OFF = Failure("response broke off")
-TIMED_OUT = Failure("timed out", timed_out=True)
+MALFORMED = Failure(Reason(Cause.BAD_RESPONSE, "malformed HTTP response"))
+LONG_HEAD = Failure(Reason(Cause.BAD_RESPONSE, "response headers too large"))
+BROKE_OFF = Failure(Reason(Cause.BAD_RESPONSE, "response broke off"))
+TIMED_OUT = Failure(Reason(Cause.TIMED_OUT, "timed out"), timed_out=True)
 
 
 class Body:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from crawlround.errors import CrawlError
 from crawlround.store.fs.base import Files
-from crawlround.work.tables import SCHEMAS
+from crawlround.store.schemas import TABLES
+
+READING = "reading"  # a folder of the store; see stages.parse.guarded_reader
 
 
 @dataclass(frozen=True)
@@ -19,12 +21,17 @@ class AttemptPaths:
     token: str
 
     def folder(self, table: str) -> str:
-        if table.startswith(("new_", "next_")) and (name := table.partition("_")[2]) in SCHEMAS:
-            return f"tables/{name}/{self.commit:08d}-{self.token}"
+        if is_for_the_store(table):
+            return f"tables/{table.partition('_')[2]}/{self.commit:08d}-{self.token}"
         return f"{work_folder(self.commit)}/{table}-{self.token}"
 
     def path(self, table: str, task: object) -> str:
         return f"{self.folder(table)}/{task}.parquet"
+
+
+def is_for_the_store(table: str) -> bool:
+    """Whether it is a `new_X` or `next_X`, which the commit appends to the store's table X or puts in its place."""
+    return table.startswith(("new_", "next_")) and table.partition("_")[2] in TABLES
 
 
 def new_token() -> str:
@@ -48,6 +55,3 @@ def removed_on_failure(attempt: AttemptPaths) -> Iterator[None]:
                     if name.endswith(f"-{attempt.token}"):
                         files.remove(f"{folder}/{name}")
         raise
-
-
-READING = "reading"  # see stages.guarded_reader

@@ -1,26 +1,36 @@
 """What a stage works with: the tables that it can see, an engine to query them, and what it has written."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 from crawlround.config.model import Settings
 from crawlround.engines.base import Engine
 from crawlround.errors import CrawlError
+from crawlround.fetch.model import Secret
+from crawlround.pipeline import Stage
 from crawlround.store import lock
 from crawlround.store.commits import Commit, Store, Tables
 from crawlround.store.parquet import Written
-from crawlround.work.attempts import AttemptPaths, new_token
+from crawlround.store.schemas import TABLES
+from crawlround.work.attempts import AttemptPaths, is_for_the_store, new_token
 from crawlround.work.plan import Plan, Work
-from crawlround.work.queries import literal
+from crawlround.work.queries import filled_in
 from crawlround.work.tables import SCHEMAS
 
 
 class StageContext:
     """One attempt of one stage: the tables that it can see, and those that it has written."""
 
-    def __init__(self, settings: Settings, store: Store, engine: Engine, epoch: int, commit: int) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, engine: Engine, epoch: int, commit: int, stage: Stage | None = None
+    ) -> None:
+        """Without `stage`, it is for work that makes a commit by itself, such as a compaction."""
         self.settings, self.store, self.engine, self.epoch = settings, store, engine, epoch
+        self.stage = stage
+        self.secrets: Mapping[str, Secret] = {}  # by connection id
+        self.on_progress: Callable[[int, int], None] = lambda done, total: None
         self.files = store.files
         self.work = Work(store, commit)
         self.base = store.commit(commit - 1) if commit > 1 else Commit()
@@ -29,6 +39,7 @@ class StageContext:
         self.tables: Tables = {name: dict(written) for name, written in self.base.tables.items()}
         for marker in self.markers.values():
             self.tables |= marker.tables
+        self._undeclared = self.tables.keys() - {*TABLES, *stage.reads, *stage.writes} if stage else set()
         self.outputs: Tables = {}
         self.figures: dict[str, Any] = {}
         self.warnings: list[str] = []
@@ -43,6 +54,7 @@ class StageContext:
         return plan
 
     def paths(self, table: str) -> list[str]:
+        self._require_declared([table])
         return sorted(self.tables.get(table, ()))
 
     def put(self, table: str, written: Written) -> None:
@@ -56,7 +68,7 @@ class StageContext:
 
     def fold_in(self) -> None:
         """Moves each `new_X` and `next_X` into X, and starts a new attempt so that they can be written again."""
-        for name in [name for name in self.tables if self.attempt.folder(name).startswith("tables/")]:
+        for name in [name for name in self.tables if is_for_the_store(name)]:
             change, _, table = name.partition("_")
             written = self.tables.pop(name)
             self.outputs.pop(name, None)
@@ -77,10 +89,24 @@ class StageContext:
     def require_claim(self) -> None:
         lock.require_current(self.store, self.epoch)
 
+    def declared_outputs(self) -> Tables:
+        """What later stages get to see. The rest was this stage's own scratch work."""
+        assert self.stage
+        outputs = {name: files for name, files in self.outputs.items() if name in TABLES or name in self.stage.writes}
+        if lost := [name for name in self.outputs.keys() - outputs.keys() if is_for_the_store(name)]:
+            raise RuntimeError(f"`{self.stage.name}` wrote {lost}, which crawlround.pipeline does not declare.")
+        return outputs
+
+    def _require_declared(self, tables: list[str]) -> None:
+        if self.stage and (read := self._undeclared.intersection(tables)):
+            raise RuntimeError(f"`{self.stage.name}` reads {sorted(read)}, which crawlround.pipeline does not declare.")
+
     def _sql(self, query: str, values: Mapping[str, object]) -> str:
+        sql = filled_in(query, {"commit": self.work.commit, **values})
+        self._require_declared(re.findall(r"(?:FROM|JOIN)\s+(\w+)", sql))
         for name, schema in SCHEMAS.items():
             self.engine.table(name, self.tables.get(name, {}), schema)
-        return query.format(commit=self.work.commit, **{name: literal(value) for name, value in values.items()})
+        return sql
 
 
 def by_part(paths: Iterable[str]) -> dict[int, list[str]]:

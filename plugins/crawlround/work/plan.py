@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from crawlround.pipeline import STAGES
 from crawlround.store.commits import Store, Tables
 from crawlround.work.attempts import work_folder
-from crawlround.work.request import STAGES
 
 # Raise it when the files that stages hand to each other change. Work in another layout is dropped, and done again.
-WORK_LAYOUT = 1
+WORK_LAYOUT = 2
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Plan:
     replayed: list[int] = field(default_factory=list)
     listed: int = 0  # pages
     sources: int = 0
+    settings: dict[str, Any] | None = None  # as they were when the work began; see config.round_settings
 
 
 @dataclass

@@ -1,6 +1,12 @@
 """Queries, and the values that go into them."""
 
+from collections.abc import Mapping
 from importlib import resources
+
+import pyarrow as pa
+
+from crawlround.causes import Cause
+from crawlround.store.schemas import REWRITTEN
 
 
 class SqlFiles:
@@ -11,6 +17,32 @@ class SqlFiles:
 
     def __getitem__(self, name: str) -> str:
         return resources.files(self._package).joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")
+
+
+class _Causes:
+    def __getattr__(self, name: str) -> str:
+        return f"'{Cause[name]}'"
+
+
+class _ColumnsExcept:
+    def __init__(self, schema: pa.Schema) -> None:
+        self._names = schema.names
+
+    def __format__(self, listed: str) -> str:
+        left_out = set(listed.replace(",", " ").split())
+        if unknown := left_out.difference(self._names):
+            raise KeyError(f"no such columns: {sorted(unknown)}")
+        return ", ".join(name for name in self._names if name not in left_out)
+
+
+def filled_in(query: str, values: Mapping[str, object]) -> str:
+    """Besides its own values, any query may use these:
+
+    `{Cause.TRAP}` is that cause as a string. `{state_except: due, rank}` is all other columns of `state`, so that a
+    query names only those that it changes; `hosts_except` and `sources_except` do the same.
+    """
+    columns = {f"{table}_except": _ColumnsExcept(schema) for table, schema in REWRITTEN.items()}
+    return query.format(Cause=_Causes(), **columns, **{name: literal(value) for name, value in values.items()})
 
 
 def literal(value: object) -> str:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-STAGES = ("generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge")
-
 
 @dataclass
 class RoundRequest:

@@ -30,6 +30,7 @@ HOST_STATE = columns(
     address=TEXT,
     robots=TEXT,
     error=TEXT,
+    cause=TEXT,
     address_last_at=DOUBLE,
     addresses=pa.list_(TEXT),
     resolved_at=DOUBLE,
@@ -78,7 +79,7 @@ DEDUP_CANDIDATES = columns(
     unchanged=BOOL,
     place=LONG,
 )
-REFUSALS = columns(hash=LONG, url=TEXT, reason=TEXT)
+REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
 LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])
 
@@ -106,10 +107,18 @@ SCHEMAS: dict[str, pa.Schema] = {
     "seen_layouts": schemas.LAYOUTS,
     "sample": schemas.LAYOUTS,
     "page_outcomes": columns(
-        hash=LONG, url=TEXT, round=INT, fetched_at=DOUBLE, digest=LONG, outcome=TEXT, reason=TEXT, clears=BOOL
+        hash=LONG,
+        url=TEXT,
+        round=INT,
+        fetched_at=DOUBLE,
+        digest=LONG,
+        outcome=TEXT,
+        cause=TEXT,
+        reason=TEXT,
+        clears=BOOL,
     ),
     "dedup_candidates": DEDUP_CANDIDATES,
-    "duplicates": columns(hash=LONG, original=LONG, reason=TEXT),
+    "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT),
     "mentions": FOUND_ONCE,
     "discovered": DISCOVERED,
     "outside": columns(seq=LONG),

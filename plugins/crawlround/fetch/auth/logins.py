@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import Form, Login
 from crawlround.fetch.auth.authorization import Basic, Digest, answer_to
 from crawlround.fetch.auth.forms import PAGE_LIMIT, find_form, refresh_target
@@ -24,7 +25,7 @@ _LOGIN_LIKE = re.compile(r"(?<![a-z])(?:(?:log|sign)(?:ged)?.?(?:in|on|out)|auth
 def open_session(client: Client, job: FetchJob, host: str, login: Login, health: Health, first_url: str) -> Session:
     secret = job.secrets.get(login.connection)
     if secret is None:
-        client.hosts[host].give_up(f"login failed: connection {login.connection} is not set")
+        client.hosts[host].give_up(_failed(f"connection {login.connection} is not set"))
         return Session(client)
     origins = {origin_of(url) for url in _seeds(job) if host_of(url) == host} or {origin_of(first_url)}
     origins.add(f"https://{host}")
@@ -61,9 +62,9 @@ class _LoginSession(Session):
 
     def _reject(self, response: Response) -> Refusal:
         """Never "gone", "redirect" or "ok": a failed login must not touch a page that is kept."""
-        reason = f"login failed: {f'HTTP {response.status}' if response.status >= 400 else 'sent back to the form'}"
+        reason = _failed(f"HTTP {response.status}" if response.status >= 400 else "sent back to the form")
         if response.status == 403 and self._accepted:
-            return Refusal("retry", "HTTP 403")
+            return Refusal("retry", Reason(Cause.HTTP_ERROR, "HTTP 403"))
         self._rejections += 1
         if self._rejections >= _REJECTIONS or not (self._accepted or response.status == 403):
             return self._health.give_up(reason)
@@ -155,11 +156,12 @@ class FormSession(_LoginSession):
         try:
             await self._submit(await self._follow(Request(self._url, PAGE_LIMIT, position)))
         except _LoginError as error:
-            host.give_up(f"login failed: {error.args[0]}", *error.args[1:])
+            cause = Cause.THROTTLED if error.pause else Cause.LOGIN_FAILED
+            host.give_up(_failed(str(error))._replace(cause=cause), error.pause)
         except Refusal as refusal:
             if host.stopped or refusal.reason == OUT_OF_TIME:
                 raise
-            host.give_up(f"login failed: {refusal.reason}")
+            host.give_up(_failed(refusal.reason.message))
         host.check()
         self._logins += 1
 
@@ -182,7 +184,7 @@ class FormSession(_LoginSession):
             own = origin_of(request.url) in self._origins
             response = await self._send_with(self._members_jar if own else self._jar, request)
             if response.failure or response.status >= 400:
-                reason = response.failure.reason if response.failure else f"HTTP {response.status}"
+                reason = response.failure.reason.message if response.failure else f"HTTP {response.status}"
                 raise _LoginError(reason, retry_after(response) or 0.0)
             target = resolve(response.location, request.url) if response.location else None
             if not target or (request.form and self._is_welcome(response, target)):
@@ -200,7 +202,14 @@ class FormSession(_LoginSession):
 
 
 class _LoginError(Exception):
-    """The reason, and perhaps the seconds that the site asked us to stay away."""
+    def __init__(self, message: str, pause: float = 0.0) -> None:
+        """`pause`: the seconds that the site asked us to stay away."""
+        super().__init__(message)
+        self.pause = pause
+
+
+def _failed(message: str) -> Reason:
+    return Reason(Cause.LOGIN_FAILED, f"login failed: {message}")
 
 
 def _leads_to(response: Response) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from crawlround.causes import Cause, Reason
 from crawlround.fetch.http.dns import NO_SUCH_NAME, NameCache
 from crawlround.fetch.http.guard import Guard, literal_address
 from crawlround.fetch.http.transport import Transport
@@ -42,7 +43,7 @@ class Client:
         if proxy.hostname and not literal_address(proxy.hostname):
             found = (await self.names.refresh(proxy.hostname)).addresses
             if not found:
-                self.hosts.fault = "the proxy's name could not be resolved"
+                self.hosts.fault = Reason(Cause.PROXY_FAILED, "the proxy's name could not be resolved")
             port = proxy.port or (443 if proxy.scheme == "https" else 1080)
             listed = ",".join(f"[{address}]" if ":" in address else address for address in found)
             self._transport.proxy_pin = f"{proxy.hostname}:{port}:{listed}"
@@ -91,13 +92,14 @@ class Client:
         if permitted := self._permitted(host, entry):
             self._use(host, permitted)
         elif entry.addresses:
-            host.stop("blocked", f"private address {entry.addresses[0]}: add it to network.allow_private")
+            advice = f"private address {entry.addresses[0]}: add it to network.allow_private"
+            host.stop("blocked", Reason(Cause.PRIVATE_ADDRESS, advice))
         elif self._proxy:
             host.addresses = []  # behind a proxy, outside names are often known to the proxy alone
         elif entry.error == NO_SUCH_NAME:
-            host.stop("retry", NO_SUCH_NAME)
+            host.stop("retry", Reason(Cause.NO_SUCH_HOST, NO_SUCH_NAME))
         else:
-            host.give_up(entry.error or NO_SUCH_NAME)
+            host.give_up(Reason(Cause.DNS_FAILED, entry.error or NO_SUCH_NAME))
 
     def _permitted(self, host: Host, entry: DnsEntry) -> list[str]:
         permitted = [address for address in entry.addresses if host.name == self.exempt or self._guard.allows(address)]
@@ -163,20 +165,25 @@ class Client:
 
     def _leave_for_its_delay(self, host: Host) -> None:
         if host.state.crawl_delay > host.politeness.delay:
-            host.leave_until(host.gate.opens_at, "Crawl-delay is longer than the time left in the round")
+            host.leave_until(host.gate.opens_at, _too_long("Crawl-delay"))
         elif host.gate.opens_at > self._job.deadline + _GRACE:
-            host.leave_until(host.gate.opens_at, "politeness.delay is longer than the time left in the round")
+            host.leave_until(host.gate.opens_at, _too_long("politeness.delay"))
         host.check()
         raise Refusal("deferred", OUT_OF_TIME)
+
+
+def _too_long(delay: str) -> Reason:
+    return Reason(Cause.OUT_OF_TIME, f"{delay} is longer than the time left in the round")
 
 
 def _check_proxy(host: Host, response: Response) -> None:
     """A fault of the proxy is not the URL's."""
     failure = response.failure
     if response.status == 407:
-        host.give_up("the proxy answered HTTP 407")
+        host.give_up(Reason(Cause.PROXY_FAILED, "the proxy answered HTTP 407"))
     elif failure and failure.unreached:
-        host.give_up(failure.reason if "proxy" in failure.reason else f"{failure.reason} (through the proxy)")
+        cause, message = failure.reason
+        host.give_up(Reason(Cause.PROXY_FAILED, message + " (through the proxy)" * (cause != Cause.PROXY_FAILED)))
     else:
         return
     host.check()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pycurl
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.fetch.http.lenient import read_leniently
@@ -34,14 +35,14 @@ _EVENTS = {
 }
 _E_TOO_LARGE = 100
 _FAILURES = {
-    pycurl.E_COULDNT_CONNECT: Failure("could not connect", unreached=True),
-    pycurl.E_COULDNT_RESOLVE_PROXY: Failure("could not connect", unreached=True),
-    pycurl.E_SSL_CONNECT_ERROR: Failure("TLS handshake failed", unreached=True),
-    pycurl.E_GOT_NOTHING: Failure("connection closed without a response"),
+    pycurl.E_COULDNT_CONNECT: Failure(Reason(Cause.CONNECTION_FAILED, "could not connect"), unreached=True),
+    pycurl.E_COULDNT_RESOLVE_PROXY: Failure(Reason(Cause.CONNECTION_FAILED, "could not connect"), unreached=True),
+    pycurl.E_SSL_CONNECT_ERROR: Failure(Reason(Cause.TLS_FAILED, "TLS handshake failed"), unreached=True),
+    pycurl.E_GOT_NOTHING: Failure(Reason(Cause.CONNECTION_FAILED, "connection closed without a response")),
     pycurl.E_PARTIAL_FILE: BROKE_OFF,
     pycurl.E_RECV_ERROR: BROKE_OFF,
-    pycurl.E_SEND_ERROR: Failure("connection closed without a response"),
-    pycurl.E_URL_MALFORMAT: Failure("URL cannot be requested"),
+    pycurl.E_SEND_ERROR: Failure(Reason(Cause.CONNECTION_FAILED, "connection closed without a response")),
+    pycurl.E_URL_MALFORMAT: Failure(Reason(Cause.CONNECTION_FAILED, "URL cannot be requested")),
     pycurl.E_UNSUPPORTED_PROTOCOL: MALFORMED,
     pycurl.E_FTP_WEIRD_SERVER_REPLY: MALFORMED,
     pycurl.E_BAD_CONTENT_ENCODING: MALFORMED,
@@ -195,18 +196,18 @@ class Transport:
 
 def _failure(curl: pycurl.Curl, code: int) -> Failure:
     if (tunnel := curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
-        return Failure(f"the proxy answered HTTP {tunnel}", unreached=True)
+        return Failure(Reason(Cause.PROXY_FAILED, f"the proxy answered HTTP {tunnel}"), unreached=True)
     if code == pycurl.E_OPERATION_TIMEDOUT:
         if curl.getinfo(pycurl.REQUEST_SIZE):
             return TIMED_OUT
-        return Failure("timed out connecting", unreached=True, timed_out=True)
+        return Failure(Reason(Cause.TIMED_OUT, "timed out connecting"), unreached=True, timed_out=True)
     if code == pycurl.E_COULDNT_CONNECT and curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED:
-        return Failure("connection refused", unreached=True)
+        return Failure(Reason(Cause.CONNECTION_FAILED, "connection refused"), unreached=True)
     if code == pycurl.E_PEER_FAILED_VERIFICATION:
-        return Failure(_certificate_fault(curl.errstr_raw()), unreached=True)
+        return Failure(Reason(Cause.TLS_FAILED, _certificate_fault(curl.errstr_raw())), unreached=True)
     if code == pycurl.E_SSL_CACERT_BADFILE:
         raise CrawlError("The trusted certificates could not be loaded. network.ca_file must be a PEM file.")
-    return _FAILURES.get(code) or Failure(f"transfer failed (libcurl error {code})")
+    return _FAILURES.get(code) or Failure(Reason(Cause.CONNECTION_FAILED, f"transfer failed (libcurl error {code})"))
 
 
 def _certificate_fault(message: bytes) -> str:

@@ -3,6 +3,7 @@
 import re
 import time
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY, MINUTE
 from crawlround.fetch.model import Refusal
 from crawlround.fetch.politeness.hosts import Host
@@ -37,35 +38,36 @@ class Health:
         """True if the request should be sent again, after the pause that has been set. Raises if it must wait."""
         status = response.status
         wait = retry_after(response) if status >= 400 else None
+        throttled = Reason(Cause.THROTTLED, f"HTTP {status}")
         if probe:
             if wait is not None or status == 429:
-                self._host.leave_until(time.time() + max(wait or 0.0, _WAITED_OUT), f"HTTP {status}")
+                self._host.leave_until(time.time() + max(wait or 0.0, _WAITED_OUT), throttled)
         elif wait is not None or status in (429, 503):
-            self._pause(f"HTTP {status}", wait)
+            self._pause(throttled, wait)
             return True
         elif response.failure and status < 300:
             self._strike(_SILENCE if response.failure.timed_out or not status else _ERROR, response.failure.reason)
         elif status >= 500:
-            self._strike(_ERROR, f"HTTP {status}")
+            self._strike(_ERROR, Reason(Cause.SERVER_ERROR, f"HTTP {status}"))
         else:
             self._strikes = self._waits = 0
             self._host.answered_well()
         return False
 
-    def give_up(self, reason: str, at_least: float = 0.0) -> Refusal:
+    def give_up(self, reason: Reason, at_least: float = 0.0) -> Refusal:
         """Returns what becomes of the URL at hand."""
         # If the last round ended the same way, this URL may be the cause, and must not stay first in line.
         suspect = self._host.state.failures > 0 and not self._host.stopped
         self._host.give_up(reason, at_least)
         return Refusal("retry" if suspect else "deferred", reason)
 
-    def _pause(self, reason: str, wait: float | None) -> None:
+    def _pause(self, reason: Reason, wait: float | None) -> None:
         self._waits += 1
         if wait is None or wait > _WAITED_OUT or self._waits > _WAITS or time.time() + wait >= self._deadline:
             raise self.give_up(reason, wait or 0.0)
         self._host.hold(time.time() + max(wait, 1.0), reason)
 
-    def _strike(self, weight: int, reason: str) -> None:
+    def _strike(self, weight: int, reason: Reason) -> None:
         self._strikes += weight
         if self._strikes >= _DEAD:
-            self._host.give_up(f"host keeps failing: {reason}")
+            self._host.give_up(reason.within(Cause.HOST_FAILING, "host keeps failing"))

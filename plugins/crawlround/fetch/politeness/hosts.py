@@ -3,12 +3,13 @@
 import time
 from dataclasses import replace
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY, Politeness
 from crawlround.fetch.model import FetchJob, HostState, Refusal, Result
 from crawlround.fetch.politeness.pacer import Pacer
 from crawlround.fetch.politeness.scheduler import Gate
 
-BLOCKED = "host blocked by the operator"
+BLOCKED = Reason(Cause.BLOCKLISTED, "host blocked by the operator")
 _FIRST_PAUSE, _PAUSE_GROWTH = 30.0, 4
 
 
@@ -23,12 +24,15 @@ class Host:
         self.addresses: list[str] | None = None  # that may be contacted, the one in use first; None until looked up
         self.address_gate: Gate | None = None
         self.waiting_urls = 0
-        self.stopped: tuple[Result, str] | None = None  # what all its remaining URLs get
+        self.stopped: tuple[Result, Reason] | None = None  # what all its remaining URLs get
         self._changed, self._pacer = changed, pacer
         self._gave_up = False
         self._keep_crawl_delay(state.crawl_delay)
         if state.paused_until > time.time():
-            self.stopped = ("deferred", state.error or "host is paused")
+            self.stopped = (
+                "deferred",
+                Reason(Cause(state.cause or Cause.HOST_FAILING), state.error or "host is paused"),
+            )
 
     def touch(self) -> None:
         self._changed.add(self)
@@ -45,16 +49,16 @@ class Host:
     def answered_well(self) -> None:
         state = self.state
         if (state.failures or state.error) and not self.stopped and state.paused_until <= time.time():
-            state.failures, state.error = 0, None
+            state.failures, state.cause, state.error = 0, None, None
 
-    def hold(self, until: float, reason: str) -> None:
+    def hold(self, until: float, reason: Reason) -> None:
         """No request before this time, in this round or a later one."""
         self.state.paused_until = max(self.state.paused_until, until)
         self.gate.closed_until = self.state.paused_until
-        self.state.error = reason
+        self.state.cause, self.state.error = reason
         self.touch()
 
-    def give_up(self, reason: str, at_least: float = 0.0) -> None:
+    def give_up(self, reason: Reason, at_least: float = 0.0) -> None:
         """Leaves the host for this round, and for longer with each round in a row that ends so."""
         if not self._gave_up:
             self._gave_up = True
@@ -62,12 +66,12 @@ class Host:
         backoff = min(DAY, _FIRST_PAUSE * _PAUSE_GROWTH ** min(max(self.state.failures - 1, 0), 10))
         self.leave_until(time.time() + max(backoff, at_least), reason)
 
-    def leave_until(self, until: float, reason: str) -> None:
+    def leave_until(self, until: float, reason: Reason) -> None:
         self.hold(until, reason)
         if not self.stopped:
             self.stop("deferred", reason)
 
-    def stop(self, result: Result, reason: str) -> None:
+    def stop(self, result: Result, reason: Reason) -> None:
         self.stopped = (result, reason)
         if self.addresses is not None:  # or nobody can be waiting
             self._pacer.turn_away(self.gate)
@@ -85,7 +89,7 @@ class Hosts:
         self._addresses: dict[str, Gate] = {}
         self._changed: set[Host] = set()
         self.blocked: frozenset[str] = frozenset()
-        self.fault: str | None = None  # why no host can be reached
+        self.fault: Reason | None = None  # why no host can be reached
         self._began = time.time()
 
     def __getitem__(self, name: str) -> Host:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
 
+from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY
 from crawlround.fetch.model import OUT_OF_TIME, Refusal, RobotsEntry
 from crawlround.fetch.politeness.health import retry_after
@@ -13,7 +14,7 @@ from crawlround.web.completeness import forgive_length
 from crawlround.web.messages import Request, Response
 from crawlround.web.urls import normalise
 
-DISALLOWED = "disallowed by robots.txt"
+DISALLOWED = Reason(Cause.ROBOTS_DISALLOWED, "disallowed by robots.txt")
 _REDIRECTS = 10
 
 
@@ -25,10 +26,10 @@ class Permissions:
         self._worked_before = host.state.robots in ("rules", "none")
         self._other_is_cached: bool | None = None
         self._lock = asyncio.Lock()
-        self._unreachable: dict[str, str] = {}
+        self._unreachable: dict[str, Reason] = {}
         self.rules: dict[str, Rules] = {}
         self.fetched: list[RobotsEntry] = []
-        self.fault: str | None = None  # why URLs were deferred, if any were
+        self.fault: Reason | None = None  # why URLs were deferred, if any were
 
     async def load(self, origin: str, position: int, excused: bool) -> Rules:
         async with self._lock:
@@ -74,17 +75,22 @@ class Permissions:
         try:
             response = await self._follow(f"{origin}/robots.txt", position)
         except _Elsewhere as refusal:
-            self._unreachable[origin] = f"robots.txt redirects out of reach: {refusal}"
+            self._unreachable[origin] = Reason(
+                Cause.ROBOTS_UNREACHABLE, f"robots.txt redirects out of reach: {refusal}"
+            )
             return None
         forgive_length(response)
         success = 200 <= response.status < 300
         if response.failure and (success or not response.status):
-            self._unreachable[origin] = f"robots.txt unreachable: {response.failure.reason}"
+            self._unreachable[origin] = response.failure.reason.within(
+                Cause.ROBOTS_UNREACHABLE, "robots.txt unreachable"
+            )
             return None
         if response.status >= 500 or response.status in (408, 429):
-            reason = self._unreachable[origin] = f"robots.txt unreachable: HTTP {response.status}"
+            message = f"robots.txt unreachable: HTTP {response.status}"
+            self._unreachable[origin] = Reason(Cause.ROBOTS_UNREACHABLE, message)
             if (wait := retry_after(response)) is not None or response.status == 429:
-                self._host.give_up(reason, wait or 0.0)
+                self._host.give_up(Reason(Cause.THROTTLED, message), wait or 0.0)
             return None
         body, cut = response.decoded(SIZE_LIMIT) if success else (b"", False)
         if cut:  # half a rule may say the opposite of the whole
@@ -102,7 +108,7 @@ class Permissions:
             except Refusal as refusal:
                 if self._host.stopped or refusal.reason == OUT_OF_TIME:
                     raise
-                raise _Elsewhere(refusal.reason) from None
+                raise _Elsewhere(refusal.reason.message) from None
         return response
 
 

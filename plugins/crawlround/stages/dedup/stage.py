@@ -9,7 +9,6 @@ from crawlround.config.model import Dedup
 from crawlround.dedup.bands import band_masks
 from crawlround.dedup.originals import find_duplicates
 from crawlround.frontier.discovery import PLACE_BITS
-from crawlround.stages.parse.page_outcomes import write_page_outcomes
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_table
 from crawlround.work.attempts import AttemptPaths
@@ -30,7 +29,6 @@ _CAME_BEFORE = """(
 
 
 def dedup(context: StageContext) -> None:
-    write_page_outcomes(context)
     settings = context.settings.dedup
     if settings.enabled and context.paths("new_documents"):
         context.write(

@@ -3,11 +3,11 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from crawlround.fetch.model import Secret
+from crawlround.stages.fetch.log import FetchLog
 from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_folder
 from crawlround.state.rules import planned_scope
 from crawlround.store.parquet import footer, write_rows
@@ -18,21 +18,24 @@ from crawlround.work.leases import Permit, polled
 from crawlround.work.plan import fetch_progress
 
 
-def fetch(context: StageContext, secrets: Mapping[str, Secret], on_progress: Callable[[int, int], None]) -> None:
-    if context.plan.kind != "round":
-        return
+def fetch(context: StageContext) -> None:
     permit = Permit.issue(context, "fetch")
     deadline = time.time() + context.settings.round.time_limit
     scope, seeds = planned_scope(context)
     with_login = {host for host, site in context.settings.sites.items() if site.login}
     login_seeds = sorted(seed for seed in seeds if host_of(seed) in with_login)
-    setup = FetchSetup(context.settings, context.attempt, context.plan, scope, permit, deadline, secrets, login_seeds)
+    setup = FetchSetup(
+        context.settings, context.attempt, context.plan, scope, permit, deadline, context.secrets, login_seeds
+    )
     lists, host_state, settled = (by_part(context.paths(table)) for table in ("fetch_list", "host_state", "settled"))
     tasks = [(part, paths, host_state.get(part, []), settled.get(part, [])) for part, paths in lists.items()]
 
+    log = FetchLog(context)
+
     def report() -> None:
         if progress := fetch_progress(context.store):
-            on_progress(*progress)
+            context.on_progress(*progress)
+            log.progress(*progress)
 
     if context.settings.fetch.engine == "mapreduce":
         _as_mapreduce(context, setup, tasks, polled(context.files, report))
@@ -40,6 +43,7 @@ def fetch(context: StageContext, secrets: Mapping[str, Secret], on_progress: Cal
         permit.map(context, partial(fetch_part, setup), tasks, polled(context.files, report))
     report()
     collect_segments(context)
+    log.finish()
 
 
 def _as_mapreduce(context: StageContext, setup: FetchSetup, tasks: Sequence[Part], report: Callable[[], None]) -> None:

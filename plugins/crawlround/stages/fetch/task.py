@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from crawlround.config.model import Settings
 from crawlround.fetch.model import DnsEntry, FetchJob, HostState, Item, RobotsEntry, Secret, Segment
+from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import describe_host
 from crawlround.frontier.scope import Scope
-from crawlround.frontier.traps import trap
 from crawlround.ids import text_id
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
@@ -86,7 +86,7 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
             spool=Path(spool),
             deadline=setup.deadline,
             publish=publish,
-            admit=lambda url, depth: _refusal(setup, url, depth),
+            admit=lambda url, depth: refusal(url, depth, setup.scope, setup.settings.traps),
             is_settled=_among(files, settled),
             blocked_hosts=lambda: blocked_hosts(files),
             should_stop=polled(files, lambda: setup.permit.is_revoked() or not lease.is_held()),
@@ -128,10 +128,6 @@ class _Progress:
         if (done := self._done) != self._written:
             self._files.write(self._path, b"%d" % (self._earlier + done))
             self._written = done
-
-
-def _refusal(setup: FetchSetup, url: str, depth: int) -> str | None:
-    return setup.scope.refusal(url, depth) or (trap(url, None, setup.settings.traps) if depth else None)
 
 
 def _among(files: Files, paths: list[str]) -> Callable[[str], bool]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from crawlround.config.model import Traps
+from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.scope import Scope
-from crawlround.frontier.traps import trap
-from crawlround.stages.pagerank.stage import pagerank
+from crawlround.stages.pagerank.stage import rank_graph
 from crawlround.state.link_writer import LinkWriter, followed
 from crawlround.state.rules import Rules, among_hosts, recrawl_sql
 from crawlround.state.update import (
@@ -23,7 +23,7 @@ from crawlround.store.parquet import TableWriter, read_rows, write_rows
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.plan import Plan
-from crawlround.work.queries import SqlFiles
+from crawlround.work.queries import SqlFiles, filled_in
 from crawlround.work.tables import FOUND, REFUSALS, SCHEMAS
 
 _SQL = SqlFiles(__package__)
@@ -32,18 +32,18 @@ _SEEDS_AT_A_TIME = 100_000
 _LARGE_CRAWL, _DEPTHS_EVERY = 20_000, 20  # URLs; rounds
 # A seed that has just been added stays without a rank, which puts it first.
 _RANKED = """
-    SELECT {columns}, CASE WHEN NOT (s.seed AND s.rank IS NULL AND s.status = 'queued') THEN r.rank END AS rank
-    FROM state s LEFT JOIN ranks r ON s.seq = r.seq
+    SELECT {state_except: rank}, CASE WHEN NOT (seed AND s.rank IS NULL AND status = 'queued') THEN r.rank END AS rank
+    FROM state s LEFT JOIN ranks r USING (seq)
 """
 _KNOWN = "SELECT s.hash, u.url, {depth} AS depth, s.seq >> 18 AS part FROM state s JOIN urls u ON s.seq = u.seq {join}"
 _LIVE_LINKS = """
     SELECT l.*, s.seq, s.depth, s.seq >> 15 AS part
     FROM links l JOIN state s ON l.hash = s.hash AND l.version = s.version
-    WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = l.hash AND v.reason LIKE 'out of scope%')
+    WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = l.hash AND v.cause = {Cause.OUT_OF_SCOPE})
 """
 _RANK_LEFT = """(
     SELECT sum(rank) FROM state s
-    WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = s.hash AND v.reason LIKE 'out of scope%')
+    WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = s.hash AND v.cause = {Cause.OUT_OF_SCOPE})
 )"""
 
 
@@ -77,10 +77,9 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
 
 
 def _rank_again(context: StageContext) -> None:
-    pagerank(context)
+    rank_graph(context, context.plan.next_seq)
     if context.paths("ranks"):
-        columns = ", ".join(f"s.{name}" for name in SCHEMAS["state"].names if name != "rank")
-        context.write("next_state", _RANKED, columns=columns)
+        context.write("next_state", _RANKED)
     context.fold_in()
     for table in ("ranks", "outside"):
         context.put(table, {})
@@ -109,7 +108,7 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
     values: dict = (
         flags | recrawl_sql(context.settings) | {"blocked": among_hosts(rules.blocked), "now": plan.started_at}
     )
-    values["rank_left"] = _RANK_LEFT if context.paths("refusals") else 1
+    values["rank_left"] = filled_in(_RANK_LEFT, {}) if context.paths("refusals") else 1
     values["has_login"] = among_hosts([host for host, site in context.settings.sites.items() if site.login])
     write_next_state(context, _SQL["after_rules"], "refusals", round_number=context.base.rounds, **values)
     fell = depths_fell(context)
@@ -136,8 +135,8 @@ def _offer_seeds(context: StageContext, rules: Rules) -> None:
             found = Discoveries(rules.scope, context.settings.traps)
             admitted = []
             for url in rules.seeds[start : start + _SEEDS_AT_A_TIME]:
-                if refusal := rules.scope.refusal(url, 0):
-                    context.warnings.append(f"The seed {url} is {refusal}.")
+                if outside := rules.scope.refusal(url, 0):
+                    context.warnings.append(f"The seed {url} is {outside}.")
                 else:
                     found.vouch_for(url)
                     admitted.append(url)
@@ -151,11 +150,8 @@ def _judge(job: _Job, task: tuple[int, list[str]]) -> Tables:
     part, paths = task
     with TableWriter(job.attempt.files, job.attempt.path("refusals", part), REFUSALS) as writer:
         for row in read_rows(job.attempt.files, paths):
-            reason = job.scope.refusal(row["url"], row["depth"])
-            if not reason and job.judge_traps and row["depth"]:
-                reason = trap(row["url"], None, job.traps)
-            if reason:
-                writer.add((row["hash"], row["url"], reason))
+            if reason := refusal(row["url"], row["depth"], job.scope, job.traps if job.judge_traps else None):
+                writer.add((row["hash"], row["url"], *reason))
     return {"refusals": writer.written}
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from crawlround.config.model import Settings
+from crawlround.config.round_settings import round_settings
 from crawlround.errors import UsageError
 from crawlround.ids import text_id
 from crawlround.stages.generate.fetch_list import write_fetch_list
@@ -46,6 +47,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
             seeds.add((url, text_id(url)))
     context.put("seeds", seeds.written)
     plan = Plan("round", base.rounds + 1, time.time(), base.next_seq, rules.applied, request.run, request.logical_date)
+    plan.settings = round_settings(settings)
     context.plan = plan
     if replayed:
         return _plan_replay(context, plan, request, replayed)

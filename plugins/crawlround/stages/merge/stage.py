@@ -1,15 +1,14 @@
 """The last stage: the next state from all that the others found, and the commit."""
 
 import time
-from collections import Counter
 
+from crawlround.causes import Cause
 from crawlround.rank.pagerank import DAMPING
 from crawlround.stages.parse.sources import FEEDS_PER_HOST
+from crawlround.state.outcome_tally import OutcomeTally
 from crawlround.state.rules import among_hosts, blocks_id, recrawl_sql
 from crawlround.state.update import STALE_DEPTHS, depths_fell, write_next_hosts, write_next_state
 from crawlround.store.blocklist import blocked_hosts
-from crawlround.store.commits import Commit
-from crawlround.store.parquet import read_batches
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles, literal
@@ -19,10 +18,10 @@ _REASONS_KEPT = 10
 _RANKS_BROADCAST_AT_MOST = 20_000_000  # spares Spark a shuffle of the whole state, for about 60 bytes a URL
 
 
-def merge(context: StageContext) -> Commit:
+def merge(context: StageContext) -> None:
     began, plan = time.monotonic(), context.plan
     now = time.time()
-    plan.next_seq += context.markers["pagerank"].figures["new_urls"]
+    plan.next_seq += context.markers["parse"].figures["new_urls"]
     # Between rankings, a new URL has the rank of a page that nothing links to.
     unranked = f"CASE WHEN j.is_new THEN {literal((1 - DAMPING) / max(plan.next_seq, 1))} ELSE j.rank END"
     blocked = blocked_hosts(context.files)
@@ -49,24 +48,11 @@ def merge(context: StageContext) -> Commit:
         context.write("next_robots", _SQL["next_robots"], now=now)
     if context.paths("source_news"):
         context.write("next_sources", _SQL["next_sources"], feeds_per_host=FEEDS_PER_HOST)
-    reasons = _count_outcomes(context)
+    tally = OutcomeTally().add(context.files, context.paths("round_outcomes"))
+    context.figures["outcomes"] = dict(sorted(tally.results.items()))
+    context.figures["causes"] = dict(sorted(tally.causes.items()))
+    context.figures["reasons"] = [list(pair) for pair in tally.commonest(_REASONS_KEPT)]
     # A block that came or went during the work: the next `generate` must look again, whatever is blocked by then.
-    if plan.applied.get("blocks") != blocks_id(blocked) or any("operator" in reason for reason in reasons):
+    if plan.applied.get("blocks") != blocks_id(blocked) or tally.causes[Cause.BLOCKLISTED]:
         plan.applied = {name: value for name, value in plan.applied.items() if name != "blocks"}
-    return commit_work(context, began)
-
-
-def _count_outcomes(context: StageContext) -> Counter[str]:
-    results: Counter[str] = Counter()
-    reasons: Counter[str] = Counter()
-    for batch in read_batches(context.files, context.paths("round_outcomes"), ["kind", "result", "reason"]):
-        for kind, result, reason in zip(
-            *(batch[name].to_pylist() for name in ("kind", "result", "reason")), strict=True
-        ):
-            if kind == "page":
-                results[result] += 1
-                if reason and result not in ("ok", "unchanged", "redirect"):
-                    reasons[reason] += 1
-    commonest = sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))[:_REASONS_KEPT]
-    context.figures |= {"outcomes": dict(sorted(results.items())), "reasons": [list(pair) for pair in commonest]}
-    return reasons
+    context.figures = commit_work(context, began).figures

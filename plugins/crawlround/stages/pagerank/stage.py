@@ -1,4 +1,4 @@
-"""Numbers the new URLs, adds the round's links to the graph, and ranks it."""
+"""Ranks the link graph, with the round's links in it, starting from the previous ranks."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from crawlround.rank.pagerank import DAMPING, LinkBlock, Vector, iterate, spreader
 from crawlround.stages.pagerank.stripes import stored_links, striped_spreader
-from crawlround.state.update import number_new_urls, write_edges
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_batches, write_table
 from crawlround.work.context import StageContext
@@ -20,22 +19,21 @@ _SMALL_GRAPH, _SMALL_GRAPH_TOLERANCE = 10_000, 1e-13
 _LINKS_IN_A_BLOCK = 1 << 24
 
 _OUTSIDE = """
-    SELECT seq FROM state WHERE status = 'source' OR (status = 'skipped' AND reason LIKE 'out of scope%')
+    SELECT seq FROM state WHERE status = 'source' OR cause = {Cause.OUT_OF_SCOPE}
     UNION ALL
     SELECT n.seq FROM page_outcomes v
     JOIN (SELECT hash, seq FROM state UNION ALL SELECT hash, seq FROM discovered) n ON v.hash = n.hash
-    WHERE v.outcome IN ('sitemap', 'feed') OR (v.outcome = 'skipped' AND v.reason LIKE 'out of scope%')
+    WHERE v.outcome IN ('sitemap', 'feed') OR v.cause = {Cause.OUT_OF_SCOPE}
 """
 
 
 def pagerank(context: StageContext) -> None:
-    context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)
-    write_edges(context, "new_edges", f"SELECT hash, {context.work.commit} AS version FROM page_outcomes WHERE clears")
     if context.plan.kind == "replay" or (context.plan.round - 1) % context.settings.rank.every == 0:
-        _rank(context, context.plan.next_seq + context.figures["new_urls"])
+        rank_graph(context, context.plan.next_seq + context.markers["parse"].figures["new_urls"])
 
 
-def _rank(context: StageContext, size: int) -> None:
+def rank_graph(context: StageContext, size: int) -> None:
+    """Writes `ranks` for a graph of `size` URLs."""
     settings, files = context.settings.rank, context.files
     live, previous, is_seed = np.full(size, -1, np.int32), np.zeros(size), np.zeros(size, bool)
     for batch in read_batches(files, context.paths("state"), ["seq", "version", "rank", "seed"], 1 << 20):

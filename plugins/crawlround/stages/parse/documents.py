@@ -109,4 +109,4 @@ def _write_page(
     reason = f"redirects to {parsed.redirect}" if parsed.verdict == "redirect" and parsed.redirect else parsed.reason
     key, place = (outcome["hash"], version, outcome["host"]), place_of(outcome["position"], outcome["step"])
     visit = outcome["fetched_at"], outcome["etag"], outcome["last_modified"]
-    out["new_pages"].add((*key, outcome["round"], place, parsed.verdict, reason, *visit, *compared), 1000)
+    out["new_pages"].add((*key, outcome["round"], place, parsed.verdict, parsed.cause, reason, *visit, *compared), 1000)

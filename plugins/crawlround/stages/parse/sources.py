@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crawlround.causes import Cause
 from crawlround.config.model import DAY, HOUR, Settings
 from crawlround.frontier.discovery import Parent, place_of
 from crawlround.frontier.scope import Scope, is_twin
@@ -36,7 +37,7 @@ class SourceNews:
                 *(outcome["hash"], url, outcome["host"], kind, depth, nesting, self._due(outcome, kind, is_good)),
                 *(validators.get("etag"), validators.get("last_modified")),
                 None if result == "deferred" else outcome["fetched_at"],
-                (parsed and parsed.reason) or outcome["reason"],
+                *((parsed.cause, parsed.reason) if parsed and parsed.reason else (outcome["cause"], outcome["reason"])),
             )
             self._out["source_news"].add((*row, True))
         if parsed and is_read:
@@ -62,7 +63,7 @@ class SourceNews:
         if (key := f"{depth} {url}") not in self._announced:
             self._announced.add(key)
             row = text_id(url), url, text_id(host_of(url)), kind, depth, nesting, self._plan.started_at
-            self._out["source_news"].add((*row, None, None, None, None, False))
+            self._out["source_news"].add((*row, None, None, None, Cause.WAITING, None, False))
 
     def _add_entries(self, outcome: dict[str, Any], parsed: ParsedPage) -> None:
         now, max_age = outcome["fetched_at"], self._settings.sitemaps.max_age

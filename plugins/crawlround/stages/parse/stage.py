@@ -1,4 +1,4 @@
-"""Turns the round's responses into links and drafts, learns each site's boilerplate, then writes the documents."""
+"""Turns the round's responses into documents, and their links into edges of the graph."""
 
 import math
 from functools import partial
@@ -6,9 +6,11 @@ from functools import partial
 from crawlround.parse.text.boilerplate import SAMPLE
 from crawlround.stages.parse.documents import write_documents
 from crawlround.stages.parse.page_files import PageFile
+from crawlround.stages.parse.page_outcomes import write_page_outcomes
 from crawlround.stages.parse.pages import ReadSetup, read_outcomes
 from crawlround.stages.parse.shares import share_out
 from crawlround.state.rules import planned_scope
+from crawlround.state.update import number_new_urls, write_edges
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles
 
@@ -29,6 +31,9 @@ def parse(context: StageContext) -> None:
         context.write("sample", _SQL["sample"], size=SAMPLE)
     finish = partial(write_documents, context.settings, context.attempt, context.paths("sample"))
     context.add(context.engine.map(finish, list(enumerate(parsed_pages))))
+    write_page_outcomes(context)
+    context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)
+    write_edges(context, "new_edges", f"SELECT hash, {context.work.commit} AS version FROM page_outcomes WHERE clears")
     warnings = sorted(set(context.warnings))
     context.warnings = warnings[:_WARNINGS_SHOWN]
     if len(warnings) > _WARNINGS_SHOWN:

@@ -1,13 +1,8 @@
 -- Old and new URLs in the columns of `state`, beside what the latest links say of them.
 WITH everyone AS (
-    SELECT seq, hash, host, status, reason, due, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated,
-        visited_at, revisit, failures, round, version, digest, kept, duplicate_of
-    FROM state
+    SELECT {state_except:} FROM state
     UNION ALL
-    SELECT seq, hash, host, CASE WHEN trap IS NULL THEN 'queued' ELSE 'skipped' END, trap,
-        CASE WHEN trap IS NULL THEN {now} END, NULL, 0, false, depth, NULL, NULL, chain, {now}, NULL,
-        NULL, NULL, 0, NULL, NULL, NULL, false, NULL
-    FROM discovered
+    SELECT {first_state} FROM discovered
 ), parents AS (
     SELECT hash, seq FROM state WHERE hash IN (SELECT parent FROM mentions WHERE NOT is_new)
     UNION ALL

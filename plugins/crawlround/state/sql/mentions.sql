@@ -18,9 +18,9 @@ WITH once AS (
         SELECT hash FROM found WHERE url LIKE '%/robots.txt' AND url NOT LIKE '%//%/%/%'
         UNION ALL
         SELECT hash FROM (
-            SELECT hash, url, reason FROM sources UNION ALL SELECT hash, url, reason FROM source_news
+            SELECT hash, url, cause FROM sources UNION ALL SELECT hash, url, cause FROM source_news
         ) announced
-        WHERE reason IS NULL AND url NOT LIKE '%.htm%' AND (
+        WHERE cause IN ({Cause.OK}, {Cause.WAITING}) AND url NOT LIKE '%.htm%' AND (
             url LIKE '%.xml%' OR url LIKE '%.gz' OR url LIKE '%.txt'
             OR url LIKE '%feed%' OR url LIKE '%rss%' OR url LIKE '%atom%'
         )

@@ -1,15 +1,12 @@
 WITH news AS (
-    SELECT host, name, domain, last_at, paused_until, failures, crawl_delay, address, robots, error, 2 AS precedence
-    FROM seen_hosts
+    SELECT {hosts_except: paused_until}, paused_until, 2 AS precedence FROM seen_hosts
     UNION ALL
     -- With new access settings, only a pause that a server asked for still holds.
-    SELECT host, name, domain, last_at,
-        CASE WHEN NOT {access_changed} OR error LIKE '%HTTP 429%' OR error LIKE '%HTTP 503%' THEN paused_until ELSE 0 END,
-        failures, crawl_delay, address, robots, error, 1
+    SELECT {hosts_except: paused_until},
+        CASE WHEN NOT {access_changed} OR cause = {Cause.THROTTLED} THEN paused_until ELSE 0 END, 1
     FROM hosts
     UNION ALL
-    SELECT DISTINCT host, name, domain, 0, 0, 0, 0, CAST(NULL AS STRING), CAST(NULL AS STRING), CAST(NULL AS STRING), 0
-    FROM discovered
+    SELECT {first_state}, 0, 0 FROM (SELECT DISTINCT host, name, domain FROM discovered) named
 ), weighed AS (  -- a robots.txt redirect can take a second task to a host, whose news must not end the first's pause
     SELECT *, CASE WHEN paused_until > max(last_at) OVER (PARTITION BY host) THEN paused_until ELSE 0 END AS pause
     FROM news

@@ -10,9 +10,9 @@ WITH sites AS (
         END AS over_budget
     FROM unbudgeted d LEFT JOIN sites USING (host)
 )
-SELECT seq, hash, host, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated, visited_at, revisit,
-    failures, round, version, digest, kept, duplicate_of,
+SELECT {state_except: status, cause, reason, due},
     CASE WHEN over_budget IS NULL THEN status ELSE 'skipped' END AS status,
+    CASE WHEN over_budget IS NULL THEN cause ELSE {Cause.OVER_BUDGET} END AS cause,
     coalesce(over_budget, reason) AS reason,
     CASE WHEN over_budget IS NULL THEN due END AS due
 FROM marked

@@ -4,8 +4,10 @@ WITH affected AS (
         s.host = {host} AND s.status NOT IN ('skipped', 'source') AS barred
     FROM state s LEFT JOIN (SELECT hash FROM state WHERE host = {host}) o ON s.duplicate_of = o.hash
 )
-SELECT seq, hash, host, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated,
+SELECT {state_except:
+        status, cause, reason, due, visited_at, revisit, failures, round, version, digest, kept, duplicate_of},
     CASE WHEN barred THEN 'blocked' WHEN orphaned THEN 'queued' ELSE status END AS status,
+    CASE WHEN barred THEN {Cause.BLOCKLISTED} WHEN orphaned THEN {Cause.ORIGINAL_GONE} ELSE cause END AS cause,
     CASE
         WHEN barred THEN 'blocked by the operator'
         WHEN orphaned THEN 'the page that it was a duplicate of has been purged'

@@ -1,29 +1,32 @@
 -- The state under changed seeds, scope, blocks or other rules. `refusals` has the URLs that are now refused.
 WITH with_refusals AS (
-    SELECT j.*, v.reason AS refusal, n.hash IS NOT NULL AS is_seed, {blocked} AS is_blocked,
-        coalesce(v.reason LIKE 'out of scope%', false) AS out_of_scope,
-        coalesce(o.reason LIKE 'out of scope%', false) AS orphaned
+    SELECT j.*, v.cause AS refusal_cause, v.reason AS refusal, n.hash IS NOT NULL AS is_seed, {blocked} AS is_blocked,
+        coalesce(v.cause = {Cause.OUT_OF_SCOPE}, false) AS out_of_scope,
+        coalesce(o.cause = {Cause.OUT_OF_SCOPE}, false) AS orphaned
     FROM joined j
     LEFT JOIN refusals v ON j.hash = v.hash
     LEFT JOIN refusals o ON j.duplicate_of = o.hash
     LEFT JOIN (SELECT hash FROM seeds) n ON j.hash = n.hash
 ), judged AS (
     SELECT *,
-        status <> 'source' AND (out_of_scope OR (refusal IS NOT NULL AND status IN ('queued', 'skipped'))) AS refused,
+        status <> 'source' AND (out_of_scope OR (refusal_cause IS NOT NULL AND status IN ('queued', 'skipped'))) AS refused,
         coalesce(NOT is_new AND (
             orphaned
-            OR (status = 'skipped' AND reason LIKE 'out of scope%' AND {scope_changed})
+            OR (status = 'skipped' AND cause = {Cause.OUT_OF_SCOPE} AND {scope_changed})
             OR (status IN ('skipped', 'source') AND is_seed AND NOT seed)
-            OR (status = 'skipped' AND reason LIKE 'trap%' AND ({traps_changed} OR is_seed))
-            OR (status = 'skipped' AND reason LIKE 'budget%' AND {budget_changed})
-            OR (status = 'blocked' AND reason LIKE '%operator%' AND NOT is_blocked)
+            OR (status = 'skipped' AND cause = {Cause.TRAP} AND ({traps_changed} OR is_seed))
+            OR (status = 'skipped' AND cause = {Cause.OVER_BUDGET} AND {budget_changed})
+            OR (status = 'blocked' AND cause = {Cause.BLOCKLISTED} AND NOT is_blocked)
             OR (status IN ('blocked', 'failed', 'queued') AND {access_changed})
             OR (status = 'redirected' AND {access_changed} AND {has_login})
             OR (status = 'duplicate' AND {dedup_changed})
         ), false) AS another_chance
     FROM with_refusals
 ), updated AS (
-    SELECT seq, hash, host, found_at, dated, visited_at, is_blocked, another_chance, due AS old_due,
+    SELECT {state_except:
+            rank, status, cause, reason, due, cash, seed, depth, nearer_parent, walk, revisit, failures, round, version,
+            digest, kept, duplicate_of},
+        is_blocked, another_chance, due AS old_due,
         CASE WHEN NOT out_of_scope THEN rank / nullif({rank_left}, 0) END AS rank,
         CASE
             WHEN refused THEN 'skipped'
@@ -31,6 +34,12 @@ WITH with_refusals AS (
             WHEN another_chance THEN 'queued'
             ELSE status
         END AS status,
+        CASE
+            WHEN refused THEN refusal_cause
+            WHEN is_blocked AND (another_chance OR status = 'queued') THEN {Cause.BLOCKLISTED}
+            WHEN another_chance THEN {Cause.WAITING}
+            ELSE cause
+        END AS cause,
         CASE
             WHEN refused THEN refusal
             WHEN is_blocked AND (another_chance OR status = 'queued') THEN 'blocked by the operator'
@@ -41,7 +50,6 @@ WITH with_refusals AS (
         CASE WHEN is_seed THEN 0 ELSE lowest_depth END AS depth,
         nearest_parent AS nearer_parent,
         CASE WHEN is_new THEN link_walk ELSE walk END AS walk,
-        chain,
         CASE WHEN NOT {recrawl_changed} THEN revisit END AS revisit,
         CASE WHEN another_chance THEN 0 ELSE failures END AS failures,
         CASE WHEN NOT out_of_scope THEN round END AS round,

@@ -9,7 +9,7 @@ WITH standing AS (
         row_number() OVER (ORDER BY warc, warc_offset, hash) - 1 AS nth_record
     FROM standing
 )
-SELECT round, hash, url, host, kind, nth AS position, step, lowest_depth AS depth, result, reason, fetched_at,
+SELECT round, hash, url, host, kind, nth AS position, step, lowest_depth AS depth, result, cause, reason, fetched_at,
     http_status, location, etag, last_modified, content_signal, truncated, warc, warc_offset, warc_length,
     nth_record >> 10 AS part
 FROM numbered

@@ -4,7 +4,7 @@ WITH marked AS (  -- a new seed can bring entries into scope that were passed ov
     FROM sources s
     LEFT JOIN (SELECT DISTINCT host FROM next_state WHERE seed AND status = 'queued') n ON s.host = n.host
 )
-SELECT hash, url, host, kind, depth, nesting, visited_at, reason,
+SELECT {sources_except: due, etag, last_modified},
     CASE
         WHEN {blocked} THEN NULL
         WHEN read_again THEN {now}

@@ -3,8 +3,9 @@ WITH lost_originals AS (  -- originals that went or changed
     SELECT s.hash FROM state s JOIN page_outcomes v ON s.hash = v.hash LEFT JOIN duplicates d ON s.hash = d.hash
     WHERE s.kept AND v.clears AND (v.outcome <> 'document' OR d.hash IS NOT NULL OR v.digest <> s.digest)
 ), with_outcomes AS (
-    SELECT {hint} j.*, v.outcome, v.reason AS outcome_reason, v.round AS outcome_round, v.fetched_at, v.digest AS outcome_digest,
-        coalesce(v.clears, false) AS clears, d.original, d.reason AS duplicate_reason,
+    SELECT {hint} j.*, v.outcome, v.round AS outcome_round, v.fetched_at, v.digest AS outcome_digest,
+        coalesce(d.cause, v.cause) AS outcome_cause, coalesce(d.reason, v.reason) AS outcome_reason,
+        coalesce(v.clears, false) AS clears, d.original,
         k.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS orphaned,
         NOT {replay} AND coalesce(v.outcome <> 'deferred', false) AS tried,
         coalesce(v.outcome NOT IN ('deferred', 'retry') OR (v.outcome = 'retry' AND j.failures >= {retries}), false)
@@ -18,7 +19,10 @@ WITH lost_originals AS (  -- originals that went or changed
     LEFT JOIN lost_originals k ON j.duplicate_of = k.hash
     LEFT JOIN ranks r ON j.seq = r.seq
 ), updated AS (
-    SELECT seq, hash, host, seed, chain, found_at, settled, tried, orphaned, due AS old_due, link_depth,
+    SELECT {state_except:
+            status, cause, reason, due, rank, cash, depth, nearer_parent, walk, dated, visited_at, revisit, failures,
+            round, version, digest, kept, duplicate_of},
+        settled, tried, orphaned, due AS old_due, link_depth,
         CASE
             WHEN orphaned THEN 'queued'
             WHEN NOT settled THEN CASE WHEN tried THEN 'queued' ELSE status END
@@ -30,9 +34,13 @@ WITH lost_originals AS (  -- originals that went or changed
             ELSE outcome
         END AS status,
         CASE
+            WHEN orphaned THEN {Cause.ORIGINAL_GONE}
+            WHEN settled OR tried OR (outcome = 'deferred' AND status = 'queued') THEN outcome_cause
+            ELSE cause
+        END AS cause,
+        CASE
             WHEN orphaned THEN 'the page that it was a duplicate of has gone or changed'
-            WHEN settled OR tried THEN coalesce(duplicate_reason, outcome_reason)
-            WHEN outcome = 'deferred' AND status = 'queued' THEN outcome_reason
+            WHEN settled OR tried OR (outcome = 'deferred' AND status = 'queued') THEN outcome_reason
             ELSE reason
         END AS reason,
         next_rank AS rank,
@@ -70,9 +78,9 @@ WITH lost_originals AS (  -- originals that went or changed
         END AS next_due
     FROM updated
 )
-SELECT seq, hash, host, rank, cash, seed, depth, nearer_parent, walk, chain, found_at, dated, visited_at, revisit,
-    failures, round, version, digest, kept, duplicate_of,
+SELECT {state_except: status, cause, reason, due},
     CASE WHEN is_blocked AND status = 'queued' THEN 'blocked' ELSE status END AS status,
+    CASE WHEN is_blocked AND status = 'queued' THEN {Cause.BLOCKLISTED} ELSE cause END AS cause,
     CASE WHEN is_blocked AND status = 'queued' THEN 'blocked by the operator' ELSE reason END AS reason,
     CASE
         WHEN is_blocked OR next_due IS NULL THEN NULL

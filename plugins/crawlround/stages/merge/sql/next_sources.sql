@@ -6,10 +6,10 @@ WITH announced AS (
     ) ranked WHERE nth = 1
 ), combined AS (
     SELECT n.hash, n.url, n.host, n.kind, n.depth, n.nesting, n.due, n.etag, n.last_modified,
-        coalesce(n.visited_at, o.visited_at) AS visited_at, n.reason, n.visited AS settled
+        coalesce(n.visited_at, o.visited_at) AS visited_at, n.cause, n.reason, n.visited AS settled
     FROM announced n LEFT JOIN sources o ON n.hash = o.hash WHERE n.visited OR o.hash IS NULL
     UNION ALL
-    SELECT hash, url, host, kind, depth, nesting, due, etag, last_modified, visited_at, reason, true
+    SELECT hash, url, host, kind, depth, nesting, due, etag, last_modified, visited_at, cause, reason, true
     FROM sources o WHERE NOT EXISTS (SELECT 1 FROM announced n WHERE n.hash = o.hash AND n.visited)
 )
 SELECT * FROM (

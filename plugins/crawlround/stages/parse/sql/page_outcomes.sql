@@ -1,14 +1,15 @@
 -- What this work learned of each page. `clears` says that the version held so far is no longer the page.
-WITH answered AS (
+WITH ranked AS (
     SELECT a.hash, a.url, a.round, a.fetched_at, p.digest,
         CASE WHEN a.result = 'ok' THEN p.verdict ELSE a.result END AS outcome,
+        CASE WHEN p.cause <> {Cause.OK} THEN p.cause ELSE a.cause END AS cause,
         coalesce(p.reason, a.reason) AS reason,
         row_number() OVER (PARTITION BY a.hash ORDER BY a.fetched_at DESC, a.position, a.step) AS nth
     FROM round_outcomes a LEFT JOIN new_pages p ON a.hash = p.hash
     WHERE a.kind = 'page'
 )
-SELECT v.hash, v.url, v.round, v.fetched_at, v.digest, v.outcome, v.reason,
+SELECT v.hash, v.url, v.round, v.fetched_at, v.digest, v.outcome, v.cause, v.reason,
     v.outcome IN ('document', 'noindex', 'shell', 'redirect', 'gone', 'sitemap', 'feed', 'skipped')
-        OR (v.outcome = 'blocked' AND v.reason LIKE '%robots.txt%') AS clears
-FROM answered v {held}
+        OR coalesce(v.cause = {Cause.ROBOTS_DISALLOWED}, false) AS clears
+FROM ranked v {held}
 WHERE v.nth = 1 AND v.outcome IS NOT NULL AND {applies}

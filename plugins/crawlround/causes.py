@@ -1,0 +1,64 @@
+"""Why a URL is where it is. Code decides by the cause; the message beside it is for people, and may be reworded."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Cause(StrEnum):
+    """The values lie in stores and are exported, so they never change. docs/causes.md explains each."""
+
+    WAITING = "waiting"
+    OK = "ok"
+    CUT_SHORT = "cut_short"
+
+    # What a response turned out to be.
+    REDIRECT = "redirect"
+    NOINDEX = "noindex"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    UNREADABLE = "unreadable"
+    EXACT_COPY = "exact_copy"
+    NEAR_COPY = "near_copy"
+    CANONICAL_ELSEWHERE = "canonical_elsewhere"
+    ORIGINAL_GONE = "original_gone"
+
+    # Why there was no usable response.
+    NOT_FOUND = "not_found"
+    HTTP_ERROR = "http_error"
+    SERVER_ERROR = "server_error"
+    THROTTLED = "throttled"
+    BAD_REDIRECT = "bad_redirect"
+    BAD_RESPONSE = "bad_response"
+    TIMED_OUT = "timed_out"
+    CONNECTION_FAILED = "connection_failed"
+    TLS_FAILED = "tls_failed"
+    NO_SUCH_HOST = "no_such_host"
+    DNS_FAILED = "dns_failed"
+    PROXY_FAILED = "proxy_failed"
+    LOGIN_FAILED = "login_failed"
+    HOST_FAILING = "host_failing"
+    ROBOTS_UNREACHABLE = "robots_unreachable"
+    ARCHIVE_FAILED = "archive_failed"
+    NOT_ARCHIVED = "not_archived"
+
+    # Why no request was sent.
+    OUT_OF_TIME = "out_of_time"
+    ROBOTS_DISALLOWED = "robots_disallowed"
+    PRIVATE_ADDRESS = "private_address"
+    BLOCKLISTED = "blocklisted"
+    OUT_OF_SCOPE = "out_of_scope"
+    NOFOLLOW = "nofollow"
+    TRAP = "trap"
+    OVER_BUDGET = "over_budget"
+
+    # Only in the change feed.
+    PURGED = "purged"
+    OPTED_OUT = "opted_out"
+
+
+class Reason(NamedTuple):
+    cause: Cause
+    message: str
+
+    def within(self, cause: Cause, prefix: str) -> "Reason":
+        """This as the detail of a wider failure."""
+        return Reason(cause, f"{prefix}: {self.message}")

@@ -1,0 +1,82 @@
+"""The stages of a round. The runner, the DAG, the settings and the dashboard all read this list."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Every stage sees the store's tables. `reads` and `writes` name those that last only until the commit."""
+
+    name: str
+    function: str  # an import path; it is called with a StageContext
+    after: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    # It waits for the network rather than computes. A replay leaves it out, and a failed attempt's files are kept.
+    sends_requests: bool = False
+    needs_logins: bool = False
+    in_background: bool = False  # only the commit waits for it
+
+
+_PARSED = ("new_outcomes", "new_pages", "new_documents", "new_links", "new_layouts", "new_added_seeds", "new_edges")
+_SEEN = ("seen_hosts", "seen_dns", "seen_robots")
+
+STAGES = {
+    stage.name: stage
+    for stage in (
+        Stage(
+            "generate",
+            "crawlround.stages.generate.stage:generate",
+            writes=("seeds", "fetch_list", "host_state", "settled", "coming_names", "round_outcomes"),
+        ),
+        Stage(
+            "dns_prefetch",
+            "crawlround.stages.dns_prefetch:dns_prefetch",
+            after=("generate",),
+            reads=("coming_names",),
+            writes=("prefetched",),
+            sends_requests=True,
+            in_background=True,
+        ),
+        Stage(
+            "fetch",
+            "crawlround.stages.fetch.stage:fetch",
+            after=("generate",),
+            reads=("seeds", "fetch_list", "host_state", "settled"),
+            writes=("round_outcomes", "new_warcs", *_SEEN),
+            sends_requests=True,
+            needs_logins=True,
+        ),
+        Stage(
+            "parse",
+            "crawlround.stages.parse.stage:parse",
+            after=("fetch",),
+            reads=("seeds", "fetch_list", "round_outcomes"),
+            writes=(*_PARSED, "page_outcomes", "source_news", "mentions", "discovered"),
+        ),
+        Stage(
+            "dedup",
+            "crawlround.stages.dedup.stage:dedup",
+            after=("parse",),
+            reads=("new_pages", "new_documents", "page_outcomes"),
+            writes=("duplicates",),
+        ),
+        Stage(
+            "pagerank",
+            "crawlround.stages.pagerank.stage:pagerank",
+            after=("dedup",),
+            reads=("new_edges", "page_outcomes", "discovered"),
+            writes=("ranks",),
+        ),
+        Stage(
+            "merge",
+            "crawlround.stages.merge.stage:merge",
+            after=("dns_prefetch", "pagerank"),
+            reads=(
+                *("round_outcomes", "new_warcs", "prefetched", *_SEEN, *_PARSED),
+                *("page_outcomes", "source_news", "mentions", "discovered", "duplicates", "ranks"),
+            ),
+        ),
+    )
+}
+FIRST, *_, LAST = STAGES.values()  # the first plans the work, and the last commits it
