@@ -9,7 +9,7 @@ from crawlround.engines.shipping import wrap, write_bundle
 
 LAND = """
 import pickle, sys
-from crawlround.engines.landing import run_shipped
+from crawlround.engines.shipped_task import run_shipped
 print(run_shipped(*pickle.load(sys.stdin.buffer)))
 """
 

@@ -73,7 +73,7 @@ def test_a_hung_tika_is_replaced_and_a_killed_one_costs_no_document(monkeypatch)
 
 def test_tika_is_on_loopback_and_ends_with_a_killed_owner_that_has_forked(tmp_path):
     program = (
-        "import os, sys; from crawlround.parse.tika_server import TikaServer; "
+        "import os, sys; from crawlround.parse.tika.server import TikaServer; "
         "server = TikaServer(); os.fork() or print(flush=True); sys.stdin.read()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

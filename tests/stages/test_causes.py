@@ -5,7 +5,7 @@ import crawlround
 from crawlround.causes import Cause
 from crawlround.store import blocklist
 from tests.support.upkeep import ALWAYS_DUE, exported
-from tests.support.web import html, prose, response
+from tests.support.web import html, prose
 
 PACKAGE = Path(crawlround.__file__).parent
 
@@ -30,10 +30,11 @@ def test_every_url_is_exported_with_its_cause(web, new_crawl):
     site.routes["/copy"] = site.routes["/original"]
     site.redirect("/moved", "/original")
     site.redirect("/loop", "/loop")
-    site.routes["/forbidden"], site.routes["/broken"] = response(status=403), response(status=500)
+    site.serve("/forbidden", status=403)
+    site.serve("/broken", status=500)
     site.serve("/hidden", html(prose("hidden", 30)), headers={"X-Robots-Tag": "noindex"})
     site.serve("/empty", b"")
-    busy.routes["/"] = response(status=429)
+    busy.serve("/", status=429)
     crawl = new_crawl([site.url(), blocked.url(), busy.url()])
     blocklist.block(crawl.store.files, blocked.host)
     causes = {row["url"]: row["cause"] for row in exported(crawl.run(2).store, "urls")}

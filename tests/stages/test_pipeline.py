@@ -10,7 +10,6 @@ from crawlround.stages.fetch import log as fetch_log
 from crawlround.work.request import RoundRequest
 from tests.support.crawls import LATER_STAGES
 from tests.support.upkeep import files_that_hold
-from tests.support.web import response
 
 
 def upstream(stage):
@@ -77,7 +76,7 @@ def test_the_kept_settings_hold_no_password(new_crawl):
 def test_each_stage_logs_what_it_was_given_and_what_it_did(web, new_crawl, caplog, monkeypatch):
     site = web.site()
     site.page("/", ["/next"])
-    site.routes["/forbidden"] = response(status=403)
+    site.serve("/forbidden", status=403)
     monkeypatch.setattr(fetch_log, "EVERY", 0)
     with caplog.at_level(logging.INFO, "crawlround"):
         new_crawl([site.url(), site.url("/forbidden")]).run(1)
