@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help setup demo airflow lint test test-cluster bench
+.PHONY: help setup demo airflow lint test test-cluster test-services test-platforms bench
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
@@ -25,11 +25,17 @@ lint: setup ## Check style, layers and types
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-test: lint ## Lint, then run every test that needs no cluster
-	$(BIN)/pytest --ignore=tests/cluster --numprocesses=2 --dist=loadfile
+test: lint ## Lint, then run every test that needs only Java and Chromium
+	$(BIN)/pytest --ignore=tests/cluster --ignore=tests/services --ignore=tests/platforms --numprocesses=2 --dist=loadfile
 
 test-cluster: setup ## Run the tests against HDFS, YARN and a standalone Spark cluster
 	$(BIN)/pytest tests/cluster
+
+test-services: setup ## Run the tests against S3, databases and real web apps; they need micromamba and npm
+	$(BIN)/pytest tests/services
+
+test-platforms: setup ## Run the tests on other versions of Spark and Airflow, and with Celery workers
+	$(BIN)/pytest tests/platforms
 
 bench: setup ## Run the benchmarks
 	$(BIN)/python -m benchmarks
