@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from crawlround.fetch.early_end import EarlyEnd
 from crawlround.fetch.http.client import Client
 from crawlround.fetch.model import FetchJob, Item
 from crawlround.fetch.queues import FetchContext
@@ -23,7 +24,7 @@ OPEN_HOSTS = 10_000  # each holds its robots.txt, its cookies and a few items
 
 
 def fetch(items: Iterable[Item], job: FetchJob, done: Iterable[str] = ()) -> None:
-    """Gives every item that is not `done` one outcome, through `job.publish`, unless `job.should_stop` fires."""
+    """Gives every item that is not `done` one outcome, through `job.publish`, unless it is stopped or ends early."""
     job.spool.mkdir(parents=True, exist_ok=True)
     queue_of = host_of if job.archive_date is None else lambda url: "archive"
     try:
@@ -38,7 +39,7 @@ def fetch(items: Iterable[Item], job: FetchJob, done: Iterable[str] = ()) -> Non
 
 async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
     client = Client(job, scratch)
-    context = FetchContext(job, spool, client, Segments(job, client))
+    context = FetchContext(job, spool, client, Segments(job, client), EarlyEnd(job.next_round))
     try:
         try:
             await _supervise(context)
@@ -65,6 +66,7 @@ async def _supervise(context: FetchContext) -> None:
             left = job.deadline - time.time()
             if left <= 0:
                 client.pacer.turn_away()
+            context.end_early_if_due()
             context.segments.cut_if_old()
             job.progress(context.segments.settled)
             await asyncio.wait([work], timeout=min(TICK, left) if left > 0 else TICK)
@@ -98,8 +100,11 @@ async def _visit_all(context: FetchContext) -> None:
 
     async def visit() -> None:
         for name, count in waiting:
+            if context.client.is_ending:
+                return
             if context.job.archive_date is None:
                 await SiteVisit(context, name, count).run()
+                context.end_early_if_due()
             else:
                 from crawlround.fetch.memento import ArchiveVisit
 

@@ -22,6 +22,9 @@ Result = Literal[
     "skipped",  # out of scope
 ]
 
+OUT_OF_TIME = Reason(Cause.OUT_OF_TIME, "the round's time limit was reached")
+ENDED_EARLY = Reason(Cause.OUT_OF_TIME, "the round ended early for other hosts' sake, and the next one goes on")
+
 
 @dataclass(slots=True)
 class Item:
@@ -123,6 +126,16 @@ class Secret:
     password: str
 
 
+@dataclass(frozen=True)
+class NextRound:
+    """The round that will follow this one at once."""
+
+    cost: float  # seconds from the end of this fetch to the start of that one, were there nothing to parse
+    until: float  # after this time, none follows
+    announce_dry_host: Callable[[], None] = lambda: None  # to the round's other tasks
+    is_dry_host_announced: Callable[[], bool] = lambda: False
+
+
 @dataclass(slots=True)
 class FetchJob:
     settings: Settings
@@ -142,6 +155,7 @@ class FetchJob:
     secrets: Mapping[str, Secret] = field(default_factory=dict)  # by connection id
     login_seeds: Sequence[str] = ()  # seeds on hosts with a login, for executors that cannot read the seed file
     resumed: bool = False  # an earlier attempt may have sent requests that `hosts` does not show
+    next_round: NextRound | None = None  # with one, the fetch may end early and leave items without an outcome
     archive_date: float | None = None  # fetch from `backfill.archive`, as of this time
 
 
@@ -152,6 +166,3 @@ class Refusal(Exception):
         super().__init__(result, reason)
         self.result = result
         self.reason = reason
-
-
-OUT_OF_TIME = Reason(Cause.OUT_OF_TIME, "the round's time limit was reached")

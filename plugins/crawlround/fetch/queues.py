@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from crawlround.fetch.early_end import EarlyEnd
 from crawlround.fetch.http.client import Client
 from crawlround.fetch.model import FetchJob, Item
 from crawlround.fetch.politeness.hosts import Host
@@ -22,13 +23,22 @@ class FetchContext:
     spool: Spool
     client: Client
     segments: Segments
+    early_end: EarlyEnd
+
+    def end_early_if_due(self) -> None:
+        if not self.client.is_ending and self.early_end.is_due():
+            self.client.end_early()
 
 
 async def work_through(context: FetchContext, host: Host, source: Source, items: Iterator[Item]) -> None:
     async def work() -> None:
         for item in items:
+            if context.client.is_ending:
+                return
             host.waiting_urls -= 1
-            context.segments.add(await Chain(context.job, context.spool, source, item).follow())
+            visits = await Chain(context.job, context.spool, source, item).follow()
+            host.may_lead_on = host.may_lead_on or visits[-1].outcome.result in ("ok", "redirect")
+            context.segments.add(visits)
             if host.waiting_urls % _BREATH == 1:
                 await asyncio.sleep(0)
 

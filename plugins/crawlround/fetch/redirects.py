@@ -69,6 +69,8 @@ class Chain:
         headers = _validators(item) if url == item.url else []
         limit = self._job.settings.fetch.max_size
         request = Request(sent_as, limit if item.kind == "page" else max(limit, SITEMAP_LIMIT), item.position, headers)
+        # Left half way, a cookie check would pass for a page that has moved.
+        request.is_owed = any(visit.outcome.http_status in _TEMPORARY for visit in self._visits.values())
         step = self._steps.get(url, 0)
         self._asked.append((sent_as, self._source.cookies_for(sent_as)))
         try:

@@ -36,6 +36,7 @@ class SiteVisit:
         self._first_pages: dict[str, int] = {}  # position, by origin
 
     async def run(self) -> None:
+        self._context.early_end.busy.add(self._host)
         await work_through(self._context, self._host, self, self._noting_origins())
         if self._job.settings.sitemaps.enabled:
             await self._probe_all()
@@ -43,6 +44,7 @@ class SiteVisit:
             self._host.give_up(self._permissions.fault)
         # Only now: a robots.txt in the cache means that its sitemaps have been seen to.
         self._context.segments.add_robots(self._permissions.fetched)
+        self._context.early_end.host_finished(self._host)
 
     async def ask(self, request: Request, probe: bool) -> Response:
         host, origin = self._host, origin_of(request.url)

@@ -116,6 +116,8 @@ class GenerateOperator(StageOperator):
         )
 
         order = order_for(turn.series, turn.owner.id, context["params"])
+        if self.settings.continue_for and self.dag.has_task(turn.sibling("next_round")):
+            order.followed_until = turn.series.began + self.settings.continue_for
         if self._follows_a_round():
             order.replay_if_crawled = False
         with turn.held() as claim:

@@ -1,5 +1,6 @@
 """Runs whole rounds in this process, for the command line."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, wait
@@ -47,7 +48,7 @@ def run_rounds(
     """Without `rounds`, goes on until nothing is due, but fetches no page a second time, so that it ends."""
     store = Store(settings.store)
     store.latest()  # refuses a newer format before the lock writes anything
-    request = RoundRequest(recrawl_before=None if rounds else time.time())
+    request = RoundRequest() if rounds else RoundRequest(recrawl_before=time.time(), followed_until=math.inf)
     commits: list[Commit] = []
     with lock.hold(store) as claim:
         # What was too recent to go after the last round. On a full disk, it may make room.
@@ -60,7 +61,7 @@ def run_rounds(
             stages = Stages(settings, store, engine, claim.epoch, secrets, watcher.fetched, watcher.warn)
             while rounds is None or len(commits) < rounds:
                 if max_pages is not None:
-                    pages_left = max_pages - sum(commit.figures["listed"] for commit in commits)
+                    pages_left = max_pages - sum(map(_pages_spent, commits))
                     if pages_left <= 0:
                         break
                     request.size = min(pages_left, settings.round.size)
@@ -73,6 +74,10 @@ def run_rounds(
                 if not commit.figures["requests"] and set(commit.figures["outcomes"]) <= {"deferred"}:
                     break  # another round would do no better
     return commits
+
+
+def _pages_spent(commit: Commit) -> int:
+    return commit.figures["listed"] - commit.figures.get("postponed", 0)
 
 
 def replay(settings: Settings, request: RoundRequest, watcher: Watcher = Watcher()) -> Commit | None:  # noqa: B008

@@ -193,6 +193,7 @@ class Stages:
 def _resume(work: Work, plan: Plan, request: RoundRequest) -> Decision:
     if request.run and request.run != plan.run:  # the round now belongs to the run that finishes it
         plan.run, plan.logical_date = request.run, request.logical_date
-        work.save_plan(plan)
+    plan.followed_until = request.followed_until
+    work.save_plan(plan)
     message = f"Round {plan.round} was interrupted, and goes on: {pages(plan.listed)}."
     return Decision("resume", message, work.commit, plan.round, plan.listed)

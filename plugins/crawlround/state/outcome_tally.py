@@ -7,7 +7,7 @@ from crawlround.causes import Cause
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_batches
 
-_COLUMNS = ["kind", "result", "cause", "reason", "url", "depth"]
+_COLUMNS = ["kind", "result", "cause", "reason", "url", "depth", "step"]
 _SEEDS_NAMED = 20
 
 
@@ -15,6 +15,7 @@ _SEEDS_NAMED = 20
 class OutcomeTally:
     """Of pages; sitemaps and feeds are left out."""
 
+    reached: int = 0  # of the listed URLs, those whose turn came
     results: Counter[str] = field(default_factory=Counter)
     causes: Counter[str] = field(default_factory=Counter)  # of those that gave no page, like `reasons`
     reasons: Counter[str] = field(default_factory=Counter)
@@ -24,10 +25,13 @@ class OutcomeTally:
     def add(self, files: Files, paths: list[str]) -> "OutcomeTally":
         """Takes in files of `outcomes`."""
         for batch in read_batches(files, paths, _COLUMNS):
-            for kind, result, cause, reason, url, depth in zip(*(batch[n].to_pylist() for n in _COLUMNS), strict=True):
+            for kind, result, cause, reason, url, depth, step in zip(
+                *(batch[n].to_pylist() for n in _COLUMNS), strict=True
+            ):
                 if kind != "page":
                     continue
                 self.results[result] += 1
+                self.reached += step == 0 and cause != Cause.OUT_OF_TIME
                 if result in ("ok", "unchanged", "redirect"):
                     continue
                 self.causes[cause] += 1

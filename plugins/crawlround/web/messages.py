@@ -22,6 +22,7 @@ class Request:
     form: bytes | None = None  # makes it a POST
     secret_header: str | None = None  # a name to redact, besides the well-known ones
     lenient: bool = False  # to be read without libcurl
+    is_owed: bool = False  # sent even if the fetch is ending early, for what came before it means little alone
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,7 @@ class Plan:
     replayed: list[int] = field(default_factory=list)
     listed: int = 0  # pages
     sources: int = 0
+    followed_until: float | None = None  # see RoundRequest
     settings: dict[str, Any] | None = None  # as they were when the work began; see config.round_settings
 
 

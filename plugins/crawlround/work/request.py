@@ -15,6 +15,7 @@ class RoundRequest:
     extra_seeds: list[str] = field(default_factory=list)
     size: int | None = None  # in place of `round.size`
     recrawl_before: float | None = None  # pages visited after this time are not fetched again
+    followed_until: float | None = None  # until then another round follows at once, so this one may end early
     replay_rounds: list[int] = field(default_factory=list)
     replay_since: float | None = None
     replay_hosts: list[str] = field(default_factory=list)

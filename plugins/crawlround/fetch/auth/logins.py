@@ -12,7 +12,7 @@ from crawlround.fetch.auth.forms import PAGE_LIMIT, find_form, refresh_target
 from crawlround.fetch.http.client import Client
 from crawlround.fetch.http.cookies import Jar
 from crawlround.fetch.http.session import Session
-from crawlround.fetch.model import OUT_OF_TIME, FetchJob, Refusal, Secret
+from crawlround.fetch.model import FetchJob, Refusal, Secret
 from crawlround.fetch.politeness.health import Health, retry_after
 from crawlround.web.messages import Request, Response, as_header, target_of
 from crawlround.web.urls import host_of, origin_of, resolve
@@ -159,7 +159,7 @@ class FormSession(_LoginSession):
             cause = Cause.THROTTLED if error.pause else Cause.LOGIN_FAILED
             host.give_up(_failed(str(error))._replace(cause=cause), error.pause)
         except Refusal as refusal:
-            if host.stopped or refusal.reason == OUT_OF_TIME:
+            if host.stopped or refusal.reason.cause == Cause.OUT_OF_TIME:
                 raise
             host.give_up(_failed(refusal.reason.message))
         host.check()

@@ -11,7 +11,7 @@ from crawlround.causes import Cause, Reason
 from crawlround.fetch.http.dns import NO_SUCH_NAME, NameCache
 from crawlround.fetch.http.guard import Guard, literal_address
 from crawlround.fetch.http.transport import Transport
-from crawlround.fetch.model import OUT_OF_TIME, DnsEntry, FetchJob, Refusal
+from crawlround.fetch.model import ENDED_EARLY, OUT_OF_TIME, DnsEntry, FetchJob, Refusal
 from crawlround.fetch.politeness.hosts import Host, Hosts
 from crawlround.fetch.politeness.pacer import Pacer
 from crawlround.fetch.politeness.scheduler import Gate
@@ -34,6 +34,7 @@ class Client:
         self.names = NameCache(job.settings.network, job.dns)
         self.exempt: str | None = None  # a host that the guard lets through
         self.requests = 0
+        self.is_ending = False
 
     async def open(self) -> None:
         """Looks the proxy up here, because libcurl would ask the machine's resolver."""
@@ -47,6 +48,11 @@ class Client:
             port = proxy.port or (443 if proxy.scheme == "https" else 1080)
             listed = ",".join(f"[{address}]" if ":" in address else address for address in found)
             self._transport.proxy_pin = f"{proxy.hostname}:{port}:{listed}"
+
+    def end_early(self) -> None:
+        """Lets the transfers under way finish, and starts no other."""
+        self.is_ending = True
+        self.pacer.turn_away()
 
     def close(self) -> None:
         self._transport.close()
@@ -131,7 +137,7 @@ class Client:
     async def _exchange(self, host: Host, request: Request) -> Response:
         address = host.addresses[0] if host.addresses else None
         gates = (host.gate, host.address_gate) if host.address_gate else (host.gate,)
-        await self._wait_for_turn(host, gates, request.position)
+        await self._wait_for_turn(host, gates, request)
         usual = self._job.settings.fetch.timeout
         timeout = min(usual, self._job.deadline + _GRACE - time.time())
         self.requests += 1
@@ -146,14 +152,16 @@ class Client:
             raise Refusal("deferred", OUT_OF_TIME)
         return response
 
-    async def _wait_for_turn(self, host: Host, gates: tuple[Gate, ...], position: int) -> None:
+    async def _wait_for_turn(self, host: Host, gates: tuple[Gate, ...], request: Request) -> None:
         while True:
             self._check(host)
+            if self.is_ending and not request.is_owed:
+                raise Refusal("deferred", ENDED_EARLY)
             if host.gate.opens_at >= self._job.deadline:
                 self._leave_for_its_delay(host)
             # The hosts that need longest go first, so that the round ends early. Late on, the best URLs do.
             urgency = host.waiting_urls * host.gate.delay if time.time() < self._halfway else 0.0
-            if await self.pacer.enter(gates, position, urgency):
+            if await self.pacer.enter(gates, request.position, urgency):
                 if not host.stopped:
                     return
                 self.pacer.leave(gates)

@@ -24,6 +24,7 @@ class Host:
         self.addresses: list[str] | None = None  # that may be contacted, the one in use first; None until looked up
         self.address_gate: Gate | None = None
         self.waiting_urls = 0
+        self.may_lead_on = False  # it has given a response that may hold new URLs
         self.stopped: tuple[Result, Reason] | None = None  # what all its remaining URLs get
         self._changed, self._pacer = changed, pacer
         self._gave_up = False

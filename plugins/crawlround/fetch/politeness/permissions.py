@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY
-from crawlround.fetch.model import OUT_OF_TIME, Refusal, RobotsEntry
+from crawlround.fetch.model import Refusal, RobotsEntry
 from crawlround.fetch.politeness.health import retry_after
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.robots import SIZE_LIMIT, Rules
@@ -106,7 +106,7 @@ class Permissions:
             try:
                 response = await self._send(Request(target, SIZE_LIMIT, position))
             except Refusal as refusal:
-                if self._host.stopped or refusal.reason == OUT_OF_TIME:
+                if self._host.stopped or refusal.reason.cause == Cause.OUT_OF_TIME:
                     raise
                 raise _Elsewhere(refusal.reason.message) from None
         return response

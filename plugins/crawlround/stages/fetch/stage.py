@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from crawlround.stages.fetch.log import FetchLog
+from crawlround.stages.fetch.round_cost import round_cost
 from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_folder
 from crawlround.state.rules import planned_scope
 from crawlround.store.parquet import footer, write_rows
@@ -19,13 +20,14 @@ from crawlround.work.plan import fetch_progress
 
 
 def fetch(context: StageContext) -> None:
+    cost = round_cost(context)
     permit = Permit.issue(context, "fetch")
     deadline = time.time() + context.settings.round.time_limit
     scope, seeds = planned_scope(context)
     with_login = {host for host, site in context.settings.sites.items() if site.login}
     login_seeds = sorted(seed for seed in seeds if host_of(seed) in with_login)
     setup = FetchSetup(
-        context.settings, context.attempt, context.plan, scope, permit, deadline, context.secrets, login_seeds
+        context.settings, context.attempt, context.plan, scope, permit, deadline, context.secrets, login_seeds, cost
     )
     lists, host_state, settled = (by_part(context.paths(table)) for table in ("fetch_list", "host_state", "settled"))
     tasks = [(part, paths, host_state.get(part, []), settled.get(part, [])) for part, paths in lists.items()]

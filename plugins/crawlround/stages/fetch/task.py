@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlround.config.model import Settings
-from crawlround.fetch.model import DnsEntry, FetchJob, HostState, Item, RobotsEntry, Secret, Segment
+from crawlround.fetch.model import DnsEntry, FetchJob, HostState, Item, NextRound, RobotsEntry, Secret, Segment
 from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import describe_host
 from crawlround.frontier.scope import Scope
@@ -45,6 +45,7 @@ class FetchSetup:
     deadline: float
     secrets: Mapping[str, Secret]
     login_seeds: list[str]
+    round_cost: float
 
 
 def segments_folder(commit: int) -> str:
@@ -94,6 +95,7 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
             secrets=setup.secrets,
             login_seeds=setup.login_seeds,
             resumed=resumed,
+            next_round=_next_round(setup),
             archive_date=setup.plan.archive_date,
         )
         _recall(job, files, host_state, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
@@ -102,6 +104,14 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
         )
     progress.finish()
     return counts
+
+
+def _next_round(setup: FetchSetup) -> NextRound | None:
+    if setup.plan.followed_until is None:
+        return None
+    files, note = setup.attempt.files, f"{work_folder(setup.attempt.commit)}/dry-host"
+    is_announced = polled(files, lambda: files.exists(note))
+    return NextRound(setup.round_cost, setup.plan.followed_until, lambda: files.write(note, b""), is_announced)
 
 
 class _Progress:

@@ -47,7 +47,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
             seeds.add((url, text_id(url)))
     context.put("seeds", seeds.written)
     plan = Plan("round", base.rounds + 1, time.time(), base.next_seq, rules.applied, request.run, request.logical_date)
-    plan.settings = round_settings(settings)
+    plan.settings, plan.followed_until = round_settings(settings), request.followed_until
     context.plan = plan
     if replayed:
         return _plan_replay(context, plan, request, replayed)

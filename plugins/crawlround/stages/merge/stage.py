@@ -50,6 +50,8 @@ def merge(context: StageContext) -> None:
         context.write("next_sources", _SQL["next_sources"], feeds_per_host=FEEDS_PER_HOST)
     tally = OutcomeTally().add(context.files, context.paths("round_outcomes"))
     context.figures["outcomes"] = dict(sorted(tally.results.items()))
+    if plan.kind == "round":
+        context.figures["postponed"] = plan.listed - tally.reached
     context.figures["causes"] = dict(sorted(tally.causes.items()))
     context.figures["reasons"] = [list(pair) for pair in tally.commonest(_REASONS_KEPT)]
     # A block that came or went during the work: the next `generate` must look again, whatever is blocked by then.

@@ -1,0 +1,43 @@
+"""Ends a fetch before its list is done, so that hosts which have run dry need not wait for the longest one.
+
+Their next pages lie in what they have just fetched, and only a new round can list those.
+"""
+
+import time
+from collections import Counter
+
+from crawlround.fetch.model import NextRound
+from crawlround.fetch.politeness.hosts import Host
+from crawlround.fetch.politeness.scheduler import Gate
+
+# A fetch lasts at least this many times what a new round costs, so busy hosts lose at most a sixth of their time.
+WORTH_A_ROUND = 5
+
+
+class EarlyEnd:
+    def __init__(self, next_round: NextRound | None) -> None:
+        self._next_round = next_round
+        self._began = time.time()
+        self._has_dry_host = False
+        self.busy: set[Host] = set()
+
+    def host_finished(self, host: Host) -> None:
+        self.busy.discard(host)
+        if self._next_round and host.may_lead_on and not host.stopped and not self._has_dry_host:
+            self._has_dry_host = True
+            self._next_round.announce_dry_host()
+
+    def is_due(self) -> bool:
+        following, now = self._next_round, time.time()
+        if not following or not self._began + WORTH_A_ROUND * following.cost <= now < following.until - following.cost:
+            return False
+        return (self._has_dry_host or following.is_dry_host_announced()) and self._waits_until() > now + following.cost
+
+    def _waits_until(self) -> float:
+        """When the delays would let the list be finished. Without delays that is now, so the fetch goes on."""
+        waiting: Counter[Gate] = Counter()
+        for host in self.busy:
+            for gate in (host.gate, host.address_gate):
+                if gate and not host.stopped:
+                    waiting[gate] += host.waiting_urls
+        return max((gate.opens_at + urls * gate.delay for gate, urls in waiting.items()), default=0.0)
