@@ -100,6 +100,10 @@ def test_endless_redirects_fail(fetch, site, headers, reason):
         (["a=1", "b=2; Path=/dir", "a=3"], "b=2; a=3"),
         (["a=1; Path=/di", "b=2; Secure", "c=3; Domain=other.test", "d=4; Domain=test"], None),
         (["a=1", "a=; Max-Age=0", "b=2; Expires=Thu, 01-Jan-1970 00:00:01 GMT", "c=\xe9; Expires=never"], "c=\xe9"),
+        (
+            ["a=1", "b=2; Max-Age=soon", "c=3; Domain=", "d=4; Expires=Thu, 01 Foo 2032 00:00:01 GMT"],
+            "a=1; b=2; c=3; d=4",
+        ),
         (["a=1; Domain=.Jar.test", "big=" + "x" * 5000, "nameless"], "a=1"),
     ],
 )

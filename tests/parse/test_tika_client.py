@@ -1,5 +1,6 @@
 """A Tika that hangs, dies or is missing."""
 
+import json
 import os
 import signal
 import socket
@@ -123,6 +124,8 @@ class Gateway(BaseHTTPRequestHandler):
             self.rfile.read()
         elif fault == "crash":
             self.server.restarting = 1
+        elif isinstance(fault, bytes):
+            self.answer(200, fault)
         elif fault:
             self.answer(fault, b"")
         else:
@@ -181,6 +184,16 @@ def test_a_shared_tika_that_fails_on_everything_blames_no_document(shared, statu
     shared.faults = [status] * 99
     with pytest.raises(CrawlError, match=r"parse\.tika_url"):
         shared.reader.read_with_tika(text("sound"))
+
+
+def test_the_names_of_tika_4_are_understood(shared):
+    document = {"Content-Type": "text/plain", "tk:content": "<html><body><p>new names</p>", "tk:parsed-by": "x"}
+    thumbnail = {"tk:content": "<html><body><p>small</p>", "tk:embedded-resource-type": "THUMBNAIL"}
+    locked = {"tk:exception:container-exception": "org.apache.tika.exception.EncryptedDocumentException"}
+    shared.faults = [json.dumps(parts).encode() for parts in ([document, thumbnail], [locked])]
+    parsed = shared.reader.read_with_tika(text("first"))
+    assert (parsed.blocks, parsed.metadata) == (["new names"], {})
+    assert shared.reader.read_with_tika(text("second")).reason == "encrypted with a password"
 
 
 def test_something_else_at_the_tika_url(shared):

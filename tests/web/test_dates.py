@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from crawlround.web.dates import timestamp
+from crawlround.web.dates import iso_date, timestamp
 
 FORMS = {
     "2024-03-05T14:30Z": [
@@ -39,3 +39,17 @@ def test_usual_forms(meant, text):
 )
 def test_no_date(text):
     assert timestamp(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        ("1953/4/25", "1953-04-25"),
+        ("2024-03-01T00:00:00", "2024-03-01T00:00:00"),
+        ("1 March 2024 09:30", "2024-03-01T09:30:00"),
+        ("Fri, 01 Mar 2024 09:30:00 EST", "2024-03-01T09:30:00-05:00"),
+        ("2024-03", None),
+    ],
+)
+def test_an_iso_date_says_no_more_than_the_text(text, iso):
+    assert iso_date(text) == iso

@@ -1,10 +1,6 @@
 """Which engine runs a crawl."""
 
-import json
-import os
-from typing import Any
-from urllib.parse import parse_qsl, unquote
-
+from crawlround.config.connections import read_connection, variable_of
 from crawlround.config.model import Settings
 from crawlround.config.operation import Spark
 from crawlround.engines.base import Engine
@@ -52,31 +48,14 @@ def _submitted_conf() -> dict[str, str]:
 
 
 def _connection_conf(connection: str) -> dict[str, str]:
-    """Reads an Airflow connection from the environment, as JSON or as a URI."""
-    variable = f"AIRFLOW_CONN_{connection.upper()}"
+    variable, found = variable_of(connection), read_connection(connection)
     example = """'{"conn_type": "spark", "host": "yarn"}' or spark://HOST:7077"""
-    text = os.environ.get(variable, "").strip()
-    if not text:
+    if found is None:
         if connection != Spark().connection:
             raise UsageError(f"spark.connection: {connection!r} is not set. Set {variable} to {example}.")
         return {"spark.master": "local[*]"}
-    try:
-        fields = json.loads(text) if text.startswith("{") else _uri_fields(text)
-        extra = fields.get("extra") or {}
-        queue = (json.loads(extra) if isinstance(extra, str) else extra).get("queue")
-        host, port = fields["host"].strip(), fields.get("port")
-    except (ValueError, KeyError, AttributeError):
-        host = ""
+    host, queue = found.host, found.extra.get("queue")
     if not host:
         raise UsageError(f"{variable} names no Spark master. Write it as {example}.")
-    master = f"{host if '://' in host else f'spark://{host}'}:{port}" if port else host
+    master = f"{host if '://' in host else f'spark://{host}'}:{found.port}" if found.port else host
     return {"spark.master": master} | ({"spark.yarn.queue": queue} if queue else {})
-
-
-def _uri_fields(uri: str) -> dict[str, Any]:
-    place, _, query = uri.partition("?")
-    host = unquote(place.split("://", 1)[-1].rstrip("/").rpartition("@")[2])
-    name, _, port = host.rpartition(":")
-    options = dict(parse_qsl(query))
-    extra = options.get("__extra__", options)
-    return {"host": name, "port": port, "extra": extra} if port.isdigit() else {"host": host, "extra": extra}

@@ -50,7 +50,7 @@ async def _run(job: FetchJob, spool: Spool, scratch: Path) -> None:
         job.progress(context.segments.settled)
     finally:
         context.segments.discard()
-        client.close()
+        await client.close()
 
 
 async def _supervise(context: FetchContext) -> None:

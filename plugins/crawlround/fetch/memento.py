@@ -9,7 +9,7 @@ from crawlround.fetch.model import Refusal
 from crawlround.fetch.politeness.health import Health
 from crawlround.fetch.politeness.hosts import BLOCKED
 from crawlround.fetch.queues import FetchContext, work_through
-from crawlround.web.dates import parse_date
+from crawlround.web.dates import timestamp
 from crawlround.web.messages import Header, Request, Response
 from crawlround.web.urls import host_of, normalise, resolve
 
@@ -53,7 +53,7 @@ class ArchiveVisit:
         while url and url not in asked and len(asked) < _HOPS:
             asked.add(url)
             response = await self._send(Request(url, request.limit, request.position, self._headers))
-            captured_at = parse_date(response.fields.get("memento-datetime", ""))
+            captured_at = timestamp(response.fields.get("memento-datetime", ""))
             url = _better_url(response, is_capture=captured_at is not None)
             if url and host_of(url) != self._host.name and not _REPLAY_URL.match(url):
                 break  # some archives send the client on to the live site

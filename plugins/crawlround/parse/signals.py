@@ -4,6 +4,7 @@ import re
 
 from crawlround.parse.directives import apply_robots
 from crawlround.parse.model import Capture, ParsedPage
+from crawlround.web.languages import language_tag
 from crawlround.web.urls import normalise
 
 NAMES = frozenset({"x-robots-tag", "tdm-reservation", "content-signal", "link", "refresh", "content-language"})
@@ -13,7 +14,6 @@ _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
 _PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _REFUSAL = re.compile(r"([\w-]++)\s*=\s*(?:no|n)\b")
-_LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8})*")
 _OWN_LANGUAGE = re.compile(rb"<html[^<>]*?lang\s*=|<meta[^<>]*?(?:language|og:locale)", re.I)  # else it was guessed
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
@@ -38,15 +38,12 @@ def apply_signals(parsed: ParsedPage, capture: Capture, body: bytes, robots_name
             _links(parsed, value, capture.url)
         elif name == "refresh":
             _refresh(parsed, value, capture.url)
+        elif "," in value:  # a list of languages names an audience, not the text's language
+            continue
         elif not (parsed.language and ("dc:language" in parsed.metadata or _OWN_LANGUAGE.search(body, 0, 16384))):
             parsed.language = language_tag(value) or parsed.language
     for value in directives:  # last, so that nofollow covers a link that a header added
         apply_robots(parsed, value, robots_name)
-
-
-def language_tag(value: str) -> str | None:
-    """None for a list of languages, which names an audience rather than the text's language."""
-    return value.replace("_", "-") if _LANGUAGE.fullmatch(value) and value.lower() != "und" else None
 
 
 def _unicode(value: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads the store's WARC files record by record, and makes the fillers that stand in for purged records."""
+"""Reads the store's WARC files record by record."""
 
 from base64 import b32encode
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from isal import isal_zlib
 from crawlround.web.messages import Header
 
 _CHUNK = 1 << 14
+_BLANK = b"\r\n\r\n"
 
 
 class DamagedWarcError(Exception):
@@ -53,9 +54,7 @@ def read_records(stream: BinaryIO) -> Iterator[Record]:
                 raise DamagedWarcError(f"the record at offset {offset} cannot be decompressed") from None
             packed.append(data[: len(data) - len(inflater.unused_data)])
             data = inflater.unused_data
-        head, _, rest = b"".join(plain).partition(b"\r\n\r\n")
-        lines = (line.partition(":") for line in head.decode(errors="replace").split("\r\n")[1:])
-        record = Record(offset, b"".join(packed), {name.lower(): text.strip() for name, _, text in lines}, rest[:-4])
+        record = _record(offset, b"".join(packed), b"".join(plain))
         yield record
         offset += len(record.packed)
 
@@ -64,11 +63,26 @@ def sha1_digest(data: bytes) -> str:
     return "sha1:" + b32encode(sha1(data).digest()).decode()
 
 
-def read_response(record: bytes) -> tuple[int, list[Header], bytes]:
-    """The status, headers (names in lower case, values as Latin-1) and body, still content-coded, of a record."""
-    whole = isal_zlib.decompress(record, 31)
-    block_at = whole.index(b"\r\n\r\n") + 4
-    head_end = whole.index(b"\r\n\r\n", block_at)
-    first, *lines = whole[block_at:head_end].decode("latin-1").split("\r\n")
-    headers = [(name.lower(), value.strip(" \t")) for name, _, value in (line.partition(":") for line in lines)]
-    return int(first.split(" ", 2)[1]), headers, whole[head_end + 4 : -4]
+def read_response(packed: bytes) -> tuple[int, list[Header], bytes]:
+    """The status, headers (names in lower case, values as Latin-1) and body, still content-coded, of one record.
+
+    Raises DamagedWarcError.
+    """
+    try:
+        whole = isal_zlib.decompress(packed, 31)
+        block_at = whole.index(_BLANK) + len(_BLANK)
+        head_end = whole.index(_BLANK, block_at)
+        first, headers = _head(whole[block_at:head_end].decode("latin-1"))
+        return int(first.split(" ", 2)[1]), headers, whole[head_end + len(_BLANK) : -len(_BLANK)]
+    except (ValueError, IndexError, isal_zlib.error):  # type: ignore[misc]  # its stub says it is no class
+        raise DamagedWarcError("the record holds no response that can be read") from None
+
+
+def _record(offset: int, packed: bytes, whole: bytes) -> Record:
+    head, _, rest = whole.partition(_BLANK)
+    return Record(offset, packed, dict(_head(head.decode(errors="replace"))[1]), rest[: -len(_BLANK)])
+
+
+def _head(text: str) -> tuple[str, list[Header]]:
+    first, *lines = text.split("\r\n")
+    return first, [(name.lower(), value.strip(" \t")) for name, _, value in (line.partition(":") for line in lines)]

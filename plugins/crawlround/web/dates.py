@@ -1,9 +1,8 @@
-"""Dates as sitemaps, feeds and documents write them."""
+"""Dates as headers, pages, sitemaps, feeds and documents write them."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
-from email.utils import parsedate_to_datetime
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
@@ -25,16 +24,29 @@ _TIME = re.compile(
 
 def timestamp(text: str) -> float | None:
     """Seconds since 1970, or None. A time without a zone is UTC."""
+    moment = read_date(text)
+    if moment is None or not 1970 < moment.year < 3000:  # the others are what software writes for "unknown"
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def iso_date(text: str) -> str | None:
+    """In ISO 8601, with a time and a zone only where the text has them. None unless it names a day."""
+    moment = read_date(text) if len(text.strip()) >= len("20240301") else None
+    if moment is None:
+        return None
+    return (moment if ":" in text or moment.time() != datetime.min.time() else moment.date()).isoformat()
+
+
+def read_date(text: str) -> datetime | None:
+    """In whichever usual form it is written. It has a zone only if the text has one."""
     text = text.strip()[:80]
     if len(text) in (10, 13) and text.isascii() and text.isdigit():
-        return float(text[:10])
+        return datetime.fromtimestamp(int(text[:10]), UTC)
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
     with suppress(ValueError, OverflowError):
-        try:
-            moment: datetime | None = datetime.fromisoformat(text)
-        except ValueError:
-            moment = _loosely(text.lower())
-        if moment and 1970 < moment.year < 3000:  # the others are what software writes for "unknown"
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return _loosely(text.lower())
     return None
 
 
@@ -53,12 +65,4 @@ def _loosely(text: str) -> datetime | None:
     hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
     offset = timedelta(hours=int(zone_hours or _ZONES.get(zone, 0)), minutes=int(zone_minutes or 0))
     moment += timedelta(hours=hours, minutes=int(minute), seconds=int(second or 0))
-    return moment.replace(tzinfo=timezone(-offset if sign == "-" else offset))
-
-
-def parse_date(value: str) -> float | None:
-    try:
-        moment = parsedate_to_datetime(value)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    return moment.replace(tzinfo=timezone(-offset if sign == "-" else offset)) if zone or sign else moment

@@ -1,9 +1,6 @@
 """The secrets of logins, where there is no Airflow to ask for its connections."""
 
-import json
-import os
-from urllib.parse import unquote, urlsplit
-
+from crawlround.config.connections import read_connection, variable_of
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
 from crawlround.fetch.model import Secret
@@ -19,21 +16,10 @@ def secrets_from_environment(settings: Settings) -> dict[str, Secret]:
 
 
 def _read(connection: str) -> Secret:
-    variable = f"AIRFLOW_CONN_{connection.upper()}"
+    variable, found = variable_of(connection), read_connection(connection)
     example = '\'{"login": "...", "password": "..."}\''
-    text = os.environ.get(variable, "").strip()
-    if not text:
+    if found is None:
         raise UsageError(f"The login connection {connection!r} is not set. Set {variable}={example}.")
-    try:
-        if text.startswith("{"):
-            fields = json.loads(text)
-            secret = Secret(str(fields.get("login") or ""), str(fields.get("password") or ""))
-        else:
-            # Airflow also writes "http://https://user:password@host".
-            parts = urlsplit("//" + text.partition("?")[0].rpartition("://")[2])
-            secret = Secret(unquote(parts.username or ""), unquote(parts.password or ""))
-    except ValueError:
-        secret = Secret("", "")
-    if not secret.login and not secret.password:
+    if not found.login and not found.password:
         raise UsageError(f"{variable} holds no login or password that can be read. Write it as {example}.")
-    return secret
+    return Secret(found.login, found.password)

@@ -54,9 +54,9 @@ class Client:
         self.is_ending = True
         self.pacer.turn_away()
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self._transport.close()
-        self.names.close()
+        await self.names.close()
 
     async def send(self, host: Host, request: Request) -> Response:
         """Raises Refusal if the request may not be sent. A response may still carry a failure."""

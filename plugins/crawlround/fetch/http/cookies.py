@@ -2,9 +2,10 @@
 
 import re
 import time
+from datetime import UTC
 from typing import NamedTuple
 
-from crawlround.web.dates import parse_date
+from crawlround.web.dates import read_date
 from crawlround.web.messages import Response, target_of
 from crawlround.web.urls import host_of, registered_domain
 
@@ -79,5 +80,5 @@ def _covers(domain: str, host: str) -> bool:
 def _expiry(attributes: dict[str, str]) -> float:
     if re.fullmatch(r"-?[0-9]+", attributes.get("max-age", "")):
         return time.time() + float(attributes["max-age"])
-    date = parse_date(attributes["expires"]) if "expires" in attributes else None
-    return float("inf") if date is None else date
+    date = read_date(attributes.get("expires", ""))
+    return float("inf") if date is None else date.replace(tzinfo=date.tzinfo or UTC).timestamp()

@@ -3,7 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+
+import aiodns
+import pycares
+from pycares import errno
 
 from crawlround.config.model import MINUTE, Network
 from crawlround.fetch.http.guard import literal_address
@@ -16,6 +19,8 @@ LOOKUP_TIMEOUT = 8.0
 _AT_ONCE = 128  # of two datagrams each; more would overflow a name server's default socket buffer
 _FAILURE_LIFE = {NO_SUCH_NAME: 5 * MINUTE, NO_ANSWER: 10.0}
 _JUST_RESOLVED = MINUTE
+_MISSING = (errno.ARES_ENOTFOUND, errno.ARES_ENODATA, errno.ARES_EBADNAME, errno.ARES_ENONAME)
+_AI_NOSORT = 1 << 7  # sorting would open a socket towards each address
 
 
 def resolve_all(
@@ -43,7 +48,7 @@ async def _resolve_all(names: list[str], network: Network, should_stop: Callable
     finally:
         workers.cancel()
         await asyncio.gather(workers, return_exceptions=True)
-        resolver.close()
+        await resolver.close()
     return [found[name] for name in names if name in found]
 
 
@@ -51,14 +56,11 @@ class Resolver:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._room = asyncio.Semaphore(_AT_ONCE)
-        self._channel: Any = None
+        self._ares: aiodns.DNSResolver | None = None
 
     async def lookup(self, name: str) -> DnsEntry:
-        from crawlround.fetch.http.ares import Channel
-
-        self._channel = self._channel or Channel(self._network.dns)
         async with self._room:
-            found = await self._channel.addresses(name, LOOKUP_TIMEOUT)
+            found = await self._addresses(name)
         error = NO_ANSWER if found is None else None if found else NO_SUCH_NAME
         # A fixed order, so that hosts on the same machines are seen to share them. IPv4 works in more places.
         addresses = sorted(found or (), key=lambda address: (":" in address, address))
@@ -66,9 +68,26 @@ class Resolver:
         life = _FAILURE_LIFE[error] if error else self._network.dns_max_age
         return DnsEntry(name, addresses, now, now + life, error)
 
-    def close(self) -> None:
-        if self._channel:
-            self._channel.close()
+    async def close(self) -> None:
+        if self._ares:
+            await self._ares.close()
+
+    async def _addresses(self, name: str) -> set[str] | None:
+        """Empty if there is no such name; None if there was no answer."""
+        if self._ares is None:
+            own = {"servers": self._network.dns, "flags": pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS}
+            # c-ares shortens its timeout to suit a fast server, so it takes many tries to wait for a slow name.
+            self._ares = aiodns.DNSResolver(None, None, timeout=1.0, tries=6, **(own if self._network.dns else {}))
+        try:
+            async with asyncio.timeout(LOOKUP_TIMEOUT):
+                answer = await self._ares.getaddrinfo(name, flags=_AI_NOSORT)
+        except TimeoutError:
+            return None
+        except aiodns.error.DNSError as error:
+            return set() if error.args[0] in _MISSING else None
+        except (ValueError, RuntimeError):  # too long, or not a name at all
+            return set()
+        return {raw.decode() if isinstance(raw := node.addr[0], bytes) else raw for node in answer.nodes}
 
 
 class NameCache:
@@ -110,5 +129,5 @@ class NameCache:
         self._changed, self._hits, self._misses = [], 0, 0
         return news
 
-    def close(self) -> None:
-        self._resolver.close()
+    async def close(self) -> None:
+        await self._resolver.close()

@@ -7,7 +7,7 @@ from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY, MINUTE
 from crawlround.fetch.model import Refusal
 from crawlround.fetch.politeness.hosts import Host
-from crawlround.web.dates import parse_date
+from crawlround.web.dates import timestamp
 from crawlround.web.messages import Response
 
 _LONGEST_PAUSE = 7 * DAY
@@ -21,10 +21,10 @@ def retry_after(response: Response) -> float | None:
     value = response.fields.get("retry-after", "")
     if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
         return min(float(value), _LONGEST_PAUSE)
-    until = parse_date(value)
+    until = timestamp(value)
     if until is None:
         return None
-    return min(max(until - (parse_date(response.fields.get("date", "")) or time.time()), 0.0), _LONGEST_PAUSE)
+    return min(max(until - (timestamp(response.fields.get("date", "")) or time.time()), 0.0), _LONGEST_PAUSE)
 
 
 class Health:

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from email.utils import parsedate_to_datetime
 
 from selectolax.lexbor import LexborNode
 
 from crawlround.parse.html.elements import Elements
 from crawlround.parse.model import ParsedPage
+from crawlround.web.dates import iso_date
 from crawlround.web.languages import language_tag
 
 MAX_VALUE = 2_000
@@ -31,7 +30,6 @@ _DATE_NAMES = (
 _METADATA_NAMES = ("author", "keywords", "generator", "og:site_name", "og:type", "og:image", "article:modified_time")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _REFRESH = re.compile(r"""\s*+([\d.]++)[\s;,]++(?:url\s*+=\s*+)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
 
 
@@ -79,20 +77,6 @@ def describe(
     parsed.sources = list(sources.items())
     if meta.get("tdm-reservation", "").strip() == "1":
         parsed.opt_out.append("tdm-reservation")
-
-
-def iso_date(stated: str) -> str | None:
-    stated = stated.strip()
-    try:
-        return (date if len(stated) <= 10 else datetime).fromisoformat(stated).isoformat()
-    except ValueError:
-        pass
-    try:
-        if parts := _YEAR_FIRST.match(stated):
-            return date(*map(int, parts.groups())).isoformat()
-        return parsedate_to_datetime(stated).isoformat()
-    except (ValueError, OverflowError):
-        return None
 
 
 def _read_meta(head: Head, node: LexborNode, attributes: dict[str, str | None], robots_name: str) -> None:

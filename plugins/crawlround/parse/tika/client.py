@@ -1,9 +1,13 @@
 """Sends documents to Tika, one at a time, and tells a document's fault from the server's."""
 
+import json
+import logging
+import os
 import random
 import re
 import time
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import requests
 
@@ -27,11 +31,40 @@ _HEADERS = {
 _REFUSALS = {413: "too large for the Tika server", 415: "Tika does not know this format", 422: "Tika cannot parse it"}
 _AWAY = (429, 502, 503, 504)
 
+# Tika 4 has new names for what it says of a parse. The rest of crawlround knows those of Tika 3.
+_OLD_NAMES = {
+    "tk:exception:container-exception": "X-TIKA:EXCEPTION:container_exception",
+    "tk:exception:write-limit-reached": "X-TIKA:EXCEPTION:write_limit_reached",
+    "tk:exception:embedded-resource-limit-reached": "X-TIKA:EXCEPTION:embedded_resource_limit_reached",
+    "tk:embedded-resource-type": "embeddedResourceType",
+    "tk:resource-name": "resourceName",
+}
+
 Parts = list[dict[str, Any]]  # the document's metadata and content, then its attachments'
 
 
 class DocumentError(Exception):
     """This document cannot be read; the message is the reason."""
+
+
+class _Answer(NamedTuple):
+    status: int
+    body: bytes
+
+
+@cache
+def _tika() -> Any:
+    """The `tika` package as a client alone: by itself it would download a server, start it, and log to a file."""
+    os.environ.setdefault("TIKA_LOG_FILE", "")
+    from tika import tika
+
+    tika.TikaClientOnly = True
+    tika.log.setLevel(logging.ERROR)  # we report each failure, with its document
+    return tika
+
+
+def _old_name(name: str) -> str:
+    return _OLD_NAMES.get(name, f"X-TIKA:{name[3:]}") if name.startswith("tk:") else name
 
 
 class TikaClient:
@@ -42,7 +75,7 @@ class TikaClient:
         self.server: TikaServer | None = None
         self._session = requests.Session()
         self._session.trust_env = False  # documents must not wander through a proxy meant for other things
-        self._session.verify = settings.network.ca_file or True
+        self._verify = settings.network.ca_file or True
 
     def close(self) -> None:
         self._session.close()
@@ -57,7 +90,7 @@ class TikaClient:
             url = self._reach(attempt) if self._shared else self._start()
             started = time.monotonic()
             response = self._put(url, body, hint)
-            if response is not None and response.status_code not in _AWAY:
+            if response is not None and response.status not in _AWAY:
                 return self._parts(response)
             timed_out = time.monotonic() - started >= self._timeout
             self.close()
@@ -68,38 +101,47 @@ class TikaClient:
         self._put_a_sound_document()
         raise DocumentError(f"Tika crashed on it {attempts} times")
 
-    def _put(self, url: str, body: bytes, hint: str | None) -> requests.Response | None:
+    def _put(self, url: str, body: bytes, hint: str | None) -> _Answer | None:
         headers = _HEADERS | {"Content-Type": hint or "application/octet-stream"}
         try:
-            return self._session.put(
-                f"{url}/rmeta/html", body, headers=headers, timeout=self._timeout, allow_redirects=False
-            )
+            return self._call("put", url, "/rmeta/html", body, headers, self._timeout)
         except requests.RequestException:
             return None
+
+    def _call(
+        self, verb: str, url: str, service: str, body: bytes | None, headers: dict[str, str], timeout: float
+    ) -> _Answer:
+        verbs = {"put": self._session.put, "get": partial(self._session.request, "GET")}
+        options = {"timeout": timeout, "verify": self._verify, "allow_redirects": False}
+        return _Answer(
+            *_tika().callServer(
+                verb, url, service, body, headers, httpVerbs=verbs, rawResponse=True, requestOptions=options
+            )
+        )
 
     def _put_a_sound_document(self) -> None:
         for attempt in range(SHARED_ATTEMPTS):
             response = self._put(self._reach(attempt + 1) if self._shared else self._start(), b"sound", "text/plain")
-            if response is not None and response.status_code == 200:
+            if response is not None and response.status == 200:
                 return
         raise CrawlError(f"{self._name} fails on every document.")
 
-    def _parts(self, response: requests.Response) -> Parts:
-        status = response.status_code
+    def _parts(self, response: _Answer) -> Parts:
+        status = response.status
         if status in _REFUSALS:
             raise DocumentError(_REFUSALS[status])
         if status in (400, 500):
             self._put_a_sound_document()
             raise DocumentError(f"Tika failed on it (HTTP {status})")
         try:
-            parts = response.json()
+            parts = json.loads(response.body)
         except ValueError:
             parts = None
         if status != 200 or not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
             raise CrawlError(f"{self._name} does not serve /rmeta as Tika does (HTTP {status}).")
         if not parts:
             raise DocumentError(_REFUSALS[422])
-        return parts
+        return [{_old_name(name): value for name, value in part.items()} for part in parts]
 
     def _start(self) -> str:
         if self.server is None or self.server.process.poll() is not None:
@@ -126,15 +168,15 @@ class TikaClient:
 
     def _problem(self) -> str | None:
         try:
-            response = self._session.get(f"{self._shared}/version", timeout=5, allow_redirects=False)
+            response = self._call("get", self._shared, "/version", None, {}, 5)
         except requests.exceptions.SSLError:
             return "its certificate is not trusted (see network.ca_file)"
         except OSError as error:
             return f"no answer ({type(error).__name__})"
-        if response.status_code in _AWAY:
-            return f"HTTP {response.status_code}"
-        if "Tika" not in response.text:
-            raise CrawlError(f"{self._name} is not a Tika server (HTTP {response.status_code} for /version).")
+        if response.status in _AWAY:
+            return f"HTTP {response.status}"
+        if b"Tika" not in response.body:
+            raise CrawlError(f"{self._name} is not a Tika server (HTTP {response.status} for /version).")
         return None
 
     @property

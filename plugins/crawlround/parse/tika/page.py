@@ -9,8 +9,8 @@ from crawlround.config.model import Content
 from crawlround.parse.html.links import MAX_LINKS
 from crawlround.parse.html.page import read_html
 from crawlround.parse.model import ParsedPage
-from crawlround.parse.signals import language_tag
 from crawlround.web.dates import timestamp
+from crawlround.web.languages import language_tag
 from crawlround.web.media_types import media_type
 from crawlround.web.urls import normalise
 

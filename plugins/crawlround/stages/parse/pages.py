@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from isal import isal_zlib
 
 from crawlround.config.model import Settings
 from crawlround.frontier.discovery import Parent, place_of
@@ -22,7 +21,7 @@ from crawlround.state.link_writer import LinkWriter, followed
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import OUTCOMES
-from crawlround.warc.reader import read_response
+from crawlround.warc.reader import DamagedWarcError, read_response
 from crawlround.web.urls import host_of
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.gc_tuning import collected_rarely
@@ -96,7 +95,7 @@ def _captures(
                 stream.seek(outcome["warc_offset"])
                 try:
                     _, headers, body = read_response(stream.read(outcome["warc_length"]))
-                except (ValueError, IndexError, isal_zlib.error):  # type: ignore[misc]  # its stub says it is no class
+                except DamagedWarcError:
                     warnings.append(
                         f"The record of {outcome['url']} in {warc} is damaged; the page was left as it was."
                     )
