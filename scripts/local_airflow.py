@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
@@ -30,6 +31,8 @@ class LocalAirflow:
         self.home, self.port = home, port
         self.url = f"http://127.0.0.1:{port}"
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (home / "config").mkdir(exist_ok=True)  # Airflow puts it on the import path
+        shutil.copy(ROOT / "scripts" / "sqlite_sessions.py", home / "config")
         # Settings meant for another Airflow, its database above all, must not reach this one.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW__")} | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -45,6 +48,7 @@ class LocalAirflow:
             "AIRFLOW__CORE__PARALLELISM": "4",
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(home / "passwords.json"),
+            "AIRFLOW__DATABASE__SQL_ALCHEMY_SESSION_MAKER": "sqlite_sessions.session_maker",
         }
         if crawls:
             self.env["CRAWLROUND_CRAWLS"] = str(crawls)

@@ -2,8 +2,10 @@
 
 import base64
 import signal
+import sqlite3
 import threading
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -55,6 +57,7 @@ def world(web, tmp_path_factory):
     write_crawl(folder, "demo", web, seeds["demo"], continue_for="1h", sites=login)
     write_crawl(folder, "killed", web, seeds["killed"], fetch=PATIENT)
     write_crawl(folder, "failing", web, seeds["failing"], continue_for="1h", thresholds={"max_failed_share": 0.5})
+    write_crawl(folder, "paused", web, seeds["daily"], schedule="@daily")
     write_crawl(folder, "broken", web, seeds["daily"], stratgy="bfs")
     write_crawl(folder / "grouped", "grouped", web, seeds["grouped"], store="../../stores/grouped")
     (folder / "dags").mkdir()
@@ -87,6 +90,10 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     (scheduled,) = wait(lambda: airflow.runs(dag), "a scheduled run")
     assert scheduled["run_type"] == "scheduled"
     assert airflow.finish(dag, scheduled["dag_run_id"]) == dict.fromkeys([*STAGES, "release"], "success")
+    for stage in STAGES:
+        log = airflow.log(dag, scheduled["dag_run_id"], stage)
+        assert f"{stage}: starts from commit 0" in log and f"{stage}: done in" in log
+        assert "broken.yaml" not in log
 
     manual = airflow.trigger(dag)
     wait(lambda: "/1" in site.asked, "the manual run's request")
@@ -115,6 +122,30 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     assert world.store("daily").latest().urls == {"fetched": 4, "queued": 1}
     assert lock.holder(world.store("daily")) is None
     assert world.store("daily").files.names("waiting") == []
+
+
+def test_requests_that_write_wait_for_each_other_and_for_other_writers(world):
+    airflow, done = world.airflow, threading.Event()
+    wait(lambda: "crawl_paused" in str(airflow.api("GET", "dags")), "the DAG")
+
+    def write_as_the_scheduler_does():
+        with closing(sqlite3.connect(airflow.home / "airflow.db", timeout=600, isolation_level=None)) as database:
+            while not done.wait(0.01):
+                database.execute("UPDATE slot_pool SET description = random()")
+
+    with ThreadPoolExecutor(5) as threads:
+        writer = threads.submit(write_as_the_scheduler_does)
+        try:
+            added = [threads.submit(airflow.api, "POST", "variables", {"key": f"v{n}", "value": ""}) for n in range(40)]
+            span = {"from_date": "2026-01-01T00:00:00Z", "to_date": "2026-01-20T00:00:00Z"}
+            backfill = airflow.api("POST", "backfills", {"dag_id": "crawl_paused", **span})
+            assert len({request.result()["key"] for request in added}) == 40
+        finally:
+            done.set()
+        writer.result()
+    assert len(airflow.runs("crawl_paused")) == 20
+    airflow.api("PUT", f"backfills/{backfill['id']}/cancel")
+    wait(lambda: airflow.api("GET", "eventLogs", event="post_variable")["total_entries"] == 40, "the audit log")
 
 
 def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
@@ -178,6 +209,7 @@ def test_marking_a_task_failed_ends_spark_and_tika_and_the_next_run_finishes_the
     assert airflow.finish(dag, run, "failed")["release"] == "success"
     store = world.store("killed")
     assert (store.numbers(), lock.holder(store)) == ([], None)
+    assert "parse: starts from commit 0" in airflow.log(dag, run, "parse")
 
     file.write_text(embedded)
     airflow.clear(dag, run, "fetch", include_downstream=False)

@@ -87,11 +87,7 @@ class Airflow:
         self.session.headers["Authorization"] = f"Bearer {login.json()['access_token']}"
 
     def api(self, method: str, path: str, body: object = None, **query: object) -> Any:
-        for _ in range(20):
-            answer = self.session.request(method, f"{self.url}/api/v2/{path}", json=body, params=query, timeout=120)
-            if answer.status_code != 503:  # on SQLite, a request that met another's write is undone, to be sent again
-                break
-            time.sleep(0.7)
+        answer = self.session.request(method, f"{self.url}/api/v2/{path}", json=body, params=query, timeout=PATIENCE)
         assert answer.ok, f"{method} {path}: {answer.status_code} {answer.text}"
         return answer.json() if answer.content else None
 
