@@ -1,6 +1,5 @@
 """Builds DAGs and task groups from crawl files. Runs whenever Airflow parses: no Spark, and no store is opened."""
 
-import logging
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -20,8 +19,6 @@ from crawlround.orchestration.control_operators import (
 )
 from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
 from crawlround.pipeline import FIRST, LAST, STAGES
-
-log = logging.getLogger(__name__)
 
 BEFORE_THE_WEB = datetime(1971, 1, 1)  # naive, so that schedules follow Airflow's default time zone
 TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(seconds=30)}
@@ -74,8 +71,10 @@ def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, A
 
 
 def _broken_dag(dag_id: str, file: Path, crawl: Broken, options: dict[str, Any]) -> DAG:
-    """An import error would switch off every DAG of the same Python file, so the error gets a DAG of its own."""
-    log.error("%s", crawl.problem)
+    """An import error would switch off every DAG of the same Python file, so the error gets a DAG of its own.
+
+    Nothing is logged: each task parses the DAG file again, so the line would be in the logs of every crawl.
+    """
     own: dict[str, Any] = {
         "dag_display_name": f"{dag_id} (broken crawl file)",
         "description": crawl.problem[:1000],
