@@ -11,3 +11,14 @@ class UsageError(CrawlError):
 
 class StoreBusyError(CrawlError):
     """Another run holds the store, or has taken it over."""
+
+
+class DamagedStoreError(CrawlError):
+    """A file of the store is lost, or is not as it was written."""
+
+    def __init__(self, store: str, fault: str) -> None:
+        super().__init__(store, fault)
+        self.store, self.fault = store, fault
+
+    def __str__(self) -> str:
+        return f"The store {self.store} is damaged: {self.fault}. `crawlround verify` lists all that is."

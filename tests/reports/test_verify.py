@@ -1,5 +1,4 @@
 import gzip
-import json
 import shutil
 
 import pyarrow as pa
@@ -7,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from crawlround.reports.verify import verify
-from crawlround.store.commits import Store, commit_path
+from crawlround.store.commits import Store, commit_path, encoded
 from crawlround.store.parquet import read_table
 from crawlround.store.schemas import TABLES
 from crawlround.warc.reader import read_records
@@ -41,11 +40,12 @@ def test_a_sound_store_and_an_empty_one_have_no_problem(store, tmp_path):
     [
         ("commits/*1.json", lambda data: data[:40], "is damaged"),
         ("commits/*2.json", lambda data: b"", "is damaged"),
+        ("commits/*2.json", lambda data: data.replace(b'"rounds": 2', b'"rounds": 3'), "its checksum"),
         ("tables/state/*2-*/*", None, "is missing"),
         ("tables/warcs/*2-*/*", None, "is missing"),
         ("tables/documents/*2-*/*", lambda data: data[:-1], "bytes in place of"),
-        ("tables/documents/*2-*/*", lambda data: data.replace(data[900:904], b"zzzz", 1), "cannot be read"),
-        ("tables/urls/*1-*/*", lambda data: bytes(len(data)), "cannot be read"),
+        ("tables/documents/*2-*/*", lambda data: data.replace(data[900:904], b"zzzz", 1), "its checksum"),
+        ("tables/urls/*1-*/*", lambda data: bytes(len(data)), "its checksum"),
         ("warc/*2/*.gz", None, "is missing"),
         ("warc/*2/*.gz", flip, "is damaged: the record at offset"),
         ("warc/*2/*.gz", lambda data: data[:-9], "is cut short"),
@@ -85,9 +85,9 @@ def test_a_record_that_was_altered_fails_its_digest(store):
     ],
 )
 def test_tables_that_disagree_are_named(store, table, change, expected):
-    commit = json.loads(store.files.read(commit_path(2)))
-    whole = read_table(store.files, commit["tables"][table], TABLES[table])
+    commit = store.commit(2)
+    whole = read_table(store.files, commit.paths(table), TABLES[table])
     pq.write_table(pa.Table.from_pylist(change(whole.to_pylist()), whole.schema), store.files.uri("changed"))
-    commit["tables"][table] = {"changed": len(store.files.read("changed"))}
-    store.files.write(commit_path(2), json.dumps(commit).encode())
+    commit.tables[table] = {"changed": len(store.files.read("changed"))}
+    store.files.write(commit_path(2), encoded(commit))
     assert expected in next(verify(store))

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from crawlround.run.purge import purge
+from crawlround.store.checksums import checksums_of
 from crawlround.store.commits import FORMAT, commit_path
 from crawlround.store.parquet import read_rows, write_rows
 from crawlround.store.schemas import HISTORY
@@ -66,13 +67,15 @@ def make(target):
 
 
 def _forget_this_machine(store):
-    files, number = store.files, store.latest().number
-    commit = json.loads(files.read(commit_path(number)).decode().replace(files.root, _STATED_ROOT))
-    history = commit["tables"]["history"]
+    files, commit = store.files, store.latest()
+    commit.figures = json.loads(json.dumps(commit.figures).replace(files.root, _STATED_ROOT))
+    history = commit.tables["history"]
     for path in history:
         rows = [r | {"figures": r["figures"].replace(files.root, _STATED_ROOT)} for r in read_rows(files, [path])]
         history[path] = write_rows(files, path, HISTORY, rows)[path]
-    files.write(commit_path(number), json.dumps(commit, indent=1).encode())
+    commit.checksums |= checksums_of(files, list(history))
+    files.remove(commit_path(commit.number))
+    store.publish(commit)
     files.write("views.sql", files.read("views.sql").replace(files.root.encode(), _STATED_ROOT.encode()))
     files.remove("claims")
 

@@ -13,6 +13,7 @@ from crawlround.engines.base import Engine, Result, Task
 from crawlround.engines.pool import WorkerPool
 from crawlround.errors import CrawlError
 from crawlround.store.fs.base import Files
+from crawlround.store.views import select_files
 
 _FROM_SPARK = {
     "explode": "unnest",
@@ -74,9 +75,7 @@ class EmbeddedEngine(Engine):
             raise
 
     def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None:
-        # DuckDB takes every path for a pattern.
-        listed = ", ".join(_quoted(re.sub(r"([\[*?])", r"[\1]", uri)) for uri in uris)
-        self._run(f"CREATE OR REPLACE VIEW {name} AS FROM read_parquet([{listed}], hive_partitioning = false)")
+        self._run(f"CREATE OR REPLACE VIEW {name} AS {select_files(schema, uris)}")
 
     def _define(self, name: str, sql: str, keep: bool) -> None:
         self._run(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {_translated(sql)}")

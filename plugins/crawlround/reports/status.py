@@ -22,6 +22,7 @@ def status(store: Store) -> dict[str, Any]:
         "running": str(claim.owner) if claim and lock.lives(store, claim) else None,
         "blocked_hosts": sorted(blocked_hosts(store.files)),
         "store": store.files.root,
+        "store_id": store.id(commit),
         "last_commit": {"kind": commit.kind, **commit.figures, **earlier} if commit.number else None,
     }
 

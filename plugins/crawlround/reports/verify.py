@@ -6,12 +6,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from crawlround.errors import CrawlError
 from crawlround.reports.invariants import broken_invariants
 from crawlround.store.blocklist import PURGING
+from crawlround.store.checksums import Listed, fault_of, listed_files
 from crawlround.store.commits import Commit, Store, commit_path
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_rows
@@ -41,11 +39,10 @@ def verify(store: Store) -> Iterator[str]:
     if commit is None:
         return
     damaged = set()
-    for table, sizes in commit.tables.items():
-        for path, size in sizes.items():
-            if fault := _table_fault(files, table, path, size):
-                damaged.add(path)
-                yield f"{path}, of the table {table}, {fault}."
+    for file in listed_files(commit):
+        if fault := _table_fault(files, file):
+            damaged.add(file.path)
+            yield f"{file.path}, of the table {file.table}, {fault}."
     # What can still be read leads to the WARC files.
     commit.tables = {
         name: {p: n for p, n in sizes.items() if p not in damaged} for name, sizes in commit.tables.items()
@@ -86,23 +83,13 @@ def _commits(store: Store) -> Generator[str, None, Commit | None]:
     return newest
 
 
-def _table_fault(files: Files, table: str, path: str, size: int) -> str | None:
-    if table not in TABLES:
+def _table_fault(files: Files, file: Listed) -> str | None:
+    if file.table not in TABLES:
         return "belongs to no table of this format"
     try:
-        with files.open(path) as stream:
-            if (found := stream.seek(0, 2)) != size:
-                return f"has {found:,} bytes in place of {size:,}"
-            parquet = pq.ParquetFile(stream, pre_buffer=False, page_checksum_verification=True)
-            if missing := set(TABLES[table].names) - set(parquet.schema_arrow.names):
-                return f"lacks the columns {', '.join(sorted(missing))}"
-            for batch in parquet.iter_batches(1024, use_threads=False):
-                batch.validate(full=True)
-    except FileNotFoundError:
-        return "is missing"
-    except (OSError, ValueError, pa.ArrowException) as error:
-        return f"cannot be read: {str(error).strip().splitlines()[0].rstrip('.')}"
-    return None
+        return fault_of(files, file)
+    except OSError as error:
+        return f"cannot be read: {error}"
 
 
 def _archive(files: Files, database: "DuckDBPyConnection", expired: dict[int, int] | None) -> Iterator[str]:

@@ -91,7 +91,9 @@ def held_stages(settings: Settings) -> Iterator[Stages]:
     store = Store(settings.store)
     store.latest()
     with lock.hold(store) as claim, closing(open_engine(settings, store.files)) as engine:
-        yield Stages(settings, store, engine, claim.epoch)
+        stages = Stages(settings, store, engine, claim.epoch)
+        stages.prepare()
+        yield stages
 
 
 def _run_one(stages: Stages, request: RoundRequest, watcher: Watcher) -> Commit | None:

@@ -19,10 +19,12 @@ from crawlround.run.stage_log import log_end, log_start
 from crawlround.stages.fetch.stage import collect_segments
 from crawlround.stages.generate.stage import archive_date, pages, refusal_of, rounds_to_replay
 from crawlround.store import lock
-from crawlround.store.commits import Store
+from crawlround.store.commits import FORMAT, Store
 from crawlround.upkeep.cleanup import clean_up
 from crawlround.upkeep.compaction import compact
 from crawlround.upkeep.expiry import missing_from_replay
+from crawlround.upkeep.format1_round import adopt_round
+from crawlround.upkeep.upgrade import upgrade
 from crawlround.work import leases
 from crawlround.work.attempts import removed_on_failure
 from crawlround.work.context import StageContext
@@ -44,8 +46,19 @@ class Stages:
     on_progress: Callable[[int, int], None] = lambda done, total: None
     on_warning: Callable[[str], None] = log.warning
 
-    def generate(self, request: RoundRequest) -> Decision:
+    def prepare(self) -> None:
+        """Comes before any work on the store, and brings one of an earlier format up to date."""
         lock.require_current(self.store, self.epoch)
+        latest = self.store.latest()
+        adopt_round(self.context(latest.number + 1))
+        if latest.format < FORMAT:
+            log.info("Upgrading the store from format %d to %d.", latest.format, FORMAT)
+            self.finish_interrupted_round()
+            if self.store.latest().format < FORMAT:
+                upgrade(self.context(latest.number + 1))
+
+    def generate(self, request: RoundRequest) -> Decision:
+        self.prepare()
         latest = self.store.latest()
         work = Work(self.store, latest.number + 1)
         wants_replay = bool(rounds_to_replay(self.store, latest, request))

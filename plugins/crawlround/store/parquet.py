@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from crawlround.store.fs.base import Files
+from crawlround.store.schemas import TABLES
 
 Written = dict[str, int]  # path -> size in bytes
 
@@ -103,9 +104,21 @@ def write_rows(files: Files, path: str, schema: pa.Schema, rows: list[dict[str, 
 def read_batches(
     files: Files, paths: Iterable[str], columns: list[str] | None = None, size: int = 8192
 ) -> Iterator[pa.RecordBatch]:
+    """A file of the store's tables has nulls in the columns that were added after it was written."""
     for path in paths:
+        schema = TABLES.get(path.split("/")[1]) if path.startswith("tables/") else None
+        wanted = schema and pa.schema([schema.field(name) for name in columns or schema.names])
         with files.open(path) as stream:
-            yield from pq.ParquetFile(stream, pre_buffer=False).iter_batches(size, columns=columns, use_threads=False)
+            file = pq.ParquetFile(stream, pre_buffer=False)
+            for batch in file.iter_batches(size, columns=columns, use_threads=False):
+                yield with_columns(batch, wanted) if wanted else batch
+
+
+def with_columns(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """The schema's columns in its order, with nulls for those that the batch lacks."""
+    present = set(batch.schema.names)
+    arrays = [batch[field.name] if field.name in present else pa.nulls(len(batch), field.type) for field in schema]
+    return pa.RecordBatch.from_arrays(arrays, schema.names)
 
 
 def read_rows(files: Files, paths: Iterable[str], columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
@@ -116,7 +129,7 @@ def read_rows(files: Files, paths: Iterable[str], columns: list[str] | None = No
 def read_table(files: Files, paths: Iterable[str], schema: pa.Schema, columns: list[str] | None = None) -> pa.Table:
     wanted = pa.schema([schema.field(name) for name in columns or schema.names])
     batches = read_batches(files, paths, wanted.names, 1 << 20)
-    return pa.Table.from_batches([batch.select(wanted.names).cast(wanted) for batch in batches], wanted)
+    return pa.Table.from_batches([with_columns(batch, wanted).cast(wanted) for batch in batches], wanted)
 
 
 def read_matching(files: Files, paths: Iterable[str], schema: pa.Schema, column: str, values: ArrayLike) -> pa.Table:
@@ -132,7 +145,7 @@ def read_matching(files: Files, paths: Iterable[str], schema: pa.Schema, column:
             ]
             for batch in file.iter_batches(1 << 15, groups, schema.names, use_threads=False) if groups else ():
                 matching = batch.filter(pa.array(np.isin(batch[column].to_numpy(), wanted)))
-                batches.append(matching.select(schema.names).cast(schema))
+                batches.append(with_columns(matching, schema).cast(schema))
     return pa.Table.from_batches(batches, schema)
 
 

@@ -1,4 +1,7 @@
-"""The store's tables. docs/store.md explains them; a change here needs a new commits.FORMAT and a migration.
+"""The store's tables. docs/store.md explains them.
+
+A column or a table may simply be added: older files read as if they had it, with nulls. Any other change needs a new
+commits.FORMAT and a step in store.migrations.
 
 `hash` is the id of a URL and `host` that of a host name (crawlround.ids). Times are seconds since 1970.
 `version` is the number of the commit that parsed a page; `state.version` says which one is live.

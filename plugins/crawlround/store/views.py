@@ -12,6 +12,7 @@ from crawlround.errors import CrawlError
 from crawlround.store import schemas
 from crawlround.store.commits import Commit, Store
 from crawlround.store.fs.base import Files
+from crawlround.store.migrations import migrated
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -64,21 +65,24 @@ def views_sql(files: Files, commit: Commit) -> str:
     """A script that plain DuckDB can run."""
     statements = ["CREATE SCHEMA IF NOT EXISTS raw"]
     for name, schema in schemas.TABLES.items():
-        select = _select(schema, [files.uri(path) for path in commit.paths(name)])
+        select = migrated(name, commit.format, select_files(schema, [files.uri(path) for path in commit.paths(name)]))
         statements.append(f"CREATE OR REPLACE VIEW raw.{name} AS\n{select}")
     statements += [f"CREATE OR REPLACE VIEW {name} AS{select}" for name, select in _VIEWS.items()]
     heading = f"-- Commit {commit.number} of this crawl. Read it with: duckdb -init views.sql\n"
     return heading + "".join(f"\n{statement};\n" for statement in statements)
 
 
-def _select(schema: pa.Schema, uris: list[str]) -> str:
+def select_files(schema: pa.Schema, uris: list[str]) -> str:
+    """A DuckDB query for the rows of these files, with nulls in the columns that a file lacks."""
+    nulls = ", ".join(f'NULL::{_sql_type(field.type)} AS "{field.name}"' for field in schema)
+    no_rows = f"SELECT {nulls} WHERE false"
     if not uris:
-        nulls = ", ".join(f'NULL::{_sql_type(field.type)} AS "{field.name}"' for field in schema)
-        return f"SELECT {nulls} WHERE false"
+        return no_rows
     columns = ", ".join(f'"{field.name}"::{_sql_type(field.type)} AS "{field.name}"' for field in schema)
     # DuckDB takes every path for a glob, and name=value folders for partitions.
     paths = ",\n    ".join("'" + re.sub(r"[\[*?]", r"[\g<0>]", uri).replace("'", "''") + "'" for uri in uris)
-    return f"SELECT {columns}\nFROM read_parquet([\n    {paths}], hive_partitioning = false)"
+    rows = f"FROM read_parquet([\n    {paths}], hive_partitioning = false, union_by_name = true)"
+    return f"SELECT {columns}\nFROM ({rows}\n    UNION ALL BY NAME {no_rows})"
 
 
 def _sql_type(kind: pa.DataType) -> str:

@@ -14,8 +14,9 @@ from crawlround.store.commits import Commit, Tables
 from crawlround.store.parquet import TableWriter, Written, count_rows, read_batches, read_table
 from crawlround.store.schemas import APPENDED
 from crawlround.upkeep.expiry import expire_warcs
-from crawlround.upkeep.rewriting import bundles, copy_rows
+from crawlround.upkeep.rewriting import copy_rows
 from crawlround.work.attempts import AttemptPaths, removed_on_failure
+from crawlround.work.bundles import bundles
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.plan import Plan

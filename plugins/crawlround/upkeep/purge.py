@@ -14,8 +14,9 @@ from crawlround.store.commits import Commit
 from crawlround.store.parquet import Written, read_batches, read_table
 from crawlround.upkeep.cleanup import clean_up, remove_uncommitted
 from crawlround.upkeep.purge_warcs import purge_warcs
-from crawlround.upkeep.rewriting import bundles, copy_rows
+from crawlround.upkeep.rewriting import copy_rows
 from crawlround.work.attempts import AttemptPaths, removed_on_failure
+from crawlround.work.bundles import bundles
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan

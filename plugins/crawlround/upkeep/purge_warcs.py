@@ -5,11 +5,11 @@ from functools import partial
 from crawlround.engines.base import Engine
 from crawlround.errors import CrawlError
 from crawlround.store.fs.base import Files
-from crawlround.upkeep.rewriting import bundles
 from crawlround.warc.filler import filler
 from crawlround.warc.index import index_entry, index_path
 from crawlround.warc.reader import DamagedWarcError, Record, read_records
 from crawlround.web.urls import host_of
+from crawlround.work.bundles import bundles
 
 _TASK_BYTES = 256 * 2**20
 _FAULTS_NAMED = 10

@@ -1,7 +1,6 @@
 """Copies table files without some of their rows. Text is streamed, and never passes through an engine's joins."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +10,8 @@ from crawlround.store.fs.base import Files
 from crawlround.store.parquet import TableWriter, Written, read_batches
 from crawlround.store.schemas import TABLES
 
-Item = TypeVar("Item")
 Keep = Callable[[pa.RecordBatch, int], NDArray[np.bool_]]  # is given a batch, and the number of its first row
 
-_TASK_BYTES = 32 * 2**20  # below this, another worker's start costs more than it saves
 _ROW_GROUP_BYTES = 16 * 2**20
 
 
@@ -34,16 +31,3 @@ def copy_rows(files: Files, table: str, paths: list[str], target: str, keep: Kee
         if waiting:
             writer.add_table(pa.Table.from_batches(waiting))
     return writer.written
-
-
-def bundles(sized: Iterable[tuple[Item, int]], enough: int = _TASK_BYTES) -> list[list[Item]]:
-    """Runs of items, each ended as soon as its sizes add up to `enough`."""
-    runs: list[list[Item]] = []
-    total = enough
-    for item, size in sized:
-        if total >= enough:
-            runs.append([])
-            total = 0
-        runs[-1].append(item)
-        total += size
-    return runs

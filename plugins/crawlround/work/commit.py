@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from collections import Counter
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,7 @@ from crawlround.store.parquet import TableWriter, read_batches, read_rows, write
 from crawlround.store.schemas import CHANGES, HISTORY, TABLES
 from crawlround.store.views import views_sql
 from crawlround.work.context import StageContext
+from crawlround.work.integrity import add_checksums
 from crawlround.work.queries import SqlFiles
 
 _SQL = SqlFiles(__package__)
@@ -44,6 +46,8 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
     context.files.sync(
         [path for name in commit.tables for path in commit.paths(name) if path not in context.base.tables.get(name, ())]
     )
+    add_checksums(context, commit)
+    commit.store_id = context.store.id(context.base) or str(uuid.uuid4())
     context.require_claim()
     context.store.publish(commit)
     save_overview(context.engine, commit)

@@ -34,6 +34,7 @@ class StageContext:
         self.files = store.files
         self.work = Work(store, commit)
         self.base = store.commit(commit - 1) if commit > 1 else Commit()
+        self.checksums = dict(self.base.checksums)  # of the files that earlier commits have listed
         self.attempt = AttemptPaths(store.files, commit, new_token())
         self.markers = self.work.markers()
         self.tables: Tables = {name: dict(written) for name, written in self.base.tables.items()}

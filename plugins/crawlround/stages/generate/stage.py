@@ -11,7 +11,7 @@ from crawlround.ids import text_id
 from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.rule_changes import refresh
 from crawlround.state.rules import among_hosts, read_rules
-from crawlround.store.commits import Commit, Store
+from crawlround.store.commits import FORMAT, Commit, Store
 from crawlround.store.parquet import TableWriter, count_rows, read_rows
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
@@ -26,7 +26,7 @@ _SQL = SqlFiles(__package__)
 def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:
     """True only if `generate` would certainly do nothing. It needs no engine."""
     latest = store.latest()
-    if rounds_to_replay(store, latest, request):
+    if latest.format < FORMAT or rounds_to_replay(store, latest, request):
         return False
     if refusal_of(settings, store, latest, request):
         return True
