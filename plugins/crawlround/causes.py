@@ -16,6 +16,7 @@ class Cause(StrEnum):
     NOINDEX = "noindex"
     NEEDS_JAVASCRIPT = "needs_javascript"
     UNREADABLE = "unreadable"
+    NO_TIKA = "no_tika"
     EXACT_COPY = "exact_copy"
     NEAR_COPY = "near_copy"
     CANONICAL_ELSEWHERE = "canonical_elsewhere"

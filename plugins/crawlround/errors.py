@@ -9,6 +9,10 @@ class UsageError(CrawlError):
     """The call or the crawl file is wrong. Exit status 2."""
 
 
+class MissingProgramError(CrawlError):
+    """A program that some of the work needs is not on this machine."""
+
+
 class StoreBusyError(CrawlError):
     """Another run holds the store, or has taken it over."""
 

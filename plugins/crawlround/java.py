@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from crawlround.errors import CrawlError
+from crawlround.errors import MissingProgramError
 
 OLDEST = 17
 _ADVICE = (
@@ -21,13 +21,20 @@ def find_java() -> str:
     java = shutil.which("java", path=Path(home, "bin") if home else None)
     if java is None:
         problem = f"JAVA_HOME is {home}, which has no bin/java." if home else "Java was not found."
-        raise CrawlError(f"{problem} {_ADVICE}")
+        raise MissingProgramError(f"{problem} {_ADVICE}")
     version = _version(java)
     if version is None:
-        raise CrawlError(f"{java} is not a working Java. {_ADVICE}")
+        raise MissingProgramError(f"{java} is not a working Java. {_ADVICE}")
     if version < OLDEST:
-        raise CrawlError(f"{java} is Java {version}, which is too old. {_ADVICE}")
+        raise MissingProgramError(f"{java} is Java {version}, which is too old. {_ADVICE}")
     return java
+
+
+def has_java() -> bool:
+    try:
+        return bool(find_java())
+    except MissingProgramError:
+        return False
 
 
 def _version(java: str) -> int | None:

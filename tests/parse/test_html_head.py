@@ -14,7 +14,7 @@ from tests.support.web import prose
         ("<meta name=author content=A>", "metadata", {"author": "A"}),
         ("<html lang=EN_us>", "language", "en-US"),
         ("<meta http-equiv=content-language content='de, en'>", "language", "de"),
-        ("<html lang='{{lang}}'><p>This is the text of a page that can be read by you.", "language", "en"),
+        ("<html lang='{{lang}}'><p>This is the text of a page that can be read by you.", "language", None),
         (
             "<meta property=article:published_time content=2024-03-01T09:30:00Z>",
             "published",

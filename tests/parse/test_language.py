@@ -1,6 +1,14 @@
 import pytest
 
-from crawlround.parse.text.language import guess_language
+from crawlround.parse.metadata.language import language_of
+from crawlround.parse.model import ParsedPage
+
+DANISH = (
+    "Færgen sejler fra havnen hver morgen klokken syv, og turen til øen tager omkring halvanden time. "
+    "Hvis det blæser meget, bliver afgangen aflyst."
+)
+ENGLISH = "The river rises in the hills and flows to the sea, which is not far from this town. Boats moor at its mouth."
+NORWEGIAN = "Ferja går frå hamna kvar morgon klokka sju, og turen til øya tek om lag halvannan time når vêret er godt."
 
 
 @pytest.mark.parametrize(
@@ -19,4 +27,21 @@ from crawlround.parse.text.language import guess_language
     ],
 )
 def test_guess(language, text):
-    assert guess_language([text]) == language
+    assert language_of(ParsedPage(blocks=[text])) == language
+
+
+@pytest.mark.parametrize(
+    ("declared", "blocks", "block_kinds", "language"),
+    [
+        ("en", [DANISH], "p", "da"),
+        ("en", ["\x85\ufffe" + DANISH + "\x01"], "p", "da"),
+        ("en-GB", [ENGLISH], "p", "en-GB"),
+        ("da", ["Thanks for reading"], "p", "da"),
+        ("da", [DANISH, ENGLISH], "pp", "da"),
+        ("da", ["Kør dette:", ENGLISH * 3], "pc", "da"),
+        ("nb", [NORWEGIAN], "p", "nb"),
+        ("nds", [DANISH], "p", "nds"),
+    ],
+)
+def test_only_plain_evidence_overrules_a_declaration(declared, blocks, block_kinds, language):
+    assert language_of(ParsedPage(language=declared, blocks=blocks, block_kinds=block_kinds)) == language

@@ -33,7 +33,7 @@ def reader(**parse):
 
 
 def text(words):
-    return Capture(URL, [("content-type", "text/plain")], words.encode())
+    return Capture(URL, [], documents.rtf(words))
 
 
 def servers(owner=None):

@@ -53,17 +53,6 @@ def test_padding_before_a_download(read, name):
     assert read(b"\xef\xbb\xbf\r\n" + getattr(documents, name)("words"), "text/html").blocks == ["words"]
 
 
-def test_addresses_in_plain_text_are_links(read):
-    text = f"See {LINK}, (or https://other.test/A_(b)).\n\n<{LINK}> and http://[nowhere]/".encode()
-    assert read(text, "text/plain").links == [LINK, "https://other.test/A_(b)"]
-    assert read(text, "text/javascript").links == []
-
-
-def test_rows_and_form_feeds(read):
-    assert read(b"a,b\r\n1,2\r\n", "text/csv").blocks == ["a,b", "1,2"]
-    assert read(b"one\n\x0c\ntwo", "text/plain").blocks == ["one", "two"]
-
-
 def test_tika_fetches_nothing(read, tmp_path):
     (tmp_path / "private").write_text("private words")
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -82,24 +71,6 @@ def test_what_a_document_says_of_itself(read):
     parsed = read(gzip.compress(body), "application/pdf", *headers)
     assert (parsed.description, parsed.language, parsed.published) == ("About", "sv-SE", "2024-01-31T12:00:00+00:00")
     assert (parsed.verdict, parsed.blocks, parsed.links) == ("noindex", ["words"], ["https://site.test/near.html"])
-
-
-@pytest.mark.parametrize(
-    ("text", "codec", "label"),
-    [
-        ("Сегодня <b> хорошая погода", "koi8-r", "text/plain; charset=koi8-r"),
-        ("BMW façade", "utf-8", ""),
-        ("From: a reader", "utf-8", "text/plain"),
-        ("\ufeffWide façade", "utf-16-le", "application/pdf"),
-    ],
-)
-def test_plain_text(read, text, codec, label):
-    parsed = read(f"{text}\r\n\r\nnext\nline".encode(codec), label)
-    assert (parsed.blocks, parsed.charset, parsed.content_type) == (
-        [text.lstrip("\ufeff"), "next line"],
-        codec,
-        "text/plain",
-    )
 
 
 @pytest.mark.parametrize(

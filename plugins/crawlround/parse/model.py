@@ -14,6 +14,7 @@ Verdict = Literal[
     "shell",  # nothing but a frame for JavaScript
     "redirect",  # a meta refresh, to `ParsedPage.redirect`
     "unreadable",
+    "deferred",  # it needs Tika, which this machine lacks
     "sitemap",
     "feed",
 ]
@@ -22,6 +23,7 @@ _CAUSES = {
     "shell": Cause.NEEDS_JAVASCRIPT,
     "redirect": Cause.REDIRECT,
     "unreadable": Cause.UNREADABLE,
+    "deferred": Cause.NO_TIKA,
 }
 
 
@@ -44,6 +46,7 @@ class ParsedPage:
     content_type: str | None = None
     charset: str | None = None
     title: str | None = None
+    headline: str | None = None
     description: str | None = None
     language: str | None = None
     published: str | None = None  # ISO 8601

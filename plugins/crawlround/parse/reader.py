@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Self
 from xxhash import xxh3_64_intdigest
 
 from crawlround.config.model import Content, Settings
-from crawlround.errors import CrawlError
+from crawlround.errors import CrawlError, MissingProgramError
 from crawlround.parse import sitemaps
 from crawlround.parse.html.limits import parse, within_limits
 from crawlround.parse.html.page import read_html
+from crawlround.parse.metadata.language import language_of
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.own_parsers import OwnParser
 from crawlround.parse.payload import Payload, missing_end, unpack
+from crawlround.parse.plain import read_text_file
 from crawlround.parse.signals import apply_signals
-from crawlround.parse.tika.page import MEDIA, add_written_links, to_page
+from crawlround.parse.tika.page import MEDIA, to_page
 from crawlround.web.charset import to_text
 from crawlround.web.urls import host_of
 
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
 
 _NO_RULES = Content()
 _MAIL = re.compile(rb"From \S+@|(?:From|Received|Return-Path|MIME-Version|Message-ID|Delivered-To): ", re.I)
-_PROSE = ("text/plain", "text/markdown")
-_ROWS = ("text/csv", "text/tab-separated-values")  # each line is a paragraph
 _SPACES = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 32 for byte in range(256))  # Tika garbles form feeds
 # In XML these are empty. An HTML parser would take the rest of the page for their content.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|video|audio|canvas|a)(\s[^<>]*)?/>")
@@ -42,6 +42,7 @@ class Reader:
         self._rules = {host: site.content for host, site in settings.sites.items() if site.content != _NO_RULES}
         self._parsers = {kind.lower(): OwnParser(path, settings) for kind, path in settings.parse.parsers.items()}
         self._tika: TikaClient | None = None
+        self._lacking: str | None = None  # why this machine cannot run Tika
 
     def __enter__(self) -> Self:
         return self
@@ -55,7 +56,7 @@ class Reader:
         return self._read(capture, lambda capture, payload: None)
 
     def read_with_tika(self, capture: Capture) -> ParsedPage:
-        """Reads any capture. Raises CrawlError only if it needs Tika and Tika cannot be had."""
+        """Reads any capture. Raises CrawlError only if it needs Tika and Tika does not work."""
         parsed = self._read(capture, self._through_tika)
         assert parsed is not None
         return parsed
@@ -70,7 +71,9 @@ class Reader:
             parsed.reason = parsed.reason or payload.cut
             parsed.body_id = xxh3_64_intdigest(payload.body) - 2**63
             if parsed.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
-                apply_signals(parsed, capture, payload.body, self._robots_name)
+                apply_signals(parsed, capture, self._robots_name)
+            if parsed.verdict == "document":
+                parsed.language, parsed.headline = language_of(parsed), parsed.headline or parsed.title
             if capture.kind != "page" and payload.family == "html" and parsed.verdict not in ("sitemap", "feed"):
                 return _as_sitemap(parsed)
             return parsed
@@ -92,6 +95,8 @@ class Reader:
             return None if by_tika else self._html(capture, payload)
         if payload.family == "listing":
             return self._source(capture, payload)
+        if payload.family == "text" and (payload.declared == "text/plain" or not _MAIL.match(payload.body)):
+            return _text_file(capture, payload)
         if payload.family == "other" and (missing := missing_end(payload)):
             return _unreadable(f"incomplete document: {missing}")
         return None
@@ -130,33 +135,37 @@ class Reader:
         page = self._html(capture, payload) if payload.family == "html" else None
         if page and page.verdict != "document":
             return page
-        body, hint, charset = payload.body, None, None
-        if page or (payload.family == "text" and (payload.declared == "text/plain" or not _MAIL.match(body))):
+        if self._lacking:
+            return ParsedPage("deferred", self._lacking)
+        body, hint = payload.body, None
+        if page:
             # Tika's guess at a charset is not a browser's, so it is left nothing to guess.
-            text, charset = to_text(body, payload.header, markup=page is not None)
-            if page and self._settings.parse.boilerplate:
-                text = _without_boilerplate(text)
-            elif payload.type in _ROWS:
-                text = text.replace("\n", "\n\n")
-            body = codecs.BOM_UTF8 + text.encode().translate(_SPACES)
-            hint = "text/html" if page else "text/plain"
+            text, _ = to_text(body, payload.header)
+            text = _without_boilerplate(text) if self._settings.parse.boilerplate else text
+            body, hint = codecs.BOM_UTF8 + text.encode().translate(_SPACES), "text/html; charset=UTF-8"
         try:
-            parsed = to_page(self._tika.parse(body, hint and f"{hint}; charset=UTF-8"), capture.url)
+            parsed = to_page(self._tika.parse(body, hint), capture.url)
         except DocumentError as error:
             return _unreadable(str(error))
+        except MissingProgramError as error:
+            self._lacking = f"it needs Apache Tika. {error}"
+            return ParsedPage("deferred", self._lacking)
         if page:
             return _with_text_of(page, parsed)
-        if not hint and (parser := self._parsers.get(parsed.content_type or "")):
+        if parser := self._parsers.get(parsed.content_type or ""):
             found, parsed = parsed.content_type, parser(capture.url, payload.body)
             parsed.content_type = found
-        elif hint:
-            parsed.charset = charset
-            parsed.content_type = payload.type if re.search(r"^text/|json|script|yaml", payload.type) else "text/plain"
-            if parsed.content_type in _PROSE:
-                add_written_links(parsed)
         elif payload.cut and payload.family == "other" and not (parsed.content_type or "").startswith(MEDIA):
             return _unreadable(f"incomplete document: {payload.cut}")
         return parsed
+
+
+def _text_file(capture: Capture, payload: Payload) -> ParsedPage:
+    text, charset = to_text(payload.body, payload.header, markup=False)
+    media_type = payload.type if re.search(r"^text/|json|script|yaml", payload.type) else "text/plain"
+    parsed = read_text_file(text, capture.url, media_type)
+    parsed.charset = charset
+    return parsed
 
 
 def _unreadable(reason: str) -> ParsedPage:

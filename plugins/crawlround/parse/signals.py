@@ -14,11 +14,10 @@ _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
 _PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _REFUSAL = re.compile(r"([\w-]++)\s*=\s*(?:no|n)\b")
-_OWN_LANGUAGE = re.compile(rb"<html[^<>]*?lang\s*=|<meta[^<>]*?(?:language|og:locale)", re.I)  # else it was guessed
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
-def apply_signals(parsed: ParsedPage, capture: Capture, body: bytes, robots_name: str) -> None:
+def apply_signals(parsed: ParsedPage, capture: Capture, robots_name: str) -> None:
     """The document's own canonical URL and language win over the headers'; restrictions add up."""
     if capture.content_signal:
         _content_signal(parsed, capture.content_signal)
@@ -38,10 +37,8 @@ def apply_signals(parsed: ParsedPage, capture: Capture, body: bytes, robots_name
             _links(parsed, value, capture.url)
         elif name == "refresh":
             _refresh(parsed, value, capture.url)
-        elif "," in value:  # a list of languages names an audience, not the text's language
-            continue
-        elif not (parsed.language and ("dc:language" in parsed.metadata or _OWN_LANGUAGE.search(body, 0, 16384))):
-            parsed.language = language_tag(value) or parsed.language
+        elif "," not in value:  # a list of languages names an audience, not the text's language
+            parsed.language = parsed.language or language_tag(value)
     for value in directives:  # last, so that nofollow covers a link that a header added
         apply_robots(parsed, value, robots_name)
 

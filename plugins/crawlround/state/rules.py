@@ -1,6 +1,7 @@
 """The crawl file's rules, in the forms that stages need: a scope, SQL fragments, and hashes that show a change."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from crawlround.config.seeds import parse_seed, read_seeds
 from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
+from crawlround.java import has_java
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_rows
@@ -44,6 +46,7 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         "seeds": _hashed(sorted(seeds)),
         "roots": scope.roots_id,
         "blocks": blocks_id(blocked),
+        "programs": _programs_id(settings),
         "access": _hashed([settings.agent, _set(settings.network), _by_site(settings, "login")]),
         **{name: _hashed(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps")},
         **{
@@ -52,6 +55,11 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         },
     }
     return Rules(seeds, extra, scope, blocked, applied, list(listed.warnings))
+
+
+def _programs_id(settings: Settings) -> int:
+    """Changes when pages that wait for a program may have got it."""
+    return _hashed([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ])
 
 
 def blocks_id(blocked: frozenset[str]) -> int:

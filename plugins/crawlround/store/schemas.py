@@ -131,6 +131,7 @@ DOCUMENTS = columns(
     warc_length=LONG,
     terms=pa.list_(TEXT),
     weights=pa.list_(FLOAT),
+    headline=TEXT,
 )
 LINKS = columns(
     hash=LONG,

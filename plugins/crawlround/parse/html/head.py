@@ -1,4 +1,4 @@
-"""What a page says about itself: title, description, language, date, canonical URL, feeds, robots, refresh."""
+"""What a page says about itself: title, description, language, canonical URL, feeds, robots, refresh."""
 
 import re
 from collections.abc import Callable
@@ -6,30 +6,14 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from crawlround.parse.html.elements import Elements
 from crawlround.parse.model import ParsedPage
-from crawlround.web.dates import iso_date
 from crawlround.web.languages import language_tag
 
 MAX_VALUE = 2_000
 MAX_SOURCES = 20
 
-_DATE_NAMES = (
-    "article:published_time",
-    "datepublished",
-    "citation_publication_date",
-    "citation_date",
-    "dcterms.issued",
-    "dc.date.issued",
-    "dcterms.created",
-    "dc.date",
-    "pubdate",
-    "publishdate",
-    "date",
-)
 _METADATA_NAMES = ("author", "keywords", "generator", "og:site_name", "og:type", "og:image", "article:modified_time")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
-_LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
 _REFRESH = re.compile(r"""\s*+([\d.]++)[\s;,]++(?:url\s*+=\s*+)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
 
 
@@ -59,9 +43,7 @@ def read_head(nodes: list[LexborNode], robots_name: str) -> Head:
     return head
 
 
-def describe(
-    parsed: ParsedPage, head: Head, root: LexborNode, found: Elements, resolve: Callable[[str], str | None]
-) -> None:
+def describe(parsed: ParsedPage, head: Head, root: LexborNode, resolve: Callable[[str], str | None]) -> None:
     meta, declared = head.meta, root.attributes
     parsed.title = head.title or _tidy(meta.get("og:title"))
     parsed.description = _tidy(meta.get("description") or meta.get("og:description"))
@@ -69,7 +51,6 @@ def describe(
     parsed.language = language_tag(
         declared.get("lang") or declared.get("xml:lang") or meta.get("content-language") or meta.get("og:locale")
     )
-    parsed.published = _published(meta, found)
     parsed.metadata = {name: _tidy(meta[name]) or "" for name in _METADATA_NAMES if name in meta}
     canonicals = set(map(resolve, head.canonicals))
     parsed.canonical = canonicals.pop() if len(canonicals) == 1 else None  # two that disagree say nothing
@@ -105,19 +86,6 @@ def _read_link(head: Head, node: LexborNode, attributes: dict[str, str | None]) 
         head.sources.append((href, "sitemap"))
     elif "alternate" in relations and (attributes.get("type") or "").strip().lower().startswith(_FEED_TYPES):
         head.sources.append((href, "feed"))
-
-
-def _published(meta: dict[str, str], found: Elements) -> str | None:
-    stated = [meta[name] for name in _DATE_NAMES if name in meta]
-    for script in found.scripts:
-        if script.attrs.get("type") == "application/ld+json":
-            stated += _LINKED_DATA_DATE.findall(script.text())[:1]
-    for time in found.times:
-        attributes = time.attributes
-        role = f"{attributes.get('itemprop')} {attributes.get('class')}".lower()
-        if "pubdate" in attributes or "publish" in role or (len(found.times) == 1 and _is_within(time, "article")):
-            stated.append(attributes.get("datetime") or "")
-    return next(filter(None, map(iso_date, stated)), None)
 
 
 def _is_within(node: LexborNode, tag: str) -> bool:

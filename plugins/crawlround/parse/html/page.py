@@ -16,9 +16,10 @@ from crawlround.parse.html.limits import parse, within_limits
 from crawlround.parse.html.links import read_links
 from crawlround.parse.html.marks import mark_breaks, mark_emphasis, remove_hidden_phrases
 from crawlround.parse.html.shells import is_shell
+from crawlround.parse.metadata.describe import describe_shown
+from crawlround.parse.metadata.published import Time
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.text import kinds
-from crawlround.parse.text.language import guess_language
 from crawlround.web.urls import Resolver
 
 MAX_REDIRECT_DELAY = 5  # seconds; a page that shows for longer is meant to be read
@@ -47,7 +48,10 @@ def read_html(
     if head.base and (base := resolve(head.base)):
         resolve = Resolver(base, charset)
     assert tree.root is not None
-    describe(parsed, head, tree.root, found, resolve)
+    describe(parsed, head, tree.root, resolve)
+    times = [Time(node.attributes, " ".join(node.text().split())) for node in found.times[:5]]
+    linked_data = [node.text() for node in found.scripts if node.attrs.get("type") == "application/ld+json"]
+    h1s = [node.text() for node in tree.css("h1")[:20]]
 
     region = _between(text, *content.between) if content.between else None
     if region is not None:
@@ -60,7 +64,7 @@ def read_html(
     read_links(parsed, found.links, resolve)
     if tree.body is not None:
         _read_text(parsed, tree.body, found, content, region is not None, boilerplate, has_scripts)
-    parsed.language = parsed.language or guess_language(parsed.blocks)
+    describe_shown(parsed, url, head.meta, h1s, times, linked_data, parsed.blocks)
 
     if head.refresh and (target := resolve(head.refresh[1])) and target != url:
         _refresh(parsed, head.refresh[0], target)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from crawlround.errors import CrawlError
+from crawlround.errors import CrawlError, MissingProgramError
 from crawlround.java import find_java
 
 GROUP, ARTIFACT, VERSION = "org.apache.tika", "tika-server-standard", "3.3.2"
@@ -89,7 +89,7 @@ def _fill(jar: Path) -> None:
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     advice = "Set CRAWLROUND_TIKA_JAR to a copy of that jar, or parse.tika_url to a running Tika server."
-    raise CrawlError("\n".join([f"Cannot obtain Apache Tika ({COORDINATES}).", *problems, advice]))
+    raise MissingProgramError("\n".join([f"Cannot obtain Apache Tika ({COORDINATES}).", *problems, advice]))
 
 
 def _candidates(scratch: Path, problems: list[str]) -> Iterator[Path]:

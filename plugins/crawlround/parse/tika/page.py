@@ -2,17 +2,14 @@
 
 import re
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
 from crawlround.config.model import Content
-from crawlround.parse.html.links import MAX_LINKS
 from crawlround.parse.html.page import read_html
 from crawlround.parse.model import ParsedPage
 from crawlround.web.dates import timestamp
 from crawlround.web.languages import language_tag
 from crawlround.web.media_types import media_type
-from crawlround.web.urls import normalise
 
 MAX_FIELDS, MAX_VALUE = 300, 2_000
 MEDIA = ("image/", "audio/", "video/")
@@ -32,7 +29,6 @@ _TEMPORARY = re.compile(r"apache-tika-\d+|crawlround-tika-")
 _BLANK_LINE = re.compile(r"\n(?:[ \t\r]*+\n)++")
 _INNER_LINK = re.compile(r' href="#[^"]*+"')
 _RELATIVE_LINK = re.compile(r' (?:href|src)="(?!https?://)[^"]*+"', re.I)
-_ADDRESS = re.compile(r'https?://(?:[^\s<>"()\[\]`“”‘’，。]|\([^\s<>"()]*+\))++')
 _BARE_LINK = re.compile(r'(<div class="annotation"><a href="[^"]*+">)[^<]*+')
 
 
@@ -51,13 +47,6 @@ def to_page(parts: list[dict[str, Any]], url: str) -> ParsedPage:
         hint = " (a scan? there is no OCR)" if content_type == "application/pdf" else ""
         parsed.verdict, parsed.reason = "unreadable", f"no text in {content_type}{hint}"
     return parsed
-
-
-def add_written_links(parsed: ParsedPage) -> None:
-    """Plain text has no links but the addresses that it spells out."""
-    written = (found[0].rstrip(".,;:!?'*") for block in parsed.blocks for found in _ADDRESS.finditer(block))
-    parsed.links = list(dict.fromkeys(filter(None, map(normalise, islice(written, MAX_LINKS)))))
-    parsed.anchors = [""] * len(parsed.links)
 
 
 def well_formed(text: str) -> str:

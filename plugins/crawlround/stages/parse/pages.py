@@ -71,11 +71,17 @@ def read_outcomes(setup: ReadSetup, with_tika: bool, task: tuple[int, Share]) ->
             elif (parsed := reader.read_with_tika(capture) if with_tika else reader.read(capture)) is None:
                 out["for_tika"].add([outcome[column] for column in OUTCOMES.names])
                 continue
+            if parsed and parsed.verdict == "deferred" and (warning := _waiting(parsed)) not in result.warnings:
+                result.warnings.append(warning)
             recorder.record(outcome, parsed)
             if parsed and outcome["kind"] == "page":
                 write_page(parsed_pages, outcome, parsed)
     result.tables = out.written
     return result
+
+
+def _waiting(parsed: ParsedPage) -> str:
+    return f"A document waits, with any others like it, because {parsed.reason}"
 
 
 def _captures(
@@ -124,7 +130,7 @@ class _Recorder:
             self._out.found.add(
                 Parent(None, place_of(outcome["position"], _LAST_STEP), outcome["depth"]), [outcome["url"]]
             )
-        if is_page and parsed and parsed.verdict not in ("sitemap", "feed", "unreadable"):
+        if is_page and parsed and parsed.verdict not in ("sitemap", "feed", "unreadable", "deferred"):
             self._page(outcome, parsed, listed)
 
     def _page(self, outcome: OutcomeRow, parsed: ParsedPage, listed: dict[str, Any]) -> None:

@@ -19,6 +19,7 @@ WITH with_refusals AS (
             OR (status = 'blocked' AND cause = {Cause.BLOCKLISTED} AND NOT is_blocked)
             OR (status IN ('blocked', 'failed', 'queued') AND {access_changed})
             OR (status = 'redirected' AND {access_changed} AND {has_login})
+            OR (status = 'queued' AND cause IN ({Cause.NO_TIKA}) AND {programs_changed})
             OR (status = 'duplicate' AND {dedup_changed})
         ), false) AS another_chance
     FROM with_refusals

@@ -22,6 +22,7 @@ WITH lost_originals AS (  -- originals that went or changed
     SELECT {state_except:
             status, cause, reason, due, rank, cash, depth, nearer_parent, walk, dated, visited_at, revisit, failures,
             round, version, digest, kept, duplicate_of},
+        coalesce(outcome_cause IN ({Cause.NO_TIKA}), false) AS lacks_program,
         settled, tried, orphaned, due AS old_due, link_depth,
         CASE
             WHEN orphaned THEN 'queued'
@@ -72,6 +73,7 @@ WITH lost_originals AS (  -- originals that went or changed
             WHEN orphaned THEN {now}
             WHEN settled AND {replay} AND {due} IS NOT NULL THEN least(old_due, {due})
             WHEN settled THEN {due}
+            WHEN lacks_program THEN {now} + 86400  -- or as soon as it is there; see after_rules.sql
             WHEN tried THEN {now} + least(60 * power(5, least(failures, 6) - 1), {after})
             WHEN announced AND old_due IS NOT NULL THEN least(old_due, {now})
             ELSE old_due
