@@ -2,16 +2,30 @@
 
 from math import ceil
 
+import numpy as np
+import pyarrow.compute as pc
+
 from benchmarks.support import report
 from benchmarks.support.big_store import big_store
 from benchmarks.support.corpus import corpus
 from benchmarks.support.crawls import ENGINES, STAGES, Crawl
+from benchmarks.support.graphs import true_rank
 from benchmarks.support.nginx import nginx
 from benchmarks.support.places import workspace
 from benchmarks.support.web import Web
 
 PAGES_FROM_A_HOST = 840  # half of its pages, so that the round also finds new URLs
 TARGETS = {"embedded": (1, 4), "spark": (3, 8)}  # the other stages as a multiple of fetch and parse; GB
+
+
+def rank_error(crawl: Crawl) -> float:
+    """Against PageRank worked out here. No page of these stores has a second version."""
+    edges, state = crawl.table("edges", "source", "targets").sort_by("source"), crawl.table("state", "seq", "rank")
+    degrees = np.zeros(len(state), np.int64)
+    degrees[edges["source"].to_numpy()] = pc.list_value_length(edges["targets"]).to_numpy()
+    targets = pc.list_flatten(edges["targets"]).to_numpy().astype(np.int32)
+    exact = true_rank(np.append(0, np.cumsum(degrees)), targets, len(state))
+    return np.abs(exact[state["seq"].to_numpy()] - state["rank"].fill_null(0).to_numpy()).sum()
 
 
 def main() -> None:
@@ -50,7 +64,9 @@ def main() -> None:
                 columns[name] = {
                     "Links in the store": f"{store.commit['figures']['links']:,}",
                     "New URLs": f"{figures['new_urls']:,}",
-                    "PageRank iterations": str(figures["rank_iterations"]),
+                    "PageRank iterations": str(figures.get("rank_iterations", 0)),
+                    "Drift since a full ranking": f"{figures['rank_drift']:.4f}",
+                    "Error of the ranks, summed over all URLs": f"{rank_error(crawl):.4f}",
                     "Wall time, s": f"{cost.wall:.1f}",
                     **crawl.stage_rows(cost),
                     "Fetch and parse, s": f"{core:.1f}",

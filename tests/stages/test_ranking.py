@@ -1,5 +1,7 @@
 import pytest
 
+from crawlround.stages.pagerank import stage
+
 
 def farm(web):
     """A small honest site, with one link into thirty pages that praise one another."""
@@ -30,3 +32,19 @@ def test_ranking_only_every_other_round(web, new_crawl):
     crawl = new_crawl([farm(web).url()], rank={"every": 2}).run()
     assert ["rank_iterations" in commit.figures for commit in crawl.commits] == [True, False, True, False]
     assert all(row["rank"] > 0 for row in crawl.urls.values())
+
+
+@pytest.mark.parametrize("teleport", ["all", "seeds"])
+def test_a_large_graph_is_estimated_until_it_has_drifted(web, new_crawl, monkeypatch, teleport):
+    site, pages = web.site(), [f"/page/{n}" for n in range(200)]
+    site.page("/", pages)
+    for number, path in enumerate(pages):
+        site.page(path, [pages[number * 7 % 200], f"{path}/more"])
+    monkeypatch.setattr(stage, "LARGE_GRAPH", 100)
+    settings = {"round": {"size": 1}, "strategy": "bfs"}
+    estimated = new_crawl([site.url()], rank={"teleport": teleport, "max_drift": 0.03}, **settings).run(7)
+    exact = new_crawl([site.url()], rank={"teleport": teleport, "max_drift": 0}, **settings).run(7).urls
+    drifts = [commit.figures["rank_drift"] for commit in estimated.commits]
+    assert drifts[0] == 0 < drifts[1] < drifts[2] < 0.03 and 0 in drifts[3:] and drifts[-1] > 0
+    error = sum(abs(row["rank"] - exact[url]["rank"]) for url, row in estimated.urls.items())
+    assert error < drifts[-1] / 5

@@ -103,6 +103,7 @@ class Dedup(Section):
 class Rank(Section):
     teleport: Literal["all", "seeds"] = "all"
     every: v.Count = 1
+    max_drift: float = Field(default=0.05, ge=0, le=1)
     tolerance: float = Field(default=1e-6, gt=0, lt=1)
     max_iterations: v.Count = 200
     driver_edges: int = Field(default=200_000_000, ge=0)
