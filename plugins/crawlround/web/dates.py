@@ -22,23 +22,26 @@ _TIME = re.compile(
 )
 
 
-def timestamp(text: str) -> float | None:
-    """Seconds since 1970, or None. A time without a zone is UTC."""
-    moment = read_date(text)
-    if moment is None or not 1970 < moment.year < 3000:  # the others are what software writes for "unknown"
+def timestamp(text: str, any_year: bool = False) -> float | None:
+    """Seconds since 1970, or None. A time without a zone is UTC.
+
+    Years up to 1970 and from 3000 on are what software writes for "unknown", so they count only with `any_year`.
+    """
+    moment = _read(text)
+    if moment is None or not (any_year or 1970 < moment.year < 3000):
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def iso_date(text: str) -> str | None:
     """In ISO 8601, with a time and a zone only where the text has them. None unless it names a day."""
-    moment = read_date(text) if len(text.strip()) >= len("20240301") else None
+    moment = _read(text) if len(text.strip()) >= len("20240301") else None
     if moment is None:
         return None
     return (moment if ":" in text or moment.time() != datetime.min.time() else moment.date()).isoformat()
 
 
-def read_date(text: str) -> datetime | None:
+def _read(text: str) -> datetime | None:
     """In whichever usual form it is written. It has a zone only if the text has one."""
     text = text.strip()[:80]
     if len(text) in (10, 13) and text.isascii() and text.isdigit():

@@ -2,10 +2,9 @@
 
 import re
 import time
-from datetime import UTC
 from typing import NamedTuple
 
-from crawlround.web.dates import read_date
+from crawlround.web.dates import timestamp
 from crawlround.web.messages import Response, target_of
 from crawlround.web.urls import host_of, registered_domain
 
@@ -80,5 +79,5 @@ def _covers(domain: str, host: str) -> bool:
 def _expiry(attributes: dict[str, str]) -> float:
     if re.fullmatch(r"-?[0-9]+", attributes.get("max-age", "")):
         return time.time() + float(attributes["max-age"])
-    date = read_date(attributes.get("expires", ""))
-    return float("inf") if date is None else date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    date = timestamp(attributes.get("expires", ""), any_year=True)
+    return float("inf") if date is None else date

@@ -21,10 +21,11 @@ def retry_after(response: Response) -> float | None:
     value = response.fields.get("retry-after", "")
     if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
         return min(float(value), _LONGEST_PAUSE)
-    until = timestamp(value)
+    until = timestamp(value, any_year=True)
     if until is None:
         return None
-    return min(max(until - (timestamp(response.fields.get("date", "")) or time.time()), 0.0), _LONGEST_PAUSE)
+    sent = timestamp(response.fields.get("date", ""), any_year=True)
+    return min(max(until - (sent or time.time()), 0.0), _LONGEST_PAUSE)
 
 
 class Health:
