@@ -226,8 +226,9 @@ def spark_job_with_frozen_tika(airflow: Airflow) -> list[psutil.Process] | None:
     """Stops the job's Tika in its tracks, so that `parse` cannot end by itself."""
     for process in processes_of(airflow.home):
         with suppress(psutil.Error):
-            if "org.apache.spark.deploy.SparkSubmit" in process.cmdline()[:40] and process.name() == "java":
-                family = [process, *process.children(recursive=True)]
+            if "org.apache.spark.deploy.SparkSubmit" in process.cmdline() and process.name() == "java":
+                # Spark's launcher may leave a zombie, and to ask for its command line is an error.
+                family = [process, *filter(is_alive, process.children(recursive=True))]
                 for member in family:
                     if any("TikaServer" in word for word in member.cmdline()):
                         member.send_signal(signal.SIGSTOP)
