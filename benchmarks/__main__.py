@@ -8,9 +8,11 @@ import time
 from benchmarks.support.places import ROOT
 
 NAMES = (
+    "whole_crawl",
     "fixed_cost",
     "throughput",
     "growth",
+    "many_seeds",
     "polite",
     "dns_prefetch",
     "workers",

@@ -1,4 +1,4 @@
-"""Pages a second against Scrapy, from seeds to the last commit, on real HTML from nginx with no delay."""
+"""Pages a second against Colly and Scrapy, from seeds to the last commit, on real HTML from nginx with no delay."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +11,9 @@ from benchmarks.support.nginx import Nginx, nginx
 from benchmarks.support.places import workspace
 from benchmarks.support.web import Web
 
-CONTENDERS = (*ENGINES, "scrapy-tuned", "scrapy-usual")
-TARGETS = (("embedded", "scrapy-tuned", 2.0), ("embedded", "scrapy-usual", 5.0), ("spark", "scrapy-tuned", 1.2))
+CONTENDERS = (*ENGINES, "colly", "scrapy-tuned", "scrapy-usual")
+TARGETS = (("embedded", "colly", 1.0), ("embedded", "scrapy-tuned", 4.0), ("spark", "scrapy-tuned", 2.5))
+OVER_TLS = ("embedded", "colly")
 
 
 @dataclass
@@ -36,13 +37,17 @@ class Result:
 
 
 def run(name: str, pages: Corpus, hosts: int, server: Nginx, dns: str, folder: Path) -> Result:
-    seeds, wanted = pages.seeds(server.port, hosts), pages.urls(server.port, hosts)
+    seeds, wanted = map(server.over_its_scheme, (pages.seeds(server.port, hosts), pages.urls(server.port, hosts)))
     details = {}
     if name in ENGINES:
-        crawl = Crawl(folder, seeds, dns, engine=name)
+        crawl = Crawl(
+            folder, seeds, dns, engine=name, network={"ca_file": str(server.ca_file)} if server.ca_file else {}
+        )
         cost = crawl.run()
         written, latest = crawl.fetched(), crawl.store.latest()
         details = crawl.stage_rows(cost) | {"Rounds": str(latest.rounds), "Documents kept": f"{latest.documents:,}"}
+    elif name == "colly":
+        cost, written = toolbox.colly(seeds, folder, server.ca_file)
     else:
         cost, written = toolbox.scrapy(name.removeprefix("scrapy-"), seeds, folder)
     report.require_pages(f"{name}, by nginx's log,", server.take_served(), wanted)
@@ -54,26 +59,27 @@ def main() -> None:
     parser = report.options(__doc__, CONTENDERS)
     parser.add_argument("--hosts", type=int, default=60, help="each has about 1,700 pages")
     parser.add_argument("--usual-hosts", type=int, default=4, help="how many of them the slow scrapy-usual crawls")
+    parser.add_argument("--tls", action="store_true", help=f"HTTP/2 over TLS; runs only {' and '.join(OVER_TLS)}")
     args = parser.parse_args()
     pages = corpus(args.hosts)
-    report.heading(f"Throughput: {args.hosts} hosts of {len(pages.paths):,} pages")
+    report.heading(f"Throughput: {args.hosts} hosts of {len(pages.paths):,} pages{', HTTP/2 over TLS' * args.tls}")
     results = {}
     with (
         workspace("throughput", args.keep) as folder,
         Web() as web,
-        nginx(folder, pages.root, pages.addresses) as server,
+        nginx(folder, pages.root, pages.addresses, tls=args.tls) as server,
     ):
-        for name in args.only:
+        for name in OVER_TLS if args.tls else args.only:
             hosts = min(args.hosts, args.usual_hosts) if name == "scrapy-usual" else args.hosts
             results[name] = run(name, pages, hosts, server, web.dns.address, folder / name)
             report.progress(f"{name}: {results[name].rate:,.0f} pages a second")
         print("Each crawler got every page of its hosts once, by nginx's log and by its own output.")
         if "scrapy-usual" in results and args.usual_hosts < args.hosts:
             print(f"scrapy-usual crawled only the first {args.usual_hosts} hosts.")
-        print("Scrapy is one process, so it uses one core; crawlround uses all. nginx shares them, and is not counted.")
+        print("Scrapy is one process, so it uses one core; the others use all. nginx shares them, and is not counted.")
         report.table({name: result.column() for name, result in results.items()})
         for ours, peer, factor in TARGETS:
-            if ours in results and peer in results:
+            if ours in results and peer in results and not args.tls:
                 ratio = results[ours].rate / results[peer].rate
                 report.target(f"{ours} at least {factor:g} times {peer}", f"{ratio:.2f} times", ratio >= factor)
 

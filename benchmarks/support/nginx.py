@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import trustme
+
 from tests.support.ports import reserve_port
 
 _CONFIG = """
@@ -19,7 +21,7 @@ pid nginx.pid;
 events {{ worker_connections 4096; }}
 http {{
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
-    log_format pages '$status http://$http_host$request_uri';
+    log_format pages '$status $server_protocol $scheme://$http_host$request_uri';
     access_log access.log pages;
     log_not_found off;
     types {{ }}
@@ -41,16 +43,21 @@ http {{
 class Nginx:
     port: int
     log: Path
+    ca_file: Path | None  # with one, it serves HTTP/2 over TLS
+
+    def over_its_scheme(self, urls: list[str]) -> list[str]:
+        return [url.replace("http:", "https:", 1) for url in urls] if self.ca_file else urls
 
     def take_served(self) -> list[str]:
         """The URLs answered with a page since the last call."""
         lines = self.log.read_text().splitlines()
         self.log.write_text("")
-        return [line[4:] for line in lines if line.startswith("200 ")]
+        served = "200 HTTP/2.0 " if self.ca_file else "200 HTTP/1.1 "
+        return [line.removeprefix(served) for line in lines if line.startswith(served)]
 
 
 @contextmanager
-def nginx(folder: Path, root: Path, addresses: list[str], port: int = 0) -> Iterator[Nginx]:
+def nginx(folder: Path, root: Path, addresses: list[str], port: int = 0, tls: bool = False) -> Iterator[Nginx]:
     """Serves ROOT/ADDRESS on each address. Its own files go into `folder`."""
     program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not program:
@@ -60,7 +67,12 @@ def nginx(folder: Path, root: Path, addresses: list[str], port: int = 0) -> Iter
         socket.create_server((addresses[0], port)).close()
     except OSError as error:
         raise SystemExit(f"Cannot listen on {addresses[0]}:{port}: {error.strerror}") from None
-    listen = " ".join(f"listen {address}:{port};" for address in addresses)
+    listen = " ".join(f"listen {address}:{port}{' ssl http2' * tls};" for address in addresses)
+    if tls:
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(folder / "ca.pem")
+        authority.issue_cert(*addresses).private_key_and_cert_chain_pem.write_to_path(folder / "site.pem")
+        listen += " ssl_certificate site.pem; ssl_certificate_key site.pem; ssl_protocols TLSv1.3;"
     (folder / "nginx.conf").write_text(_CONFIG.format(listen=listen, root=root))
     with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
@@ -68,6 +80,6 @@ def nginx(folder: Path, root: Path, addresses: list[str], port: int = 0) -> Iter
                 if process.poll() is not None:
                     raise SystemExit("nginx did not start.")
                 time.sleep(0.05)
-            yield Nginx(port, folder / "access.log")
+            yield Nginx(port, folder / "access.log", folder / "ca.pem" if tls else None)
         finally:
             process.terminate()

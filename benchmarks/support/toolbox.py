@@ -1,6 +1,8 @@
-"""Runs the programs of benchmarks/tools, which need Scrapy or matplotlib, in a virtual environment of their own."""
+"""Runs the programs of benchmarks/tools, apart from the project: Scrapy, Colly and matplotlib."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -27,11 +29,22 @@ def python() -> Path:
     return interpreter
 
 
-def scrapy(style: str, seeds: list[str], folder: Path) -> tuple[Cost, list[str]]:
+def scrapy(style: str, seeds: list[str], folder: Path, delay: float = 0) -> tuple[Cost, list[str]]:
     """Returns the cost, and the URLs of the pages that it wrote."""
+    return _crawl([python(), TOOLS / "spider.py", style, delay], seeds, folder, {})
+
+
+def colly(seeds: list[str], folder: Path, ca_file: Path | None = None) -> tuple[Cost, list[str]]:
+    if not shutil.which("go"):
+        raise SystemExit("Colly needs Go. Install it, or leave Colly out with --only.")
+    subprocess.run(["go", "build", "-buildvcs=false", "-o", CACHE / "colly", "."], cwd=TOOLS / "colly", check=True)
+    return _crawl([CACHE / "colly"], seeds, folder, {"SSL_CERT_FILE": str(ca_file)} if ca_file else {})
+
+
+def _crawl(command: list[object], seeds: list[str], folder: Path, env: dict[str, str]) -> tuple[Cost, list[str]]:
     folder.mkdir(parents=True)
     pages = folder / "pages.jsonl"
-    cost = measure([python(), TOOLS / "spider.py", style, pages, *seeds], folder / "run.log")
+    cost = measure([*command, pages, *seeds], folder / "run.log", os.environ | env)
     with pages.open() as lines:
         return cost, [json.loads(line)["url"] for line in lines]
 

@@ -1,4 +1,4 @@
-"""Scrapy, writing each page's text and links as JSON Lines: `spider.py tuned|usual OUTPUT SEED...`.
+"""Scrapy, writing each page's text and links as JSON Lines: `spider.py tuned|usual DELAY OUTPUT SEED...`.
 
 It stays on the seeds' hosts, and opens no port.
 """
@@ -13,13 +13,17 @@ from scrapy.linkextractors import LinkExtractor
 
 BOTH = {
     "ROBOTSTXT_OBEY": True,
-    "DOWNLOAD_DELAY": 0,
     "FEED_EXPORT_ENCODING": "utf-8",
     "LOG_LEVEL": "INFO",
     "COOKIES_ENABLED": False,  # cookies would make it download the public suffix list
     "HTTPPROXY_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "TELNETCONSOLE_ENABLED": False,
+}
+POLITE = {
+    "RANDOMIZE_DOWNLOAD_DELAY": False,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+    "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.DownloaderAwarePriorityQueue",  # or one host's URLs fill all its slots
 }
 
 
@@ -76,11 +80,13 @@ class Tuned(Spider):
 
 
 def main() -> None:
-    style, output, *seeds = sys.argv[1:]
+    style, delay, output, *seeds = sys.argv[1:]
     settings = BOTH | {"FEEDS": {output: {"format": "jsonlines"}}}
     if style == "tuned":
         settings["ASYNCIO_EVENT_LOOP"] = "uvloop.Loop"
-    process = AsyncCrawlerProcess(settings)
+    process = AsyncCrawlerProcess(settings | {"DOWNLOAD_DELAY": 0})
+    if float(delay):
+        process.settings.setdict(POLITE | {"DOWNLOAD_DELAY": float(delay)}, priority="cmdline")
     hosts = [urlsplit(seed).hostname for seed in seeds]
     process.crawl({"tuned": Tuned, "usual": Usual}[style], start_urls=seeds, allowed_domains=hosts)
     process.start()
