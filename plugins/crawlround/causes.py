@@ -17,6 +17,8 @@ class Cause(StrEnum):
     NEEDS_JAVASCRIPT = "needs_javascript"
     UNREADABLE = "unreadable"
     NO_TIKA = "no_tika"
+    FOLLOW_ONLY = "follow_only"
+    SKIPPED_TYPE = "skipped_type"
     EXACT_COPY = "exact_copy"
     NEAR_COPY = "near_copy"
     CANONICAL_ELSEWHERE = "canonical_elsewhere"

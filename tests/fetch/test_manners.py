@@ -76,7 +76,7 @@ def test_a_crawl_delay_longer_than_the_round_pauses_the_host(fetch, site):
         (429, {}, 30),
         (503, {}, 30),
         (429, {"Retry-After": "900"}, 900),
-        (403, {"Retry-After": "900"}, 900),
+        (500, {"Retry-After": "900"}, 900),
         (503, {"Retry-After": formatdate(5000, usegmt=True), "Date": formatdate(1000, usegmt=True)}, 4000),
         (503, {"Retry-After": "soon"}, 30),
         (429, {"Retry-After": "9" * 400}, 7 * 86400),

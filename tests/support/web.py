@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import random
+import re
 import ssl
 import tempfile
 import threading
@@ -19,6 +20,7 @@ from tests.support.names import NameServer
 RANGE = "127.61.0.0/16"
 Headers = Mapping[str, str] | list[tuple[str, str]]
 
+_UNLINKED = re.compile(r"/robots\.txt|/sitemap(\.htm|\.txt|\.xml\.gz|[_-]index\.xml)|.*/sitemap\.xml")
 _COMMON = ("a", "the", "and", "of", "it", "was", "from", "at", "but", "not")
 
 
@@ -122,7 +124,7 @@ class Site:
     @property
     def visits(self) -> list[Request]:
         """The log without what a crawler asks for on its own."""
-        return [entry for entry in self.log if entry.path not in ("/robots.txt", "/sitemap.xml", "/sitemap.htm")]
+        return [entry for entry in self.log if not _UNLINKED.fullmatch(entry.path)]
 
     @property
     def asked(self) -> list[str]:

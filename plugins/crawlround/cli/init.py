@@ -28,7 +28,10 @@ agent: "{agent}"  # such as "mybot/1.0 (+https://example.org/bot)"
 scope:
   follow: {follow}  # prefix (under each seed's folder), host, domain or any
   # max_depth: 5  # links from a seed
-  # exclude: ['/search\\?', '\\.zip$']  # regular expressions, searched in the whole URL
+  # exclude: ['/search\\?', '/print/']  # regular expressions, searched in the whole URL
+  # follow_only: ['/tag/']  # their links are followed, but they are not kept
+fetch:
+  skip_types: [archives, programs]  # also images, audio, video, or media types such as application/pdf
 # budget:
 #   pages: 10000  # for the whole crawl
 

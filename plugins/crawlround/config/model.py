@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from crawlround.config import values as v
 from crawlround.config.operation import Spark, Thresholds
+from crawlround.config.requests import FileType, HeaderName, HeaderValue
 from crawlround.config.retention import Retention
 from crawlround.config.values import DAY, HOUR, MINUTE
 
@@ -38,6 +39,8 @@ class Scope(Section):
     include: v.Several[v.Pattern] = []
     exclude: v.Several[v.Pattern] = []
     filters: v.Several[v.ImportPath] = []  # import paths of callables: URL -> a reason to leave it out, or None
+    follow_only: v.Several[v.Pattern] = []  # such a page's links are followed, but it is not kept
+    nofollow: Literal["obey", "ignore"] = "obey"  # only under `sites`
 
 
 class Traps(Section):
@@ -67,6 +70,12 @@ class Fetch(Section):
     tasks: v.Count | None = None  # default: by the engine and the round
     max_connections: v.Count = 500  # for each task
     engine: Literal["spark", "mapreduce"] = "spark"
+    headers: dict[HeaderName, HeaderValue] = {}
+    skip_types: v.Several[FileType] = []
+
+
+class SiteFetch(Section):
+    headers: dict[HeaderName, HeaderValue] = {}
 
 
 class Network(Section):
@@ -152,6 +161,7 @@ class Site(Section):
     politeness: Politeness = Politeness()
     recrawl: Recrawl = Recrawl()
     budget: SiteBudget = SiteBudget()
+    fetch: SiteFetch = SiteFetch()
     login: Login | None = None
     content: Content = Content()
 
@@ -201,6 +211,23 @@ class Settings(Section):
             hosts = [v.site_name(name) for name in sites]
             raise ValueError(f"names {max(hosts, key=hosts.count)} twice. Join the two entries")
         return checked
+
+    @field_validator("scope")
+    @classmethod
+    def _obeys_nofollow(cls, scope: Scope) -> Scope:
+        if scope.nofollow == "ignore":
+            raise ValueError("cannot ignore nofollow everywhere. Set sites.HOST.scope.nofollow, for a site of your own")
+        return scope
+
+    @property
+    def site_connections(self) -> dict[str, str]:
+        """The ids of the connections whose secrets go to sites, each with a key that names it."""
+        named = {f"sites.{host}.login": site.login.connection for host, site in self.sites.items() if site.login}
+        headers = {"": self.fetch.headers} | {f"sites.{host}.": site.fetch.headers for host, site in self.sites.items()}
+        for section, values in headers.items():
+            secret = {name: value for name, value in values.items() if isinstance(value, dict)}
+            named |= {f"{section}fetch.headers.{name}": value["connection"] for name, value in secret.items()}
+        return {connection: key for key, connection in named.items()}
 
     @property
     def robots_name(self) -> str:

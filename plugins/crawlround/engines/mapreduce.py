@@ -56,7 +56,7 @@ def find_mapred() -> str:
 
 def check_fetch(settings: Settings, files: Files) -> None:
     """A job's files lie on HDFS and on the nodes' disks, which is no place for a secret."""
-    secrets = [f"sites.{host}.login" for host, site in settings.sites.items() if site.login]
+    secrets = list(settings.site_connections.values())
     if secrets := secrets + ["the password in network.proxy"] * ("@" in (settings.network.proxy or "")):
         raise UsageError(
             f"fetch.engine is mapreduce, which cannot keep secrets ({', '.join(secrets)}). Use `fetch.engine: spark`."

@@ -3,9 +3,9 @@
 Their next pages lie in what they have just fetched, and only a new round can list those.
 """
 
-import time
 from collections import Counter
 
+from crawlround.fetch import clock
 from crawlround.fetch.model import NextRound
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.scheduler import Gate
@@ -17,7 +17,7 @@ WORTH_A_ROUND = 5
 class EarlyEnd:
     def __init__(self, next_round: NextRound | None) -> None:
         self._next_round = next_round
-        self._began = time.time()
+        self._began = clock.now()
         self._has_dry_host = False
         self.busy: set[Host] = set()
 
@@ -28,7 +28,7 @@ class EarlyEnd:
             self._next_round.announce_dry_host()
 
     def is_due(self) -> bool:
-        following, now = self._next_round, time.time()
+        following, now = self._next_round, clock.now()
         if not following or not self._began + WORTH_A_ROUND * following.cost <= now < following.until - following.cost:
             return False
         return (self._has_dry_host or following.is_dry_host_announced()) and self._waits_until() > now + following.cost

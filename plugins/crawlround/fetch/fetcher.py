@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from crawlround.fetch import clock
 from crawlround.fetch.early_end import EarlyEnd
 from crawlround.fetch.http.client import Client
 from crawlround.fetch.model import FetchJob, Item
@@ -63,11 +64,12 @@ async def _supervise(context: FetchContext) -> None:
             if time.monotonic() - polled_at >= BLOCK_POLL:
                 polled_at = time.monotonic()
                 client.hosts.block(job.blocked_hosts())
-            left = job.deadline - time.time()
+            left = job.deadline - clock.now()
             if left <= 0:
                 client.pacer.turn_away()
             context.end_early_if_due()
             context.segments.cut_if_old()
+            context.segments.save_urgent_news()
             job.progress(context.segments.settled)
             await asyncio.wait([work], timeout=min(TICK, left) if left > 0 else TICK)
     finally:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
+from crawlround.web.file_types import FileTypes
 
 Kind = Literal["page", "sitemap", "feed"]
 Result = Literal[
@@ -21,6 +22,8 @@ Result = Literal[
     "blocked",  # robots.txt, the private-address guard, or the operator
     "skipped",  # out of scope
 ]
+
+CLOCK_SKEW = 60.0  # between machines; a time further ahead was written by a wrong clock
 
 OUT_OF_TIME = Reason(Cause.OUT_OF_TIME, "the round's time limit was reached")
 ENDED_EARLY = Reason(Cause.OUT_OF_TIME, "the round ended early for other hosts' sake, and the next one goes on")
@@ -153,10 +156,14 @@ class FetchJob:
     robots: Mapping[str, RobotsEntry] = field(default_factory=dict)  # by origin
     address_last_at: Mapping[str, float] = field(default_factory=dict)
     secrets: Mapping[str, Secret] = field(default_factory=dict)  # by connection id
-    login_seeds: Sequence[str] = ()  # seeds on hosts with a login, for executors that cannot read the seed file
+    login_seeds: Sequence[str] = ()  # a URL on each seed's origin, if there are secrets to send
     resumed: bool = False  # an earlier attempt may have sent requests that `hosts` does not show
     next_round: NextRound | None = None  # with one, the fetch may end early and leave items without an outcome
     archive_date: float | None = None  # fetch from `backfill.archive`, as of this time
+    skipped_types: FileTypes = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.skipped_types = FileTypes(self.settings.fetch.skip_types)
 
 
 class Refusal(Exception):

@@ -10,7 +10,7 @@ from crawlround.fetch.model import FetchJob, Item, Outcome, Refusal
 from crawlround.fetch.outcomes import judge
 from crawlround.fetch.spool import Spool
 from crawlround.web.messages import Header, Request, Response
-from crawlround.web.urls import host_of, normalise, resolve
+from crawlround.web.urls import host_of, normalise, registered_domain, resolve
 
 SITEMAP_LIMIT = 50 * 2**20
 MAX_REDIRECTS = 20
@@ -71,6 +71,7 @@ class Chain:
         request = Request(sent_as, limit if item.kind == "page" else max(limit, SITEMAP_LIMIT), item.position, headers)
         # Left half way, a cookie check would pass for a page that has moved.
         request.is_owed = any(visit.outcome.http_status in _TEMPORARY for visit in self._visits.values())
+        request.unwanted = self._unwanted if self._job.skipped_types else None
         step = self._steps.get(url, 0)
         self._asked.append((sent_as, self._source.cookies_for(sent_as)))
         try:
@@ -78,6 +79,8 @@ class Chain:
         except Refusal as refusal:
             return Visit(Outcome.without_response(item, url, step, refusal.result, refusal.reason))
         result, cause, reason = judge(response, conditional=bool(headers))
+        if request.unwanted and (entry := self._unwanted(response)):
+            result, cause, reason = "skipped", Cause.SKIPPED_TYPE, f"its type is in fetch.skip_types ({entry})"
         outcome = Outcome(url, item.kind, item.position, step, item.depth, result, response.at, cause, reason)
         outcome.http_status = response.status or None
         if result in ("ok", "unchanged"):
@@ -90,7 +93,7 @@ class Chain:
             outcome.location = normalise(response.location or "", sent_as)
             if not outcome.location:
                 outcome.overrule("failed", Reason(Cause.BAD_REDIRECT, "redirect to an invalid or non-HTTP URL"))
-        elif self._probe or (response.failure and response.status < 300):
+        elif self._probe or result == "skipped" or (response.failure and response.status < 300):
             return Visit(outcome)
         return Visit(outcome, response, item.held_at)
 
@@ -108,11 +111,15 @@ class Chain:
             return self._fail("too many redirects")
         if target in self._steps or target in self._passing:
             return self._return_to(target, response)
-        if host_of(target) != host_of(item.url):
+        is_abroad = host_of(target) != host_of(item.url)
+        if is_abroad and not (response.status in _TEMPORARY and self._is_neighbour(target)):
             return None
         if item.kind == "page" and self._job.admit(target, item.depth):
             return None
-        if not (self._passing or (item.kind == "page" and self._job.is_settled(target))):
+        if is_abroad:  # it may set a cookie for the whole domain, and lead back
+            self._passing.add(target)
+            return target, target
+        if not (self._passing or ((item.kind == "page" or self._probe) and self._job.is_settled(target))):
             step = next(self._probe.spare_steps, None) if self._probe else len(self._steps)
             if step is not None and self._spool.claim(target):
                 self._steps[target] = step
@@ -123,6 +130,19 @@ class Chain:
             self._passing.add(target)
             return target, target
         return None
+
+    def _is_neighbour(self, url: str) -> bool:
+        """On another host of the page's domain. One with a login is asked only by its own visit."""
+        site = self._job.settings.sites.get(host_of(url))
+        if self._item.kind != "page" or self._job.archive_date is not None or (site and site.login):
+            return False
+        return registered_domain(host_of(url)) == registered_domain(host_of(self._item.url))
+
+    def _unwanted(self, response: Response) -> str | None:
+        """The entry of `fetch.skip_types` that a page's response falls under. A seed is wanted whatever it is."""
+        if not 200 <= response.status < 300 or self._item.kind != "page" or self._item.depth == 0:
+            return None
+        return self._job.skipped_types.by_headers(response.request.url, response.fields)
 
     def _return_to(self, target: str, response: Response) -> tuple[str, str] | None:
         """Asking again helps if there is a new cookie, or if the site insists on a part that normalising removes."""

@@ -12,12 +12,15 @@ MAX_AGE = 30.0
 MAX_RECORDS = 1000
 MAX_BYTES = 32 * 2**20
 MAX_OUTCOMES = 20_000
+# Each piece of news is a file. After the first ones, each waits a little longer, so that a wide crawl writes few.
+_NEWS_AT_ONCE, _NEWS_SLOWDOWN = 20, 0.1
 
 
 class Segments:
     def __init__(self, job: FetchJob, client: Client) -> None:
         self._job, self._client = job, client
-        self._number = 0
+        self._number = self._news = 0
+        self._next_news_at = 0.0
         self._warc: WarcWriter | None = None
         self._outcomes: list[Outcome] = []
         self._robots: list[RobotsEntry] = []
@@ -48,6 +51,15 @@ class Segments:
     def cut_if_old(self) -> None:
         if time.monotonic() - self._began >= MAX_AGE:
             self.cut()
+
+    def save_urgent_news(self) -> None:
+        """Hands over the hosts' states alone, at once, when a site has asked for a pause or a delay."""
+        hosts = self._client.hosts
+        if hosts.changes.are_urgent and time.monotonic() >= self._next_news_at:
+            self._news += 1
+            self._next_news_at = time.monotonic() + max(self._news - _NEWS_AT_ONCE, 0) * _NEWS_SLOWDOWN
+            name = f"{self._job.name}-hosts-{self._news:05}.warc.gz"
+            self._job.publish(Segment(None, None, name, [], hosts.take_changes(), [], [], 0, 0, 0))
 
     def cut(self) -> None:
         client, name, warc, cdxj = self._client, self._name, self._warc, None

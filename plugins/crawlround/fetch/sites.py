@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from crawlround.causes import Cause, Reason
 from crawlround.fetch.http.session import Session
-from crawlround.fetch.model import Item, Outcome, Refusal
+from crawlround.fetch.model import Item, Refusal
 from crawlround.fetch.politeness.health import Health
+from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.permissions import DISALLOWED, Permissions
 from crawlround.fetch.queues import FetchContext, work_through
-from crawlround.fetch.redirects import Chain, Probe, Visit
+from crawlround.fetch.sitemap_search import SitemapSearch
 from crawlround.web.completeness import forgive_length
 from crawlround.web.messages import Request, Response
-from crawlround.web.urls import host_of, normalise, origin_of
+from crawlround.web.urls import host_of, origin_of
 
-_PROBE_STEPS = range(100, 1024)
-_SITEMAPS = 800  # of one robots.txt; the other steps are for their redirects
+_DEAD_END = Reason(Cause.WAITING, "left to the visit of its own host")
 
 
 class SiteVisit:
@@ -29,17 +29,18 @@ class SiteVisit:
         first = next(items)
         self._items = itertools.chain([first], items)
         self._session = self._open_session(first.url)
-        self._permissions = Permissions(
-            self._host, self._job.settings.robots_name, self._job.robots, self._session.send
-        )
+        self._permissions = self._permissions_for(self._host)
         self._locating = asyncio.Lock()
-        self._first_pages: dict[str, int] = {}  # position, by origin
+        self._sitemaps = SitemapSearch(context, self)
+        self._neighbours: dict[str, Permissions] = {}
+        self._dead_ends: set[str] = set()
 
     async def run(self) -> None:
         self._context.early_end.busy.add(self._host)
-        await work_through(self._context, self._host, self, self._noting_origins())
+        await work_through(self._context, self._host, self, self._noted_items())
         if self._job.settings.sitemaps.enabled:
-            await self._probe_all()
+            for entry in list(self._permissions.fetched):
+                await self._sitemaps.search(entry.origin, self._permissions.rules[entry.origin])
         if self._permissions.fault and not self._host.stopped:
             self._host.give_up(self._permissions.fault)
         # Only now: a robots.txt in the cache means that its sitemaps have been seen to.
@@ -48,6 +49,8 @@ class SiteVisit:
 
     async def ask(self, request: Request, probe: bool) -> Response:
         host, origin = self._host, origin_of(request.url)
+        if host_of(request.url) != host.name:
+            return await self._pass_through(request)
         if host.addresses is None:
             async with self._locating:
                 if host.addresses is None:
@@ -56,20 +59,24 @@ class SiteVisit:
         if rules is None:
             host.check()
             rules = await self._permissions.load(origin, request.position, excused=probe)
+            self._context.segments.save_urgent_news()
         if not rules.allows(request.url):
             raise Refusal("blocked", DISALLOWED)
         while True:
             response = await self._session.send_for_content(request, probe)
             if response.failure:
                 forgive_length(response)
-            if not self._health.wants_repeat(response, probe):
-                return response
+            try:
+                if not self._health.wants_repeat(response, probe):
+                    return response
+            finally:
+                self._context.segments.save_urgent_news()
 
     def cookies_for(self, url: str) -> str:
         return self._session.cookies_for(url)
 
     def content_signal(self, url: str) -> str | None:
-        return self._permissions.rules[origin_of(url)].content_signal
+        return self._neighbours.get(host_of(url), self._permissions).rules[origin_of(url)].content_signal
 
     def _open_session(self, first_url: str) -> Session:
         site = self._job.settings.sites.get(self._host.name)
@@ -79,38 +86,29 @@ class SiteVisit:
 
         return open_session(self._context.client, self._job, self._host.name, site.login, self._health, first_url)
 
-    def _noting_origins(self) -> Iterator[Item]:
+    def _noted_items(self) -> Iterator[Item]:
         for item in self._items:
-            if item.kind == "page":
-                self._first_pages.setdefault(origin_of(item.url), item.position)
+            self._sitemaps.note(item)
             yield item
 
-    async def _probe_all(self) -> None:
-        steps: dict[int, Iterator[int]] = {}
-        for entry in list(self._permissions.fetched):
-            position = self._first_pages.get(entry.origin)
-            if position is None and self._first_pages:
-                # Reached through a redirect, as when a seed moves to https. Its robots.txt is now cached, so
-                # this is the only chance that day.
-                position = min(self._first_pages.values())
-            if position is not None:
-                await self._probe(entry.origin, position, steps.setdefault(position, iter(_PROBE_STEPS)))
+    async def _pass_through(self, request: Request) -> Response:
+        """A hop on a neighbouring host, which may set a cookie and send the visitor back."""
+        client, name = self._context.client, host_of(request.url)
+        if name in self._dead_ends:
+            raise Refusal("deferred", _DEAD_END)
+        host = client.hosts[name]
+        if name not in self._neighbours:
+            self._neighbours[name] = self._permissions_for(host)
+        if host.addresses is None:
+            await client.locate(host)
+        rules = await self._neighbours[name].load(origin_of(request.url), request.position, excused=True)
+        if not rules.allows(request.url):
+            raise Refusal("blocked", DISALLOWED)
+        response = await self._session.send(request)
+        Health(host, self._job.deadline).wants_repeat(response, probe=True)
+        if not response.location:
+            self._dead_ends.add(name)  # pages really move there, and its own visit will fetch them
+        return response
 
-    async def _probe(self, origin: str, position: int, steps: Iterator[int]) -> None:
-        context, rules = self._context, self._permissions.rules[origin]
-        named = list(dict.fromkeys(filter(None, (normalise(url, f"{origin}/") for url in rules.sitemaps))))[:_SITEMAPS]
-        guessed = [f"{origin}/sitemap.xml", f"{origin}/sitemap.htm"]  # those named may be stale, or only for news
-        for url in named + guessed:
-            if origin_of(url) == origin and not rules.allows(url):
-                continue
-            step = next(steps, None)
-            if step is None or not context.spool.claim(url):
-                continue
-            item = Item(url, position, "sitemap")
-            if host_of(url) != self._host.name:
-                elsewhere = Reason(Cause.WAITING, "sitemap on another host")
-                visits = [Visit(Outcome.without_response(item, url, step, "deferred", elsewhere))]
-            else:
-                probe = Probe(step, steps, guessed=url not in named)
-                visits = await Chain(self._job, context.spool, self, item, probe).follow()
-            context.segments.add([visit for visit in visits if visit.outcome.cause != Cause.ROBOTS_DISALLOWED])
+    def _permissions_for(self, host: Host) -> Permissions:
+        return Permissions(host, self._job.settings.robots_name, self._job.robots, self._session.send)

@@ -9,6 +9,7 @@ from crawlround.config import model
 from crawlround.config.imports import import_object
 from crawlround.errors import CrawlError
 from crawlround.ids import text_id
+from crawlround.web.file_types import FileTypes
 from crawlround.web.urls import folder_of, host_of, origin_of, registered_domain
 
 
@@ -25,15 +26,22 @@ class _Rules:
     include: list[re.Pattern[str]]
     exclude: list[re.Pattern[str]]
     filters: list[str]
+    follow_only: list[re.Pattern[str]]
+    obeys_nofollow: bool
 
     @classmethod
     def of(cls, key: str, scope: model.Scope) -> "_Rules":
-        include, exclude = ([re.compile(pattern) for pattern in rule] for rule in (scope.include, scope.exclude))
-        return cls(key, scope.follow, scope.max_depth, include, exclude, scope.filters)
+        include, exclude, follow_only = (
+            [re.compile(pattern) for pattern in rule] for rule in (scope.include, scope.exclude, scope.follow_only)
+        )
+        include += follow_only if include else []
+        return cls(
+            key, scope.follow, scope.max_depth, include, exclude, scope.filters, follow_only, scope.nofollow == "obey"
+        )
 
 
 class Scope:
-    """An alias is a pair of a URL and the seed that redirected to it. Scheme and port play no part."""
+    """An alias is a pair of a URL and the seed that redirected to it. Scheme, port and `www.` play no part."""
 
     def __init__(self, settings: model.Settings, seeds: list[str], aliases: Iterable[tuple[str, str]] = ()) -> None:
         self._folder = settings.folder
@@ -46,13 +54,19 @@ class Scope:
         }
         follows = {rules.follow for rules in (self._rules, *self._site_rules.values())}
         roots = [(host_of(seed), seed) for seed in seeds]
-        roots += [(host_of(url), seed) for url, seed in aliases if is_twin(seed, url)]
+        twins = [(url, seed) for url, seed in aliases if is_twin(seed, url)]
+        origins = roots + [(host_of(url), url) for url, _ in twins]
+        roots += [(host_of(url), seed) for url, seed in twins]
         self._hosts = {host for host, _ in roots} if "host" in follows else set()
         self._domains = {registered_domain(host) for host, _ in roots} if "domain" in follows else set()
         self._prefixes = {host + _path(folder_of(seed)) for host, seed in roots} if "prefix" in follows else set()
         self.roots_id = text_id(
             "\n".join(" ".join(sorted(names)) for names in (self._hosts, self._domains, self._prefixes))
         )
+        self._skipped_types = FileTypes(settings.fetch.skip_types)
+        # Only where the host decides. The first seed on a host names its origin.
+        is_by_host = bool(follows & {"host", "prefix"})
+        self._seed_origins = {host: origin_of(url) for host, url in reversed(origins)} if is_by_host else {}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_filters": {}}  # another process finds them by their import paths
@@ -60,7 +74,8 @@ class Scope:
     def refusal(self, url: str, depth: int) -> str | None:
         """The rule that leaves a normalised URL out, if one does."""
         host = host_of(url)
-        rules = self._site_rules.get(host, self._rules)
+        host = self._stands_for(host) or host
+        rules = self._rules_for(url)
         if outside := self._outside(url, host, rules.follow):
             return f"out of scope: {outside} ({rules.key}.follow: {rules.follow})"
         if rules.max_depth is not None and depth > rules.max_depth:
@@ -70,10 +85,39 @@ class Scope:
                 return f"out of scope: matches {rules.key}.exclude ({pattern.pattern})"
         if rules.include and depth > 0 and not any(pattern.search(url) for pattern in rules.include):
             return f"out of scope: matches nothing in {rules.key}.include"
+        if self._skipped_types and depth > 0 and (entry := self._skipped_types.by_name(url)):
+            return f"out of scope: its extension is in fetch.skip_types ({entry})"
         for path in rules.filters:
             if reason := self._ask(path, url):
                 return f"out of scope: {reason} ({rules.key}.filters: {path})"
         return None
+
+    def only_followed(self, url: str) -> str | None:
+        """The rule by which a page's links are followed but the page is not kept, if one applies."""
+        rules = self._rules_for(url)
+        found = next((pattern for pattern in rules.follow_only if pattern.search(url)), None)
+        return f"matches {rules.key}.follow_only ({found.pattern})" if found else None
+
+    def obeys_nofollow(self, url: str) -> bool:
+        """Whether `nofollow` counts on this page."""
+        return self._rules_for(url).obeys_nofollow
+
+    def seed_origin_for(self, url: str) -> str | None:
+        """If the URL is in scope only as a seed's host with or without `www.`, that seed's origin."""
+        twin = self._stands_for(host_of(url))
+        return self._seed_origins[twin] if twin and self._rules_for(url).follow in ("host", "prefix") else None
+
+    def _stands_for(self, host: str) -> str | None:
+        if host in self._seed_origins:
+            return None
+        twin = host[4:] if host.startswith("www.") else f"www.{host}"
+        return twin if twin in self._seed_origins else None
+
+    def _rules_for(self, url: str) -> _Rules:
+        if not self._site_rules:
+            return self._rules
+        host = host_of(url)
+        return self._site_rules.get(host) or self._site_rules.get(self._stands_for(host) or host, self._rules)
 
     def _outside(self, url: str, host: str, follow: str) -> str | None:
         if follow == "host":
@@ -82,7 +126,7 @@ class Scope:
             return None if registered_domain(host) in self._domains else "not in a seed's domain"
         if follow == "prefix":
             prefix = host
-            for segment in _path(folder_of(url)).split("/")[:-1]:
+            for segment in _path(url).partition("?")[0].split("/"):  # the last too: /docs is the folder /docs/
                 prefix += segment + "/"
                 if prefix in self._prefixes:
                     return None

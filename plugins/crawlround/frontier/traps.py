@@ -14,6 +14,8 @@ YEARS_AHEAD = 3
 YEARS_BACK = 15
 
 _NUMBER = re.compile(r"(%[0-9A-Fa-f]{2})|[0-9]+")
+_ESCAPED_MOJIBAKE = "%C3%83%C2%83"  # a letter that was twice taken for Latin-1 and encoded again
+_CHOICES = re.compile(r"[,|;~]|%2C|%7C|%3B", re.I)
 _VALUE = re.compile(r"=[^&]*")
 _CALENDAR = re.compile(r"[ck]alend|agenda|(?<![a-z])i?cal(?![a-z])", re.I).search
 _DATED = re.compile(r"event|schedule|booking|(?:date|day|week|month)=", re.I).search
@@ -35,6 +37,8 @@ def trap(url: str, parent: str | None, settings: Traps) -> str | None:
     limit = settings.max_repeats
     if address.count("/") - 2 > limit and _path_repeats(address, parent, limit):
         return f"trap: the path repeats itself more than traps.max_repeats ({limit}) times"
+    if "%" in address and (f"%{'25' * limit}" in address or _ESCAPED_MOJIBAKE in address):
+        return "trap: the path is escaped anew on each visit"
     if query and (reason := _query_trap(query, limit)):
         return reason
     if parent and _FOUR_DIGITS(url, url.find("/", 8)):
@@ -120,10 +124,8 @@ def _mask(match: re.Match[str]) -> str:
 
 
 def family(url: str) -> int | None:
-    """One id for all the queries of three or more parameters on a host's path."""
-    if url.count("&") < 2:
-        return None
+    """One id for all the queries on a host's path that combine three or more parameters, or values of one."""
     address, _, query = url.partition("?")
-    if sum(1 for pair in query.split("&") if pair) < 3:
+    if not query or sum(1 for pair in query.split("&") if pair) + len(_CHOICES.findall(query)) < 3:
         return None
     return text_id(host_of(url) + address[len(origin_of(url)) :])

@@ -99,10 +99,9 @@ class StageOperator(SparkSubmitOperator):
 
     def _secrets(self) -> dict[str, dict[str, str]]:
         secrets = {}
-        for host, site in self.settings.sites.items():
-            if site.login:
-                found = find_connection(site.login.connection, f"sites.{host}.login.connection")
-                secrets[site.login.connection] = {"login": found.login or "", "password": found.password or ""}
+        for connection, key in self.settings.site_connections.items():
+            found = find_connection(connection, f"{key}.connection")
+            secrets[connection] = {"login": found.login or "", "password": found.password or ""}
         return secrets
 
 

@@ -66,9 +66,12 @@ class ParsedPage:
     nofollow: list[int] = field(default_factory=list)  # indexes into `links`
     link_dates: list[float | None] = field(default_factory=list)  # sitemaps and feeds only
     sources: list[tuple[str, str]] = field(default_factory=list)  # (URL, "feed" or "sitemap") that it announces
+    is_only_followed: bool = False  # with the verdict noindex: `scope.follow_only` says so, not the page
 
     @property
     def cause(self) -> Cause:
+        if self.is_only_followed:
+            return Cause.FOLLOW_ONLY
         return _CAUSES.get(self.verdict) or (Cause.CUT_SHORT if self.reason else Cause.OK)
 
 

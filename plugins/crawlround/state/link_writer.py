@@ -18,7 +18,10 @@ class LinkWriter(TaskWriter):
         self._scope, self._traps = scope, traps
         self.found = Discoveries(scope, traps)
 
-    def page(self, url_hash: int, version: int, parent: Parent, links: Sequence[str]) -> None:
+    def page(self, url_hash: int, version: int, parent: Parent, links: Sequence[str], nofollow: Sequence[int]) -> None:
+        if nofollow and self._scope.obeys_nofollow(parent.url or ""):
+            left_out = set(nofollow)
+            links = [link for index, link in enumerate(links) if index not in left_out]
         if targets := self.found.add(parent, links):
             self["outlinks"].add((url_hash, version, targets), 40 * len(targets))
         self._flush_if_full()
@@ -41,10 +44,3 @@ class LinkWriter(TaskWriter):
         if raised[0] is None:
             self._flush()
         return bool(super().__exit__(*raised))
-
-
-def followed(links: list[str], nofollow: Sequence[int]) -> list[str]:
-    if not nofollow:
-        return links
-    left_out = set(nofollow)
-    return [link for index, link in enumerate(links) if index not in left_out]

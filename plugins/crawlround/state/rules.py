@@ -54,6 +54,11 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
             for name in ("scope", "recrawl", "budget")
         },
     }
+    # These count only when they are set, so that a store from before they existed shows no change.
+    if settings.fetch.skip_types:
+        applied["scope"] = _hashed([applied["scope"], sorted(settings.fetch.skip_types)])
+    if settings.fetch.headers or _by_site(settings, "fetch"):
+        applied["access"] = _hashed([applied["access"], settings.fetch.headers, _by_site(settings, "fetch")])
     return Rules(seeds, extra, scope, blocked, applied, list(listed.warnings))
 
 

@@ -13,7 +13,7 @@ from isal import isal_zlib
 
 from crawlround.config.model import Settings
 from crawlround.warc.index import index_line
-from crawlround.web.messages import Request, Response, common_headers, target_of
+from crawlround.web.messages import Request, Response, common_headers, overlaid, target_of
 
 REDACTED = "[redacted]"
 _SECRET = frozenset(
@@ -32,7 +32,7 @@ class WarcWriter:
     def __init__(self, path: Path, name: str, settings: Settings) -> None:
         self.path, self._name = path, name
         self._file = path.open("wb", buffering=2**18)
-        self._common = "".join(f"{name}: {value}\r\n" for name, value in common_headers(settings.agent))
+        self._common = common_headers(settings.agent)
         self.size = self.captures = 0
         self.index: list[str] = []
         info = (
@@ -84,13 +84,11 @@ class WarcWriter:
 
     def _request_head(self, request: Request) -> bytes:
         authority = request.url.split("/", 3)[2]
-        own = "".join(
-            f"{name}: {REDACTED if name.lower() in _SECRET or name.lower() == request.secret_header else value}\r\n"
-            for name, value in request.headers
+        lines = "".join(
+            f"{name}: {REDACTED if (key := name.lower()) in _SECRET or key in request.secret_headers else value}\r\n"
+            for name, value in overlaid(self._common, request.headers)
         )
-        return f"GET {target_of(request.url)} HTTP/1.1\r\nHost: {authority}\r\n{self._common}{own}\r\n".encode(
-            "latin-1"
-        )
+        return f"GET {target_of(request.url)} HTTP/1.1\r\nHost: {authority}\r\n{lines}\r\n".encode("latin-1")
 
     def _write(self, kind: str, record_id: str, fields: str, head: bytes, body: bytes = b"") -> None:
         digest = sha1(head)
@@ -115,7 +113,7 @@ def _response_head(response: Response) -> bytes:
     size, has_length = str(response.body.size), response.status == 304
     for name, value in response.headers:
         key = name.lower()
-        if key in _SECRET or key == response.request.secret_header:
+        if key in _SECRET or key in response.request.secret_headers:
             value = REDACTED
         elif key == "content-length" and (response.status == 304 or (value == size and not has_length)):
             has_length = True

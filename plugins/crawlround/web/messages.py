@@ -1,6 +1,7 @@
 """Requests and responses, as the parts of the fetcher hand them to each other."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -20,7 +21,10 @@ class Request:
     position: int  # in the fetch list, of the item that it serves
     headers: list[Header] = field(default_factory=list)  # besides those that every request has
     form: bytes | None = None  # makes it a POST
-    secret_header: str | None = None  # a name to redact, besides the well-known ones
+    secret_headers: frozenset[str] = frozenset()  # names to redact, in lower case, besides the well-known ones
+    anonymous: bool = False  # sent without `fetch.headers` that are a site's own or secret
+    unwanted: "Callable[[Response], object] | None" = None  # asked once the head is in; if so, the body is left unread
+    handshake_only: bool = False  # nothing is sent or verified; the response has only the server's certificates
     lenient: bool = False  # to be read without libcurl
     is_owed: bool = False  # sent even if the fetch is ending early, for what came before it means little alone
 
@@ -38,6 +42,15 @@ MALFORMED = Failure(Reason(Cause.BAD_RESPONSE, "malformed HTTP response"))
 LONG_HEAD = Failure(Reason(Cause.BAD_RESPONSE, "response headers too large"))
 BROKE_OFF = Failure(Reason(Cause.BAD_RESPONSE, "response broke off"))
 TIMED_OUT = Failure(Reason(Cause.TIMED_OUT, "timed out"), timed_out=True)
+BROKEN_HTTP2 = Failure(Reason(Cause.BAD_RESPONSE, "the HTTP/2 exchange failed"))
+NO_ISSUER = Failure(
+    Reason(
+        Cause.TLS_FAILED,
+        "TLS certificate is not trusted: its chain lacks an intermediate, or it is from a private CA, "
+        "for which set network.ca_file",
+    ),
+    unreached=True,
+)
 
 
 class Body:
@@ -92,6 +105,7 @@ class Response:
     headers: list[Header] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)  # the first value for each name, in lower case
     failure: Failure | None = None
+    certificates: list[str] | None = None  # in PEM form, after a handshake alone
     source: str | None = None  # the URL in a web archive that this was copied from
 
     def read_head(self, lines: list[bytes]) -> None:
@@ -146,8 +160,20 @@ def common_headers(agent: str) -> list[Header]:
     return [
         ("User-Agent", as_header(agent)),
         ("Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"),
+        ("Accept-Language", "*"),  # some servers fail without one; this one leaves the choice to them
         ("Accept-Encoding", "gzip, deflate, br, zstd"),
     ]
+
+
+def overlaid(usual: list[Header], own: list[Header]) -> list[Header]:
+    """Both lists, with `own` in place of the usual ones of the same name. Cookies add up, in one header."""
+    if not own:
+        return usual
+    names = {name.lower() for name, _ in own} | {"cookie"}
+    cookies = "; ".join(value for name, value in (*usual, *own) if name.lower() == "cookie")
+    kept = [header for header in usual if header[0].lower() not in names]
+    kept += [header for header in own if header[0].lower() != "cookie"]
+    return [*kept, ("Cookie", cookies)] if cookies else kept
 
 
 def as_header(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 from crawlround.causes import Cause, Reason
@@ -27,21 +26,10 @@ def open_session(client: Client, job: FetchJob, host: str, login: Login, health:
     if secret is None:
         client.hosts[host].give_up(_failed(f"connection {login.connection} is not set"))
         return Session(client)
-    origins = {origin_of(url) for url in _seeds(job) if host_of(url) == host} or {origin_of(first_url)}
-    origins.add(f"https://{host}")
+    origins = client.headers.trusted_origins(first_url)
     if login.form:
         return FormSession(client, host, secret, origins, health, login.form)
     return HeaderSession(client, host, secret, origins, health, login.header)
-
-
-def _seeds(job: FetchJob) -> Iterable[str]:
-    from crawlround.config.seeds import read_seeds
-    from crawlround.errors import CrawlError
-
-    try:
-        return job.login_seeds or read_seeds(job.settings).urls
-    except (CrawlError, OSError):  # the seed file need not exist on an executor
-        return ()
 
 
 class _LoginSession(Session):
@@ -109,7 +97,7 @@ class HeaderSession(_LoginSession):
             header = ("Authorization", scheme.header(target_of(request.url)))
         else:
             return request
-        return replace(request, headers=[*request.headers, header], secret_header=header[0].lower())
+        return replace(request, headers=[*request.headers, header], secret_headers=frozenset({header[0].lower()}))
 
 
 class FormSession(_LoginSession):

@@ -1,37 +1,49 @@
 """The one way out to the network. Every request passes the block list, the guard, politeness and the deadline."""
 
 import asyncio
-import time
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from crawlround.causes import Cause, Reason
+from crawlround.fetch import clock
 from crawlround.fetch.http.dns import NO_SUCH_NAME, NameCache
 from crawlround.fetch.http.guard import Guard, literal_address
-from crawlround.fetch.http.transport import Transport
+from crawlround.fetch.http.headers import ConfiguredHeaders
+from crawlround.fetch.http.transport import Quirks, Transport
 from crawlround.fetch.model import ENDED_EARLY, OUT_OF_TIME, DnsEntry, FetchJob, Refusal
 from crawlround.fetch.politeness.hosts import Host, Hosts
 from crawlround.fetch.politeness.pacer import Pacer
 from crawlround.fetch.politeness.scheduler import Gate
-from crawlround.web.messages import LONG_HEAD, MALFORMED, Request, Response
+from crawlround.web.messages import BROKEN_HTTP2, LONG_HEAD, MALFORMED, NO_ISSUER, Request, Response
+from crawlround.web.urls import host_of, normalise
+
+if TYPE_CHECKING:
+    from crawlround.fetch.http.chains import Chains
 
 _GRACE = 2.0  # after the deadline, for transfers under way
 _ADDRESSES_TRIED = 3
+_CERTIFICATE_SIZE, _CERTIFICATE_REDIRECTS = 64 * 1024, 3
 
 
 class Client:
     def __init__(self, job: FetchJob, folder: Path) -> None:
-        self._job = job
+        clock.start()
+        self._job, self._folder = job, folder
         self._proxy = job.settings.network.proxy
         self._guard = Guard(job.settings.network.allow_private)
         at_once, kept = _connection_limits(job.settings.fetch.max_connections)
         self._transport = Transport(job.settings, folder, kept)
-        self._halfway = (time.time() + job.deadline) / 2
+        self._halfway = (clock.now() + job.deadline) / 2
         self.pacer = Pacer(at_once)
         self.hosts = Hosts(job, self.pacer)
         self.names = NameCache(job.settings.network, job.dns)
+        self.headers = ConfiguredHeaders(job)
+        self._quirks: dict[str, Quirks] = {}
         self.exempt: str | None = None  # a host that the guard lets through
         self.requests = 0
         self.is_ending = False
@@ -62,7 +74,10 @@ class Client:
         """Raises Refusal if the request may not be sent. A response may still carry a failure."""
         if host.addresses is None:
             await self.locate(host)
+        request = self.headers.added_to(request, host)
         response = await self._exchange(host, request)
+        if response.failure and await self._finds_a_way_round(host, response):
+            response = await self._exchange(host, request)
         if response.failure and response.failure.unreached and not self._proxy:
             response = await self._try_other_addresses(host, response)
         if response.failure in (MALFORMED, LONG_HEAD) and request.form is None and not self._proxy:
@@ -89,7 +104,7 @@ class Client:
 
     async def _in_time(self, lookup: Awaitable[DnsEntry]) -> DnsEntry:
         try:
-            async with asyncio.timeout(self._job.deadline - time.time()):
+            async with asyncio.timeout(self._job.deadline - clock.now()):
                 return await lookup
         except TimeoutError:
             raise Refusal("deferred", OUT_OF_TIME) from None
@@ -116,6 +131,40 @@ class Client:
         host.addresses = addresses
         host.address_gate = self.hosts.address_gate(host, addresses[0])
 
+    def _quirks_of(self, host: Host) -> Quirks:
+        if host.name not in self._quirks:
+            # HTTP/2 that hangs looks like a host that is down, so every other try after a pause goes without it.
+            self._quirks[host.name] = Quirks(http1=host.state.failures % 2 == 1)
+        return self._quirks[host.name]
+
+    async def _finds_a_way_round(self, host: Host, response: Response) -> bool:
+        """Whether a failed request is worth sending again, now that the host's quirk is known."""
+        quirks, request = self._quirks_of(host), response.request
+        if response.failure is BROKEN_HTTP2:
+            quirks.http1 = True
+            return request.form is None
+        if response.failure is NO_ISSUER and not quirks.has_sought_chain:
+            quirks.has_sought_chain = True
+            shown = await self._exchange(host, Request(request.url, 0, request.position, handshake_only=True))
+            quirks.bundle = await self._chains.completed(shown.certificates or [])
+        return response.failure is NO_ISSUER and quirks.bundle is not None
+
+    @cached_property
+    def _chains(self) -> "Chains":
+        from crawlround.fetch.http.chains import Chains
+
+        return Chains(Path(self._transport.trusted), self._folder, self._download_certificate)
+
+    async def _download_certificate(self, url: str) -> bytes:
+        with suppress(Refusal):
+            for _ in range(_CERTIFICATE_REDIRECTS):
+                request = Request(url, _CERTIFICATE_SIZE, 0, anonymous=True)
+                response = await self.send(self.hosts[host_of(url)], request)
+                if not response.location or not (target := normalise(response.location, url)):
+                    return response.decoded(_CERTIFICATE_SIZE)[0]
+                url = target
+        return b""
+
     async def _try_other_addresses(self, host: Host, response: Response) -> Response:
         if literal_address(host.name):
             return response
@@ -139,16 +188,19 @@ class Client:
         gates = (host.gate, host.address_gate) if host.address_gate else (host.gate,)
         await self._wait_for_turn(host, gates, request)
         usual = self._job.settings.fetch.timeout
-        timeout = min(usual, self._job.deadline + _GRACE - time.time())
+        timeout = min(usual, self._job.deadline + _GRACE - clock.now())
         self.requests += 1
+        began = clock.now()
         try:
-            response = await self._transport.send(request, None if self._proxy else address, timeout)
+            response = await self._transport.send(
+                request, None if self._proxy else address, timeout, self._quirks_of(host)
+            )
         finally:
             self.pacer.leave(gates)
             host.state.last_at, host.state.address = host.gate.last_at, address
             host.touch()
         # A transfer that had over half the round would not end in the next one either, so that one counts.
-        if timeout < usual and response.failure and response.failure.timed_out and response.at > self._halfway:
+        if timeout < usual and response.failure and response.failure.timed_out and began > self._halfway:
             raise Refusal("deferred", OUT_OF_TIME)
         return response
 
@@ -160,7 +212,7 @@ class Client:
             if host.gate.opens_at >= self._job.deadline:
                 self._leave_for_its_delay(host)
             # The hosts that need longest go first, so that the round ends early. Late on, the best URLs do.
-            urgency = host.waiting_urls * host.gate.delay if time.time() < self._halfway else 0.0
+            urgency = host.waiting_urls * host.gate.delay if clock.now() < self._halfway else 0.0
             if await self.pacer.enter(gates, request.position, urgency):
                 if not host.stopped:
                     return
@@ -168,7 +220,7 @@ class Client:
 
     def _check(self, host: Host) -> None:
         host.check()
-        if time.time() >= self._job.deadline:
+        if clock.now() >= self._job.deadline:
             raise Refusal("deferred", OUT_OF_TIME)
 
     def _leave_for_its_delay(self, host: Host) -> None:

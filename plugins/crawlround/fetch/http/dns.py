@@ -10,7 +10,7 @@ from pycares import errno
 
 from crawlround.config.model import MINUTE, Network
 from crawlround.fetch.http.guard import literal_address
-from crawlround.fetch.model import DnsEntry
+from crawlround.fetch.model import CLOCK_SKEW, DnsEntry
 
 NO_SUCH_NAME = "host name does not exist"
 NO_ANSWER = "name server gave no answer"
@@ -104,7 +104,7 @@ class NameCache:
 
     async def get(self, name: str) -> DnsEntry:
         entry, now = self._known.get(name), time.time()
-        if entry and now < min(entry.expires_at, entry.resolved_at + self._max_age):
+        if entry and entry.resolved_at - CLOCK_SKEW < now < min(entry.expires_at, entry.resolved_at + self._max_age):
             self._hits += 1
             return entry
         self._misses += 1
@@ -112,7 +112,7 @@ class NameCache:
 
     async def refresh(self, name: str) -> DnsEntry:
         """Asks again, unless it just has. Old addresses are better than no answer."""
-        if time.time() - self._asked_at.get(name, 0) < _JUST_RESOLVED:
+        if name in self._own and time.monotonic() - self._asked_at[name] < _JUST_RESOLVED:
             return self._own[name]
         old = self._own.get(name) or self._known.get(name)
         entry = await self._resolver.lookup(name)
@@ -120,7 +120,7 @@ class NameCache:
             entry = old
         else:
             self._changed.append(entry)
-        self._own[name], self._asked_at[name] = entry, time.time()
+        self._own[name], self._asked_at[name] = entry, time.monotonic()
         return entry
 
     def take_news(self) -> tuple[list[DnsEntry], int, int]:

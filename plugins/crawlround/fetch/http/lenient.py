@@ -57,6 +57,8 @@ async def _read_head(reader: asyncio.StreamReader, response: Response) -> None:
 async def _read_body(reader: asyncio.StreamReader, response: Response) -> None:
     if response.status in (204, 304) or response.location:
         return
+    if response.request.unwanted and response.request.unwanted(response):
+        return
     if "chunked" in ",".join(response.values("transfer-encoding")).lower():
         while not response.body.cut and (size := int((await reader.readline()).partition(b";")[0], 16)) > 0:
             await _copy(reader, response, size)

@@ -1,60 +1,52 @@
 """Single HTTP exchanges on libcurl's multi interface. Knows nothing of manners, and resolves no name."""
 
 import asyncio
-import errno
 import os
 import selectors
-import ssl
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import pycurl
 
-from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
-from crawlround.errors import CrawlError
+from crawlround.fetch.http.failures import failure_of
 from crawlround.fetch.http.lenient import read_leniently
 from crawlround.web.messages import (
-    BROKE_OFF,
-    LONG_HEAD,
     MALFORMED,
-    TIMED_OUT,
     Body,
-    Failure,
     Request,
     Response,
     common_headers,
+    overlaid,
 )
+from crawlround.web.trust import trusted_bundle
 
 CONNECT_TIMEOUT = 15.0
 
+_NO_PARTIAL_CHAIN = 1 << 2
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
     pycurl.POLL_OUT: selectors.EVENT_WRITE,
     pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
 }
-_E_TOO_LARGE = 100
-_FAILURES = {
-    pycurl.E_COULDNT_CONNECT: Failure(Reason(Cause.CONNECTION_FAILED, "could not connect"), unreached=True),
-    pycurl.E_COULDNT_RESOLVE_PROXY: Failure(Reason(Cause.CONNECTION_FAILED, "could not connect"), unreached=True),
-    pycurl.E_SSL_CONNECT_ERROR: Failure(Reason(Cause.TLS_FAILED, "TLS handshake failed"), unreached=True),
-    pycurl.E_GOT_NOTHING: Failure(Reason(Cause.CONNECTION_FAILED, "connection closed without a response")),
-    pycurl.E_PARTIAL_FILE: BROKE_OFF,
-    pycurl.E_RECV_ERROR: BROKE_OFF,
-    pycurl.E_SEND_ERROR: Failure(Reason(Cause.CONNECTION_FAILED, "connection closed without a response")),
-    pycurl.E_URL_MALFORMAT: Failure(Reason(Cause.CONNECTION_FAILED, "URL cannot be requested")),
-    pycurl.E_UNSUPPORTED_PROTOCOL: MALFORMED,
-    pycurl.E_FTP_WEIRD_SERVER_REPLY: MALFORMED,
-    pycurl.E_BAD_CONTENT_ENCODING: MALFORMED,
-    _E_TOO_LARGE: LONG_HEAD,
-}
+
+
+@dataclass(slots=True)
+class Quirks:
+    """What one host needs and others do not."""
+
+    http1: bool = False  # its HTTP/2 is broken
+    bundle: str | None = None  # the trusted certificates, with the intermediates that it leaves out
+    has_sought_chain: bool = False
 
 
 class Transport:
     def __init__(self, settings: Settings, folder: Path, kept_connections: int) -> None:
         self._settings, self._folder = settings, folder
-        self._common = [f"{name}: {value}".encode("latin-1") for name, value in common_headers(settings.agent)]
-        self._trusted = _trusted_certificates(settings.network.ca_file, folder)
+        self._common = common_headers(settings.agent)
+        self.trusted = trusted_bundle(settings.network.ca_file, folder)
         self._loop = asyncio.get_running_loop()
         # A selector of our own inside the event loop's: libcurl changes its sockets with every request, and
         # telling the loop each time would cost more than the request.
@@ -69,24 +61,31 @@ class Transport:
         self._running: dict[pycurl.Curl, asyncio.Future[int]] = {}
         self.proxy_pin: str | None = None  # "name:port:address", if the proxy has a name
 
-    async def send(self, request: Request, address: str | None, timeout: float) -> Response:
+    async def send(self, request: Request, address: str | None, timeout: float, quirks: Quirks) -> Response:
         """Connects to `address` whatever the URL says; None is for the proxy."""
         response = Response(request, time.time(), Body(request.limit, self._folder), address)
-        headers = self._common + [f"{name}: {value}".encode("latin-1") for name, value in request.headers]
+        headers = [f"{name}: {value}".encode("latin-1") for name, value in overlaid(self._common, request.headers)]
         if request.lenient:
-            await read_leniently(response, headers, self._trusted, timeout)
+            await read_leniently(response, headers, quirks.bundle or self.trusted, timeout)
         else:
-            await self._transfer(response, headers, timeout)
+            await self._transfer(response, headers, timeout, quirks)
         if response.body.error:
             raise response.body.error
         return response
 
-    async def _transfer(self, response: Response, headers: list[bytes], timeout: float) -> None:
+    async def _transfer(self, response: Response, headers: list[bytes], timeout: float, quirks: Quirks) -> None:
+        request = response.request
         lines: list[bytes] = []
-        curl = self._idle.pop() if self._idle else self._new_handle()
+        # Only handles with the usual options are used again. Connections are kept apart from them.
+        is_usual = request.form is None and not (request.handshake_only or quirks.http1 or quirks.bundle)
+        curl = self._idle.pop() if self._idle and is_usual else self._new_handle()
+        if not is_usual:
+            _adapt(curl, request, quirks)
         self._prepare(curl, response, headers, timeout)
         curl.setopt(pycurl.HEADERFUNCTION, lines.append)
-        curl.setopt(pycurl.WRITEFUNCTION, response.body.write)
+        curl.setopt(
+            pycurl.WRITEFUNCTION, _unless_unwanted(response, lines) if request.unwanted else response.body.write
+        )
         ended = self._running[curl] = self._loop.create_future()
         self._multi.add_handle(curl)
         try:
@@ -95,12 +94,17 @@ class Transport:
             if self._running.pop(curl, None):
                 self._multi.remove_handle(curl)
         if code and not response.body.cut:
-            response.failure = _failure(curl, code)
-        if not response.failure or (response.failure is not MALFORMED and curl.getinfo(pycurl.RESPONSE_CODE)):
+            response.failure = failure_of(curl, code)
+        if request.handshake_only:
+            sent = [] if code else curl.getinfo_raw(pycurl.INFO_CERTINFO)
+            response.certificates = [text.decode() for fields in sent for name, text in fields if name == b"Cert"]
+        if not response.status and (
+            not response.failure or (response.failure is not MALFORMED and curl.getinfo(pycurl.RESPONSE_CODE))
+        ):
             response.read_head(lines)
         if not response.status and not response.failure:
             response.failure = MALFORMED
-        if response.request.form is None:
+        if is_usual:
             curl.setopt(pycurl.WRITEFUNCTION, len)  # lets go of the body
             self._idle.append(curl)
         else:
@@ -114,8 +118,6 @@ class Transport:
         self._selector.close()
         if self._timer:
             self._timer.cancel()
-        if self._settings.network.ca_file:
-            Path(self._trusted).unlink(missing_ok=True)
 
     def _new_handle(self) -> pycurl.Curl:
         curl = pycurl.Curl()
@@ -125,13 +127,13 @@ class Transport:
         curl.setopt(pycurl.HTTP_CONTENT_DECODING, 0)
         curl.setopt(pycurl.BUFFERSIZE, 65536)
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, int(CONNECT_TIMEOUT * 1000))
-        curl.setopt(pycurl.CAINFO, os.fsencode(self._trusted))
+        curl.setopt(pycurl.CAINFO, os.fsencode(self.trusted))
         curl.unsetopt(pycurl.CAPATH)  # with one, libcurl loads the certificates anew for each connection
         # Both are set even when empty, so that the environment's proxy variables have no say.
         curl.setopt(pycurl.PROXY, self._settings.network.proxy or "")
         curl.setopt(pycurl.NOPROXY, "")
         if self._settings.network.proxy:
-            curl.setopt(pycurl.PROXY_CAINFO, os.fsencode(self._trusted))
+            curl.setopt(pycurl.PROXY_CAINFO, os.fsencode(self.trusted))
         if self.proxy_pin:
             curl.setopt(pycurl.RESOLVE, [self.proxy_pin])
         return curl
@@ -194,45 +196,27 @@ class Transport:
             ended.set_result(code)
 
 
-def _failure(curl: pycurl.Curl, code: int) -> Failure:
-    if (tunnel := curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
-        return Failure(Reason(Cause.PROXY_FAILED, f"the proxy answered HTTP {tunnel}"), unreached=True)
-    if code == pycurl.E_OPERATION_TIMEDOUT:
-        if curl.getinfo(pycurl.REQUEST_SIZE):
-            return TIMED_OUT
-        return Failure(Reason(Cause.TIMED_OUT, "timed out connecting"), unreached=True, timed_out=True)
-    if code == pycurl.E_COULDNT_CONNECT and curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED:
-        return Failure(Reason(Cause.CONNECTION_FAILED, "connection refused"), unreached=True)
-    if code == pycurl.E_PEER_FAILED_VERIFICATION:
-        return Failure(Reason(Cause.TLS_FAILED, _certificate_fault(curl.errstr_raw())), unreached=True)
-    if code == pycurl.E_SSL_CACERT_BADFILE:
-        raise CrawlError("The trusted certificates could not be loaded. network.ca_file must be a PEM file.")
-    return _FAILURES.get(code) or Failure(Reason(Cause.CONNECTION_FAILED, f"transfer failed (libcurl error {code})"))
+def _adapt(curl: pycurl.Curl, request: Request, quirks: Quirks) -> None:
+    if quirks.http1:
+        curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+    if quirks.bundle:
+        curl.setopt(pycurl.CAINFO, os.fsencode(quirks.bundle))
+        curl.setopt(pycurl.SSL_OPTIONS, _NO_PARTIAL_CHAIN)  # or the intermediates would count as roots
+    if request.handshake_only:
+        curl.setopt(pycurl.CONNECT_ONLY, 1)
+        curl.setopt(pycurl.SSL_VERIFYPEER, 0)
+        curl.setopt(pycurl.OPT_CERTINFO, 1)
 
 
-def _certificate_fault(message: bytes) -> str:
-    if b"expired" in message:
-        return "TLS certificate has expired"
-    if b"subject name" in message:
-        return "TLS certificate is for another name"
-    return "TLS certificate is not trusted: for a private CA, set network.ca_file"
+def _unless_unwanted(response: Response, lines: list[bytes]) -> Callable[[bytes], int | None]:
+    """A write callback that shows the head to `Request.unwanted` before it takes the first piece."""
 
+    def write(piece: bytes) -> int | None:
+        if not response.status and response.request.unwanted:
+            response.read_head(lines)
+            if response.request.unwanted(response):
+                response.body.cut = True
+                return 0
+        return response.body.write(piece)
 
-def _trusted_certificates(ca_file: str | None, folder: Path) -> str:
-    """A file of the machine's authorities, and the user's own beside them."""
-    public = ssl.get_default_verify_paths().cafile
-    if not public:
-        import certifi
-
-        public = certifi.where()
-    if not ca_file:
-        return public
-    try:
-        private = Path(ca_file).read_bytes()
-    except OSError as error:
-        raise CrawlError(f"network.ca_file cannot be read where the fetch runs: {error}") from None
-    if b"CERTIFICATE-----" not in private:
-        raise CrawlError(f"network.ca_file holds no certificate in PEM form: {ca_file}")
-    both = folder / "trusted.pem"
-    both.write_bytes(Path(public).read_bytes() + b"\n" + private)
-    return str(both)
+    return write

@@ -5,6 +5,7 @@ import time
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY, MINUTE
+from crawlround.fetch import clock
 from crawlround.fetch.model import Refusal
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.web.dates import timestamp
@@ -18,6 +19,8 @@ _DEAD, _SILENCE, _ERROR = 12, 4, 1  # strikes: three silences in a row, or twelv
 
 def retry_after(response: Response) -> float | None:
     """Seconds. A date is taken against the server's own clock."""
+    if response.status in (403, 404, 410):  # these speak of one URL, and Varnish adds the header to every error
+        return None
     value = response.fields.get("retry-after", "")
     if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
         return min(float(value), _LONGEST_PAUSE)
@@ -42,7 +45,7 @@ class Health:
         throttled = Reason(Cause.THROTTLED, f"HTTP {status}")
         if probe:
             if wait is not None or status == 429:
-                self._host.leave_until(time.time() + max(wait or 0.0, _WAITED_OUT), throttled)
+                self._host.leave_until(clock.now() + max(wait or 0.0, _WAITED_OUT), throttled)
         elif wait is not None or status in (429, 503):
             self._pause(throttled, wait)
             return True
@@ -64,9 +67,9 @@ class Health:
 
     def _pause(self, reason: Reason, wait: float | None) -> None:
         self._waits += 1
-        if wait is None or wait > _WAITED_OUT or self._waits > _WAITS or time.time() + wait >= self._deadline:
+        if wait is None or wait > _WAITED_OUT or self._waits > _WAITS or clock.now() + wait >= self._deadline:
             raise self.give_up(reason, wait or 0.0)
-        self._host.hold(time.time() + max(wait, 1.0), reason)
+        self._host.hold(clock.now() + max(wait, 1.0), reason)
 
     def _strike(self, weight: int, reason: Reason) -> None:
         self._strikes += weight

@@ -1,8 +1,8 @@
 """Runs the scheduler on the event loop."""
 
 import asyncio
-import time
 
+from crawlround.fetch import clock
 from crawlround.fetch.politeness.scheduler import Gate, Scheduler, Ticket
 
 
@@ -17,7 +17,7 @@ class Pacer:
 
     async def enter(self, gates: tuple[Gate, ...], position: int, urgency: float) -> bool:
         """Waits for the request's turn, after which `leave` is owed. False if it was turned away."""
-        if self._scheduler.start_at_once(gates, time.time()):
+        if self._scheduler.start_at_once(gates, clock.now()):
             return True
         ticket = Ticket(gates, position, urgency, self._loop.create_future())
         self._scheduler.submit(ticket)
@@ -30,7 +30,7 @@ class Pacer:
             self._waiting.discard(ticket)
 
     def leave(self, gates: tuple[Gate, ...]) -> None:
-        self._scheduler.finish(gates, time.time())
+        self._scheduler.finish(gates, clock.now())
         if self._scheduler.has_work:
             self._dispatch_soon()
 
@@ -49,7 +49,7 @@ class Pacer:
 
     def _dispatch(self) -> None:
         self._dispatching_soon = False
-        now = time.time()
+        now = clock.now()
         for ticket in self._scheduler.due(now):
             if not ticket.holder.cancelled():
                 ticket.holder.set_result(True)

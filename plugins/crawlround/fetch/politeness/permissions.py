@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import DAY
-from crawlround.fetch.model import Refusal, RobotsEntry
+from crawlround.fetch.model import CLOCK_SKEW, Refusal, RobotsEntry
 from crawlround.fetch.politeness.health import retry_after
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.robots import SIZE_LIMIT, Rules
@@ -55,7 +55,7 @@ class Permissions:
 
     async def _load(self, origin: str, position: int) -> None:
         entry = self._cache.get(origin)
-        cached = entry is not None and entry.expires_at > time.time()
+        cached = entry is not None and entry.fetched_at - CLOCK_SKEW < time.time() < entry.expires_at
         if entry is None or not cached:
             entry = await self._fetch(origin, position)
         if entry is None:

@@ -14,6 +14,7 @@ _LINE = re.compile(r"[ \t]*(user[- ]?agent|[a-z-]+)(?:[ \t]*:|[ \t]+)[ \t]*(.*)"
 _BYTE_ORDER_MARK = re.compile(rb"\xef(\xbb\xbf?)?")
 # No-break spaces around a key or value come with rules that were copied from a web page.
 _PASTED_SPACE = re.compile(rb"(?<![^\s:])(?:\xc2\xa0)++|\xc2\xa0(?![^\s:])")
+_ESCAPED_DELIMITER = re.compile(r"%(3F|23|26|3D|3B|2B)", re.IGNORECASE)  # ? # & = ; +
 _PRODUCT = re.compile(r"[\w.-]*", re.ASCII)
 _VERSION = re.compile(r"[^a-z_-].*")
 _AGENT = {"user-agent", "useragent", "user agent"}
@@ -49,7 +50,7 @@ class Rules:
         self.content_signal = ", ".join(own or [value for value, agents in signals if not agents]) or None
 
     def allows(self, url: str) -> bool:
-        return self._matcher is None or self._matcher.can_fetch(url, "*")
+        return self._matcher is None or self._matcher.can_fetch(_marked(url), "*")
 
     def _read(self, body: bytes) -> list[_Group]:
         groups = [_Group()]  # the first holds what stands before any User-agent line
@@ -60,12 +61,17 @@ class Rules:
                     groups.append(_Group())
                 groups[-1].agents.update(_agent(name.strip()) for name in value.partition("(")[0].split(","))
             elif key == "allow" or key in _DISALLOW:
-                group.rules.append(f"{'Allow' if key == 'allow' else 'Disallow'}: {value}")
+                group.rules.append(f"{'Allow' if key == 'allow' else 'Disallow'}: {_marked(value)}")
             elif key in ("sitemap", "site-map") and value:
                 self.sitemaps.append(value)
             elif key in ("crawl-delay", "content-signal") and len(group.extras) < 100:
                 group.extras.append((key, value, frozenset(group.agents)))
         return groups
+
+
+def _marked(text: str) -> str:
+    """An escaped delimiter is not that delimiter. Protego would undo the escape, so it gets a spelling of its own."""
+    return _ESCAPED_DELIMITER.sub(lambda escape: f"%00{escape[1].upper()}", text) if "%" in text else text
 
 
 def _fields(body: bytes) -> list[tuple[str, str]]:

@@ -6,7 +6,9 @@ import os
 import random
 import re
 import time
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import requests
@@ -14,6 +16,7 @@ import requests
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.parse.tika.server import TikaServer
+from crawlround.web.trust import trusted_bundle
 
 MAX_TEXT = 10_000_000  # characters
 MAX_ATTACHMENTS = 1_000
@@ -75,7 +78,8 @@ class TikaClient:
         self.server: TikaServer | None = None
         self._session = requests.Session()
         self._session.trust_env = False  # documents must not wander through a proxy meant for other things
-        self._verify = settings.network.ca_file or True
+        self._ca_file = settings.network.ca_file
+        self._scratch: TemporaryDirectory[str] | None = None
 
     def close(self) -> None:
         self._session.close()
@@ -112,7 +116,7 @@ class TikaClient:
         self, verb: str, url: str, service: str, body: bytes | None, headers: dict[str, str], timeout: float
     ) -> _Answer:
         verbs = {"put": self._session.put, "get": partial(self._session.request, "GET")}
-        options = {"timeout": timeout, "verify": self._verify, "allow_redirects": False}
+        options = {"timeout": timeout, "verify": self._trusted, "allow_redirects": False}
         return _Answer(
             *_tika().callServer(
                 verb, url, service, body, headers, httpVerbs=verbs, rawResponse=True, requestOptions=options
@@ -178,6 +182,13 @@ class TikaClient:
         if b"Tika" not in response.body:
             raise CrawlError(f"{self._name} is not a Tika server (HTTP {response.status} for /version).")
         return None
+
+    @cached_property
+    def _trusted(self) -> str | bool:
+        if not self._shared.lower().startswith("https:"):
+            return True
+        self._scratch = TemporaryDirectory(prefix="crawlround-")  # goes when the client does
+        return trusted_bundle(self._ca_file, Path(self._scratch.name))
 
     @property
     def _name(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass, fields
 from itertools import starmap
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -170,7 +171,7 @@ def _recall(job: FetchJob, files: Files, host_state: list[str], earlier: dict[st
         if origin := row["origin"]:
             cached = row["http_status"], row["body"], row["fetched_at"], row["robots_expires_at"]
             robots[origin] = RobotsEntry(origin, name, *cached)
-    for row in sorted(read_rows(files, earlier["hosts"], state_fields), key=lambda row: row["last_at"]):
+    for row in sorted(read_rows(files, earlier["hosts"], state_fields), key=itemgetter("last_at", "paused_until")):
         hosts[row["name"]] = HostState(**row)
     dns |= {row["name"]: DnsEntry(**row) for row in read_rows(files, earlier["dns"])}
     robots |= {row["origin"]: RobotsEntry(**row) for row in read_rows(files, earlier["robots"])}

@@ -8,7 +8,7 @@ from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.stage import rank_graph
-from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.link_writer import LinkWriter
 from crawlround.state.rules import Rules, among_hosts, recrawl_sql
 from crawlround.state.update import (
     STALE_DEPTHS,
@@ -163,5 +163,5 @@ def _follow_again(job: _Job, task: tuple[int, list[str]]) -> Tables:
         ):
             place = place_of(row["seq"] + 1024)  # after the seeds
             parent = Parent(row["source"], place, row["depth"] + (not row["redirect"]), is_redirect=row["redirect"])
-            writer.page(row["hash"], row["version"], parent, followed(row["targets"], row["nofollow"]))
+            writer.page(row["hash"], row["version"], parent, row["targets"], row["nofollow"])
     return writer.written

@@ -17,7 +17,7 @@ from crawlround.stages.parse.guarded_reader import guarded_reader
 from crawlround.stages.parse.page_files import OutcomeRow, PageFile, write_page
 from crawlround.stages.parse.shares import Share, read_share
 from crawlround.stages.parse.sources import SourceNews
-from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.link_writer import LinkWriter
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import OUTCOMES
@@ -142,6 +142,10 @@ class _Recorder:
             )
             if parsed.redirect and outcome["depth"] == 0:
                 self._seed_redirect(listed.get("url") or url, parsed.redirect)
+        elif outcome["depth"] == 0 and 0 < len(parsed.links) == len(parsed.nofollow):
+            self._seed_says_nofollow(url)
+        if parsed.verdict in ("document", "shell") and (rule := self._setup.scope.only_followed(url)):
+            parsed.verdict, parsed.reason, parsed.is_only_followed = "noindex", rule, True
         if parsed.links:
             row = (*key, url, is_redirect, parsed.links, parsed.anchors, parsed.nofollow)
             self._out["new_links"].add(row, 250 * len(parsed.links))
@@ -150,7 +154,7 @@ class _Recorder:
         cash = 0.0 if passes_on else listed.get("cash", 0.0)
         place = place_of(outcome["position"], outcome["step"])
         parent = Parent(url, place, outcome["depth"] + (not is_redirect), is_redirect=is_redirect, cash=cash)
-        self._out.page(outcome["hash"], self._version, parent, followed(parsed.links, parsed.nofollow))
+        self._out.page(outcome["hash"], self._version, parent, parsed.links, parsed.nofollow)
         self._sources.announced_by_page(outcome, parsed)
         sample_ends_at = listed.get("sample_ends_at")
         may_be_sampled = self._setup.settings.parse.boilerplate and (
@@ -162,14 +166,21 @@ class _Recorder:
                 (outcome["host"], outcome["hash"], self._version, blocks, sizes), 80 * len(blocks)
             )
 
+    def _seed_says_nofollow(self, url: str) -> None:
+        if self._setup.scope.obeys_nofollow(url):
+            self._result.warnings.append(
+                f"The seed {url} says nofollow, so none of its links is followed. "
+                f"If the site is yours, set `sites: {{{host_of(url)}: {{scope: {{nofollow: ignore}}}}}}`."
+            )
+
     def _seed_redirect(self, seed: str, target: str) -> None:
         refusal = self._setup.scope.refusal(target, 0)
-        if not refusal or seed not in self._setup.seeds:
+        if not (refusal or self._setup.scope.seed_origin_for(target)) or seed not in self._setup.seeds:
             return
         if is_twin(seed, target) and not Scope(self._setup.settings, [seed], [(target, seed)]).refusal(target, 0):
             self._out.found.vouch_for(target)
             self._out["new_added_seeds"].add((target, seed))
-        else:
+        elif refusal:
             self._result.warnings.append(
                 f"The seed {seed} redirects to {target}, which is {refusal}. To crawl it, add {target} to the seeds."
             )

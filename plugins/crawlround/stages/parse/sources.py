@@ -86,5 +86,8 @@ class SourceNews:
             return outcome["fetched_at"] + SLACK * min(HOUR, recrawl.after or HOUR)
         if recrawl.after is None:
             return None
-        interval = recrawl.seeds_after if kind == "feed" or outcome["kind"] == "page" else self._settings.sitemaps.after
+        sitemaps, is_feed = self._settings.sitemaps, kind == "feed" or outcome["kind"] == "page"
+        if is_good and not is_feed and "after" in sitemaps.model_fields_set:
+            return outcome["fetched_at"] + SLACK * sitemaps.after
+        interval = recrawl.seeds_after if is_feed else sitemaps.after
         return outcome["fetched_at"] + SLACK * min(interval if is_good else _AFTER_A_FAILURE, recrawl.after)

@@ -12,7 +12,7 @@ WITH with_refusals AS (
         status <> 'source' AND (out_of_scope OR (refusal_cause IS NOT NULL AND status IN ('queued', 'skipped'))) AS refused,
         coalesce(NOT is_new AND (
             orphaned
-            OR (status = 'skipped' AND cause = {Cause.OUT_OF_SCOPE} AND {scope_changed})
+            OR (status = 'skipped' AND cause IN ({Cause.OUT_OF_SCOPE}, {Cause.SKIPPED_TYPE}) AND {scope_changed})
             OR (status IN ('skipped', 'source') AND is_seed AND NOT seed)
             OR (status = 'skipped' AND cause = {Cause.TRAP} AND ({traps_changed} OR is_seed))
             OR (status = 'skipped' AND cause = {Cause.OVER_BUDGET} AND {budget_changed})
