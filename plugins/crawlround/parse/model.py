@@ -59,6 +59,8 @@ class ParsedPage:
     # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up boilerplate.
     blocks: list[str] = field(default_factory=list)
     block_kinds: str = ""  # one character for each block
+    marks: list[str] = field(default_factory=list)  # one entry for each block, or none; see text/marks.py
+    base: str | None = None  # what the addresses in `marks` are relative to, unless that is the page's URL
     emphasis: list[tuple[int, int, str]] = field(default_factory=list)  # block index, extra weight, words
     # One entry for each distinct http(s) link, in page order; a sitemap's or feed's entries.
     links: list[str] = field(default_factory=list)
@@ -78,7 +80,8 @@ class ParsedPage:
 @dataclass(slots=True)
 class Text:
     text: str  # blocks with a blank line between them
-    outline: str  # with `text`, all that Markdown needs
+    outline: str  # the blocks' kinds
+    marks: str | None  # with those two, all that Markdown needs
     stressed: list[tuple[int, str]]  # parts of the text, with the weight that each occurrence of a word there adds
     about: list[tuple[int, str]]  # the title and keywords, with the weight that each distinct word gets
     is_bare: bool  # only boilerplate, as on a photograph's page. It says nothing of which page this is.

@@ -1,4 +1,4 @@
-"""The characters of `ParsedPage.block_kinds` and `Text.outline`. Outlines lie in the store, so these never change."""
+"""The characters that name kinds of blocks and of spans. They lie in the store, so they never change."""
 
 PARAGRAPH = "p"
 HEADINGS = "123456"
@@ -8,12 +8,25 @@ BULLETS = "uvw"  # by depth
 NUMBERED = "nmo"
 FIRST_ROW = "t"  # cells have a tab between them
 ROW = "r"
+PICTURE = "g"  # has no text, and so no place in an outline
 CONTINUED = "+"  # only in outlines: what follows a blank line inside a block
 
-# In a draft, one of these may be added to a kind's code point.
+# Spans
+LINK = "a"  # its value is the address as the page wrote it
+BOLD = "b"
+ITALIC = "i"
+LARGE = "l"
+LITERAL = "c"  # inline code
+STRUCK = "s"  # the text has "~~" at both ends too
+FORMULA = "m"  # TeX
+DISPLAYED_FORMULA = "d"
+IMAGE = "g"  # its value is the address, `marks.ALT`, and the alt text
+CHECKBOX = "x"  # "[x]" or "[ ]"
+
+# In a ParsedPage, one of these may be added to a block kind's code point.
 MARGINAL = 128  # nothing but links, or outside the page's main content
 LAST_RESORT = 256  # boilerplate by its markup, on a page that has nothing else
-CHOSEN = 384  # picked by a site's rule, and so never boilerplate
+CHOSEN = 384  # picked by a site's rule, or in the page's main part, and so never boilerplate
 
 _PLAIN = {code + flag: code for code in range(128) for flag in (0, MARGINAL, CHOSEN, LAST_RESORT)}
 

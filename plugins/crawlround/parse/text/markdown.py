@@ -1,69 +1,141 @@
-"""Writes a document's text as Markdown, by its outline."""
+"""Writes a stored document as Markdown, block by block."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from crawlround.parse.text import kinds
+from crawlround.parse.text.inline import Resolve, write_inline
+from crawlround.parse.text.marks import base_of, stored_blocks
+from crawlround.parse.text.model import Block, Container, Span
+from crawlround.web.urls import Resolver
 
-_INLINE_SIGN = re.compile(r"[\\`*\[<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _LINE_START_SIGN = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=|-]))", re.M)
 _ITEMS = kinds.BULLETS + kinds.NUMBERED
+_ROWS = (kinds.FIRST_ROW, kinds.ROW)
+_MAX_ADDRESSES = 20_000_000  # characters in a document; a long base would multiply with every link
 
 
-def to_markdown(text: str, outline: str) -> str:
-    out = []
-    previous = kinds.PARAGRAPH
-    lists: list[tuple[int, int]] = []  # for each open list: its last number (0 for bullets), and its items' indent
-    for kind, block in _blocks(text, outline):
-        if kind == kinds.ROW and previous not in (kinds.FIRST_ROW, kinds.ROW):
-            kind = kinds.FIRST_ROW
-        is_tight = kind == kinds.ROW or (kind in _ITEMS and bool(lists))
-        if kind not in _ITEMS:
-            lists.clear()
-        out += ["\n" if is_tight else "\n\n", _item(kind, block, lists) if kind in _ITEMS else _block(kind, block)]
-        previous = kind
-    return "".join(out[1:])
+class Piece(NamedTuple):
+    """A block as Markdown. A table's first row includes the line under it, and code its fences."""
+
+    block: Block
+    markdown: str
+    separator: str  # goes between the piece before and this one
 
 
-def _blocks(text: str, outline: str) -> Iterator[tuple[str, str]]:
-    """A table's first row is widened to its widest, because Markdown drops the cells beyond it."""
-    pieces = text.split("\n\n") if text else []
-    blocks: list[tuple[str, list[str]]] = []
-    first_row = None
-    for piece, kind in zip(pieces, (outline or "").ljust(len(pieces), kinds.PARAGRAPH), strict=False):
-        if kind == kinds.CONTINUED and blocks:
-            blocks[-1][1].append(piece)
+def to_markdown(text: str, outline: str | None, marks: str | None = None, url: str = "", links: bool = True) -> str:
+    """A document's Markdown, from its columns of these names."""
+    return "".join([piece.separator + piece.markdown for piece in markdown_blocks(text, outline, marks, url, links)])
+
+
+def markdown_blocks(
+    text: str, outline: str | None, marks: str | None = None, url: str = "", links: bool = True
+) -> Iterator[Piece]:
+    """A document's blocks, each with its Markdown. Without `links`, no address is written."""
+    blocks = list(stored_blocks(text, outline, marks))
+    _settle_tables(blocks)
+    _settle_containers(blocks)
+    resolve = _resolver(base_of(marks) or url) if links and marks else None
+    previous = None
+    for block in blocks:
+        if not (body := _body(block, resolve)):
             continue
-        blocks.append((kind, [piece]))
-        if kind == kinds.ROW and first_row:
-            first_row[0] += "\t" * (piece.count("\t") - first_row[0].count("\t"))
+        shared = _shared(previous.containers, block.containers) if previous else 0
+        indents = ["> " if marker == ">" else " " * len(_opening(marker)) for marker, _ in block.containers]
+        first = "".join(indents[:shared] + [_opening(marker) for marker, _ in block.containers[shared:]])
+        markdown = first + body.replace("\n", "\n" + "".join(indents)) if indents else body
+        gap = "\n" if _is_tight(previous, block, shared) else f"\n{''.join(indents[:shared]).rstrip()}\n"
+        yield Piece(block, markdown, gap if previous else "")
+        previous = block
+
+
+def _settle_tables(blocks: list[Block]) -> None:
+    """A table's first row is widened to its widest, because Markdown drops the cells beyond it."""
+    first_row, width = None, 0
+    for block in blocks:
+        if block.kind == kinds.ROW and first_row:
+            first_row.text += "\t" * ((tabs := block.text.count("\t")) - width)
+            width = max(width, tabs)
+        elif block.kind in _ROWS:
+            block.kind, first_row, width = kinds.FIRST_ROW, block, block.text.count("\t")
         else:
-            first_row = blocks[-1][1] if kind in (kinds.FIRST_ROW, kinds.ROW) else None
-    return ((kind, "\n\n".join(parts)) for kind, parts in blocks)
+            first_row = None
 
 
-def _block(kind: str, block: str) -> str:
-    if kind == kinds.CODE:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block))])
-        return f"{fence}\n{block}\n{fence}"
-    if kind in (kinds.FIRST_ROW, kinds.ROW):
-        cells = [_INLINE_SIGN.sub(r"\\\g<0>", cell).replace("|", r"\|") for cell in block.split("\t")]
-        rule = "\n|" + " --- |" * len(cells) if kind == kinds.FIRST_ROW else ""
+def _settle_containers(blocks: list[Block]) -> None:
+    """Where marks do not give a block's containers, as in format 1, its kind does."""
+    numbers: list[int] = []  # for each open list, its last number, or 0 for bullets
+    for block in blocks:
+        if block.containers or block.kind not in _ITEMS:
+            numbers.clear()
+            if block.kind == kinds.QUOTE and not block.containers:
+                block.containers = (Container(">", True),)
+            continue
+        depth = min(_ITEMS.index(block.kind) % len(kinds.BULLETS), len(numbers))
+        numbers[depth:] = [sum(numbers[depth : depth + 1]) + 1 if block.kind in kinds.NUMBERED else 0]
+        block.containers = tuple(Container(str(number or "-"), at == depth) for at, number in enumerate(numbers))
+
+
+def _shared(before: tuple[Container, ...], now: tuple[Container, ...]) -> int:
+    """How many containers go on from one block to the next."""
+    for count, (old, new) in enumerate(zip(before, now, strict=False)):
+        if new.starts or new.marker != old.marker:
+            return count
+    return min(len(before), len(now))
+
+
+def _opening(marker: str) -> str:
+    return f"{marker}. " if marker.isdigit() else f"{marker} "
+
+
+def _is_tight(previous: Block | None, block: Block, shared: int) -> bool:
+    if block.kind == kinds.ROW:
+        return True
+    if previous is None or previous.kind in _ROWS or not previous.containers or shared == len(block.containers):
+        return False
+    marker = block.containers[shared].marker
+    if shared == len(previous.containers):  # a list within an item; only one that starts at 1 may follow its text
+        return marker in ("-", "1") and previous.containers[-1].marker != ">"
+    return ">" not in (marker, previous.containers[shared].marker)
+
+
+def _body(block: Block, resolve: Resolve | None) -> str:
+    if block.kind == kinds.CODE:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        return f"{fence}{block.language or ''}\n{block.text}\n{fence}"
+    if block.kind in _ROWS:
+        cells = [write_inline(text, spans, resolve).replace("|", r"\|") for text, spans in _cells(block)]
+        rule = "\n|" + " --- |" * len(cells) if block.kind == kinds.FIRST_ROW else ""
         return f"| {' | '.join(cells)} |{rule}"
-    if kind in kinds.HEADINGS:
-        return f"{'#' * int(kind)} {_escape(block)}"
-    if kind == kinds.QUOTE:
-        return "> " + _escape(block).replace("\n", "\n> ")
-    return _escape(block)
+    spans = [span for span in block.spans if span.kind != kinds.BOLD] if block.level else block.spans
+    text = _LINE_START_SIGN.sub(r"\1\\", write_inline(block.text, spans, resolve))
+    return f"{'#' * block.level} {text}" if block.level else text
 
 
-def _item(kind: str, block: str, lists: list[tuple[int, int]]) -> str:
-    depth = min(_ITEMS.index(kind) % len(kinds.BULLETS), len(lists))
-    number = (lists[depth][0] if depth < len(lists) else 0) + 1 if kind in kinds.NUMBERED else 0
-    marker = " " * (lists[depth - 1][1] if depth else 0) + (f"{number}. " if number else "- ")
-    lists[depth:] = [(number, len(marker))]
-    return marker + _escape(block).replace("\n", "\n" + " " * len(marker))
+def _cells(row: Block) -> Iterator[tuple[str, list[Span]]]:
+    waiting, offset = sorted(row.spans, reverse=True), 0
+    for text in row.text.split("\t"):
+        spans = []
+        while waiting and waiting[-1].start <= offset + len(text):
+            start, end, kind, value = waiting.pop()
+            spans.append(Span(start - offset, min(end - offset, len(text)), kind, value))
+        yield text, spans
+        offset += len(text) + 1
 
 
-def _escape(block: str) -> str:
-    return _LINE_START_SIGN.sub(r"\1\\", _INLINE_SIGN.sub(r"\\\g<0>", block))
+def _resolver(base: str) -> Resolve:
+    resolver, written = Resolver(base), 0
+
+    def resolve(href: str) -> str | None:
+        nonlocal written
+        href = href.strip()
+        if href.lower().startswith(("mailto:", "tel:")):
+            return href
+        if href == "#" or written > _MAX_ADDRESSES or not (url := resolver(href)):
+            return None
+        written += len(url)
+        fragment = href.partition("#")[2]
+        return f"{url}#{fragment}" if fragment and "#" not in url else url
+
+    return resolve
