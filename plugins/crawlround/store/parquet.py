@@ -16,7 +16,20 @@ from crawlround.store.schemas import TABLES
 Written = dict[str, int]  # path -> size in bytes
 
 # Dictionaries only waste time on columns whose values are long or all different.
-_NO_DICTIONARY = {"hash", "url", "text", "outline", "sketch", "digest", "exact", "simhash", "source", "seq", "body"}
+_NO_DICTIONARY = {
+    "hash",
+    "url",
+    "text",
+    "outline",
+    "marks",
+    "sketch",
+    "digest",
+    "exact",
+    "simhash",
+    "source",
+    "seq",
+    "body",
+}
 _ROW_GROUP = 16 * 2**20  # bytes in memory
 
 

@@ -131,6 +131,7 @@ DOCUMENTS = columns(
     warc_length=LONG,
     terms=pa.list_(TEXT),
     weights=pa.list_(FLOAT),
+    marks=TEXT,  # what Markdown needs beside `text` and `outline`
     headline=TEXT,
 )
 LINKS = columns(
