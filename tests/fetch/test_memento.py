@@ -34,8 +34,19 @@ def capture(archive, url, body="", status=200, headers=None):
 
 @pytest.mark.parametrize(
     "naming",
-    [None, ("Content-Location", "{}"), ("Link", '<http://x.test/>; rel="original", <{}>; rel="memento"; datetime="x"')],
-    ids=["by redirect", "by Content-Location", "by Link"],
+    [
+        None,
+        ("Content-Location", "{}"),
+        ("Link", '<http://x.test/>; rel="original", <{}>; rel="memento"; datetime="x"'),
+        ("Link", '<{}>; rel="first last memento"'),
+        ("Link", "<{}>;rel=memento"),
+        (
+            "Link",
+            '</web/19990101000000/http://x.test/>; rel="first memento"; datetime="Fri, 01 Jan 1999 00:00:00 GMT", '
+            f'<{{}}>; datetime="{CAPTURED["Memento-Datetime"]}"; rel="last memento"',
+        ),
+    ],
+    ids=["by redirect", "by Content-Location", "by Link", "as the only one", "without quotes", "among others"],
 )
 def test_the_raw_capture_is_stored_as_the_original(fetch_past, archive, site, naming):
     url = site.url("/page?a=1")
@@ -80,3 +91,13 @@ def test_an_archive_cannot_send_us_to_the_live_site(fetch, archive, site):
     archive.redirect(f"/web/{site.url()}", site.url(), 302)
     fetched = fetch([site.url()], backfill={"archive": archive.url("/web")}, job={"archive_date": WANTED})
     assert (fetched.results([site.url()]), site.log) == (["deferred"], [])
+
+
+def test_an_archive_that_fails_once_is_asked_again_after_a_pause(fetch_past, archive):
+    urls = ["http://a.test/", "http://b.test/"]
+    for url in urls:
+        capture(archive, url, "as it was")
+    answers = iter([response(status=503), response("as it was", headers=CAPTURED)])
+    archive.routes[f"/web/{STAMP}id_/{urls[0]}"] = lambda request: next(answers)
+    assert fetch_past(urls).results(urls) == ["ok", "ok"]
+    assert max(rests(archive.log)) >= 0.9

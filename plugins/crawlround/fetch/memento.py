@@ -1,12 +1,14 @@
 """Fetches URLs as they stood at a past date, from a web archive's TimeGate (RFC 7089). The sites are not contacted."""
 
+import math
 import re
+import time
 from email.utils import formatdate
 
 from crawlround.causes import Cause, Reason
 from crawlround.errors import UsageError
 from crawlround.fetch.model import Refusal
-from crawlround.fetch.politeness.health import Health
+from crawlround.fetch.politeness.health import Health, retry_after
 from crawlround.fetch.politeness.hosts import BLOCKED
 from crawlround.fetch.queues import FetchContext, work_through
 from crawlround.web.dates import timestamp
@@ -16,7 +18,11 @@ from crawlround.web.urls import host_of, normalise, resolve
 _HOPS = 8
 # Wayback machines serve a capture unchanged when "id_" follows the timestamp in its URL.
 _REPLAY_URL = re.compile(r"(?P<archive>https?://.*?/)(?P<time>\d{14})(?P<mode>[a-z]{2}_)?/(?P<url>https?:.*)")
-_MEMENTO_LINK = re.compile(r'<([^>]*)>[^<]*?rel="?memento[";,]')
+_LINK = re.compile(r"<([^>]*)>([^<]*)")
+_LINK_PARAMETER = re.compile(r""";\s*(\w+)\s*=\s*(?:"([^"]*)"|([^\s;,]*))""")
+# Seconds before each repeat of a request that the archive failed. It is the round's only host, so it is worth a wait.
+_BACK_OFF = (1, 4, 16)
+_FAILED_IN_A_ROW = 3  # URLs, before the archive is left for this round
 _ORIGINAL = "x-archive-orig-"
 _DESCRIBE_BODY = ("content-encoding", "content-length", "transfer-encoding")
 _ARCHIVES_OWN = re.compile(
@@ -36,6 +42,7 @@ class ArchiveVisit:
         self._host = context.client.hosts[host_of(located)]
         self._host.waiting_urls = count
         self._health = Health(self._host, context.job.deadline)
+        self._failed_in_a_row = 0
         context.client.exempt = self._host.name
         self._headers = [
             ("Accept-Datetime", formatdate(context.job.archive_date, usegmt=True)),
@@ -71,36 +78,69 @@ class ArchiveVisit:
 
     async def _send(self, request: Request) -> Response:
         """Whatever goes wrong is the archive's fault, and says nothing about the URL."""
-        client = self._context.client
+        client, pauses = self._context.client, iter(_BACK_OFF)
         try:
             while True:
-                response = await client.send(client.hosts[host_of(request.url)], request)
-                if response.failure:
-                    self._health.wants_repeat(response)
-                    raise Refusal("deferred", response.failure.reason)
-                if "memento-datetime" in response.fields and response.status >= 400:
-                    return response  # the site's error of that day
-                if not self._health.wants_repeat(response):
+                host = client.hosts[host_of(request.url)]
+                response = await client.send(host, request)
+                trouble = _trouble_with(response)
+                if not trouble:
+                    self._failed_in_a_row = 0
+                    if response.status < 400:
+                        self._health.wants_repeat(response)  # it forgets the waits so far
                     return response
+                if retry_after(response) is not None or response.status == 429:
+                    if self._health.wants_repeat(response):
+                        continue
+                elif pause := next(pauses, None):
+                    host.hold(time.time() + pause, trouble)
+                    continue
+                self._failed_in_a_row += 1
+                if self._failed_in_a_row >= _FAILED_IN_A_ROW:
+                    self._host.give_up(trouble)
+                raise Refusal("deferred", trouble)
         except Refusal as refusal:
+            if refusal.reason.cause == Cause.OUT_OF_TIME:
+                raise
             raise Refusal("deferred", refusal.reason.within(Cause.ARCHIVE_FAILED, "archive")) from None
+
+
+def _trouble_with(response: Response) -> Reason | None:
+    if response.failure:
+        return response.failure.reason
+    is_sites_error = "memento-datetime" in response.fields  # of that day
+    if (response.status >= 500 or response.status == 429) and not is_sites_error:
+        return Reason(Cause.SERVER_ERROR, f"HTTP {response.status}")
+    return None
 
 
 def _better_url(response: Response, is_capture: bool) -> str | None:
     """Where the raw capture is, unless this is it."""
     here = response.request.url
-    link = _MEMENTO_LINK.search(", ".join(response.values("link")) + ",")
+    link = _memento_link(response)
     if not is_capture:
         # pywb's TimeGate answers with a frame around the capture, unless it is set to redirect.
-        pointer = response.location or (link[1] if link and response.status == 200 else None)
+        pointer = response.location or (link if response.status == 200 else None)
         there = resolve(pointer, here) if pointer else None
         return there and _raw(there)
     if _REPLAY_URL.match(here):
         return None
-    named = response.fields.get("content-location") or (link and link[1])
+    named = response.fields.get("content-location") or link
     there = resolve(named, here) if named else None
     is_raw = "raw" in response.fields.get("preference-applied", "")
     return _raw(there) if there and _REPLAY_URL.match(there) and not is_raw else None
+
+
+def _memento_link(response: Response) -> str | None:
+    """Archives also list the first, last and neighbouring captures, so the one nearest to the date is meant."""
+    wanted = timestamp(response.fields.get("memento-datetime") or dict(response.request.headers)["Accept-Datetime"])
+    captures = []
+    for url, parameters in _LINK.findall(", ".join(response.values("link"))):
+        fields = {name.lower(): quoted or bare for name, quoted, bare in _LINK_PARAMETER.findall(parameters)}
+        if "memento" in (relations := fields.get("rel", "").lower().split()):
+            at = timestamp(fields.get("datetime", ""))
+            captures.append((relations != ["memento"], abs(at - wanted) if at and wanted else math.inf, url))
+    return min(captures)[2] if captures else None
 
 
 def _raw(url: str) -> str:
