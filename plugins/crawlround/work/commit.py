@@ -61,6 +61,7 @@ def _figures(context: StageContext) -> dict[str, Any]:
     plan = context.plan
     figures: dict[str, Any] = {"logical_date": plan.logical_date, "run": plan.run, "listed": plan.listed}
     figures |= {"round": plan.round} if plan.kind == "round" else {"replayed": plan.replayed} if plan.replayed else {}
+    figures |= {"archive": True} if plan.archive_date is not None else {}
     for marker in context.markers.values():
         figures |= marker.figures
     figures |= context.figures

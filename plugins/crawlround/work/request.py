@@ -11,6 +11,7 @@ class RoundRequest:
     run: str | None = None  # a DAG run; one that has already committed a round gets no second
     logical_date: float | None = None
     replay_if_crawled: bool = False  # replay the rounds of `logical_date`, if it has any
+    date_ends: float | None = None  # and those of any other run or command from `logical_date` until this time
     backfill: bool = False  # `backfill.missing` decides about a date without a round
     extra_seeds: list[str] = field(default_factory=list)
     size: int | None = None  # in place of `round.size`

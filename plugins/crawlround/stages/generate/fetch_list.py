@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from crawlround.causes import Cause
 from crawlround.frontier.discovery import MAX_ROUND_SIZE
 from crawlround.frontier.strategies import COLUMNS, strategy_named
 from crawlround.parse.text.boilerplate import SAMPLE
@@ -30,6 +31,7 @@ _TASKS_ON_ONE_MACHINE = """CASE WHEN bool_and(may_part) OVER ()
     THEN greatest(1, least({slots}, CAST(floor(sum(items) OVER () / {each}) AS INT))) ELSE 1 END"""
 _NOT_YET_ASKED_OF_THE_ARCHIVE = """status NOT IN ('skipped', 'source') AND NOT EXISTS (
     SELECT 1 FROM outcomes o JOIN history h ON o.round = h.round WHERE o.hash = state.hash AND h.logical_date = {date}
+        AND (o.result <> 'deferred' OR o.cause = '{not_archived}')
 )"""
 _BY_DOMAIN = """SELECT * FROM (
     SELECT *, row_number() OVER (PARTITION BY domain ORDER BY domain_lane_rank > {share}, {order}) AS domain_rank FROM (
@@ -90,7 +92,7 @@ def _define_waiting(context: StageContext, plan: Plan, values: dict[str, Any]) -
     now, before = literal(values["now"]), literal(values["recrawl_before"])
     is_due = f"due <= {now} AND (status = 'queued' OR coalesce(visited_at, 0) < {before})"
     if plan.archive_date is not None:
-        is_due = _NOT_YET_ASKED_OF_THE_ARCHIVE.format(date=literal(plan.archive_date))
+        is_due = _NOT_YET_ASKED_OF_THE_ARCHIVE.format(date=literal(plan.archive_date), not_archived=Cause.NOT_ARCHIVED)
     context.define(
         "waiting",
         _SQL["waiting"],

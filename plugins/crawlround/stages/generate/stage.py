@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
+from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.config.round_settings import round_settings
 from crawlround.errors import UsageError
@@ -64,8 +65,10 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     if plan.sources:
         message += f", and {plan.sources:,} {'sitemap or feed' if plan.sources == 1 else 'sitemaps and feeds'}"
     if request.backfill and request.logical_date is not None:
-        how = "fetched from the archive" if plan.archive_date is not None else "crawled now (backfill.missing: live)"
-        message += f". {_day(request.logical_date)} has no round, so they are {how}"
+        if plan.archive_date is None:
+            message += f". {_day(request.logical_date)} has no round, so they are crawled now (backfill.missing: live)"
+        else:
+            message += f", fetched from the archive as of {_day(request.logical_date)}"
     return Decision("crawl", message + ".", context.work.commit, plan.round, plan.listed)
 
 
@@ -90,16 +93,32 @@ def rounds_to_replay(store: Store, latest: Commit, request: RoundRequest) -> lis
         return [row["round"] for row in _rounds(store, latest) if _date_of(row) >= request.replay_since]
     if request.replay_hosts:
         return list(range(1, latest.rounds + 1))
-    if request.replay_if_crawled and request.logical_date is not None:
-        return [row["round"] for row in _rounds(store, latest) if row["logical_date"] == request.logical_date]
+    date = request.logical_date
+    if request.replay_if_crawled and date is not None and not _finishes_an_archive_date(store, latest, request):
+        return [row["round"] for row in _rounds(store, latest) if _is_of_date(row, date, request.date_ends)]
     return []
+
+
+def _is_of_date(row: dict[str, Any], date: float, date_ends: float | None) -> bool:
+    moment = row["started_at"] if row["logical_date"] is None else row["logical_date"]
+    return row["logical_date"] == date or (date_ends is not None and date <= moment < date_ends)
+
+
+def _finishes_an_archive_date(store: Store, latest: Commit, request: RoundRequest) -> bool:
+    """A backfill that is run again fetches what the archive failed to give the last time."""
+    if not (request.backfill and request.replay_if_crawled):
+        return False
+    own = [row["commit"] for row in _rounds(store, latest) if row["logical_date"] == request.logical_date]
+    figures = store.record(own[-1]).figures if own else {}
+    return bool(figures.get("archive") and figures["causes"].keys() & {Cause.ARCHIVE_FAILED, Cause.OUT_OF_TIME})
 
 
 def refusal_of(settings: Settings, store: Store, latest: Commit, request: RoundRequest) -> str | None:
     """Why an order that replays nothing gets no round either."""
     if request.replay_since is not None or request.replay_hosts:
         return "No round to replay."
-    if request.run and any(row["run"] == request.run for row in _rounds(store, latest)):
+    has_committed = request.run and any(row["run"] == request.run for row in _rounds(store, latest))
+    if has_committed and not _finishes_an_archive_date(store, latest, request):
         return "This run has already committed its round."
     if request.backfill and request.logical_date is not None and settings.backfill.missing == "skip":
         return f"{_day(request.logical_date)} has no round, and backfill.missing is skip."
@@ -111,7 +130,7 @@ def archive_date(settings: Settings, request: RoundRequest) -> float | None:
 
 
 def _rounds(store: Store, latest: Commit) -> list[dict[str, Any]]:
-    rows = read_rows(store.files, latest.paths("history"), ["round", "logical_date", "run", "started_at"])
+    rows = read_rows(store.files, latest.paths("history"), ["round", "commit", "logical_date", "run", "started_at"])
     return sorted((row for row in rows if row["round"] is not None), key=lambda row: row["round"])
 
 
