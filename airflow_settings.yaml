@@ -1,4 +1,4 @@
-# For development: `make airflow` and the Astro CLI put these into Airflow each time that they start.
+# For development: `make airflow` puts these into Airflow each time that it starts. The format is the Astro CLI's.
 # Do not commit passwords; a connection can also come from the environment, as AIRFLOW_CONN_<ID>.
 airflow:
   connections:

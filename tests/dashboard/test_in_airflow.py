@@ -22,8 +22,6 @@ from crawlround.orchestration import crawl_dags, crawl_round
 globals().update(crawl_dags("{folder}/anywhere"))
 with DAG("own") as own:
     crawl_round("{folder}/include/crawls/grouped.yaml")
-with DAG("lost") as lost:
-    crawl_round("{folder}/anywhere/live.yaml")
 with DAG("unrelated") as unrelated:
     EmptyOperator(task_id="merge")
 """
@@ -49,6 +47,8 @@ def airflow(sample, live, tmp_path_factory):
     (folder / "anywhere" / "typo.yaml").write_text("seeds: [https://a.test/]\nstratgy: bfs")
     (folder / "dags" / "crawls.py").write_text(DAGS.format(folder=folder))
     with api_server(folder / "airflow", folder / "dags") as server:
+        for name in ("dags", "anywhere", "include"):  # it needs no checkout
+            shutil.rmtree(folder / name)
         yield server
     shutil.rmtree(folder)
 
@@ -93,7 +93,6 @@ def test_access_to_one_dag_opens_no_other_crawl(airflow):
     ("dag_id", "status", "text"),
     [
         ("own", 200, "Top pages"),
-        ("lost", 503, "CRAWLROUND_CRAWLS"),
         ("crawl_typo", 503, "strategy"),
         ("unrelated", 404, "runs no crawl"),
         ("no_such_dag", 404, "runs no crawl"),

@@ -2,13 +2,14 @@ import json
 import stat
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import psutil
 import pytest
 
 from crawlround.errors import CrawlError
-from crawlround.orchestration.jobs import prepared_job
+from crawlround.orchestration.jobs import environment, prepared_job
 from tests.support.airflow import is_alive, wait
 
 # Deaf to SIGTERM, with a child that has left its process group.
@@ -61,3 +62,10 @@ def test_a_job_that_cannot_finish_says_why(tmp_path):
         with pytest.raises(CrawlError, match="status 1"):
             job.run_embedded(print)
         assert "no longer holds the store" in job.result()["error"]
+
+
+def test_a_job_gets_the_tasks_path_also_under_pythons_prefix(monkeypatch):
+    added = [f"{sys.prefix}/airflow/dags", f"{sys.base_prefix}/airflow/plugins", "/opt/airflow/config"]
+    stdlib = sysconfig.get_path("stdlib")
+    monkeypatch.setattr(sys, "path", ["", stdlib, f"{stdlib}/lib-dynload", sysconfig.get_path("purelib"), *added])
+    assert environment()["PYTHONPATH"].split(":") == added

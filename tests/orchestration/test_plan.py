@@ -1,17 +1,28 @@
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from crawlround.errors import UsageError
-from crawlround.orchestration.plan import BACKFILL, SCHEDULED, TRIGGERED, conf_for, order_for, series_of
+from crawlround.orchestration.plan import (
+    BACKFILL,
+    SCHEDULED,
+    TRIGGERED,
+    conf_for,
+    end_of_interval,
+    order_for,
+    series_of,
+)
 
 DATE, ASKED = datetime(2026, 1, 2, tzinfo=UTC), datetime(2026, 3, 4, tzinfo=UTC)
 
 
 def dag_run(run_type, logical_date=None, run_id="first", conf=None):
-    return SimpleNamespace(run_type=run_type, logical_date=logical_date, run_after=ASKED, run_id=run_id, conf=conf)
+    return SimpleNamespace(
+        run_type=run_type, logical_date=logical_date, run_after=ASKED, run_id=run_id, conf=conf, clear_number=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -49,3 +60,26 @@ def test_extra_seeds_are_read_as_in_a_seed_file():
     assert order_for(series, "run", {"extra_seeds": lines}).extra_seeds == ["https://a.test/"]
     with pytest.raises(UsageError, match="not a url"):
         order_for(series, "run", {"extra_seeds": [*lines, "not a url"]})
+
+
+@pytest.mark.parametrize(
+    ("start", "schedule", "zone", "hours"),
+    [
+        ("2026-01-02T00:00Z", "@daily", "UTC", 24),
+        ("2026-01-02T09:00Z", "0 9 * * 1-5", "UTC", 72),
+        ("2026-03-28T23:00Z", "@daily", "Europe/Berlin", 23),
+        ("2026-01-01T00:00Z", "@quarterly", "UTC", 90 * 24),
+        ("2026-01-02T00:00Z", timedelta(hours=6), "UTC", 6),
+        ("2026-01-02T00:00Z", None, "UTC", None),
+    ],
+)
+def test_a_date_lasts_until_the_next_scheduled_one(start, schedule, zone, hours):
+    start = datetime.fromisoformat(start)
+    end = end_of_interval(SimpleNamespace(logical_date=start, data_interval_end=start), schedule, ZoneInfo(zone))
+    assert end == (hours and start.timestamp() + hours * 3600)
+
+
+def test_later_rounds_wait_behind_other_live_runs_and_before_backfills():
+    scheduled, manual, backfill = (series_of(dag_run(kind, DATE), 5) for kind in ("scheduled", "manual", "backfill"))
+    assert manual.standing < scheduled.next().standing == manual.next().standing < backfill.standing
+    assert backfill.next().standing == backfill.standing

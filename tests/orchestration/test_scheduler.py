@@ -1,24 +1,32 @@
 """Crawls under Airflow's real scheduler and API server. One Airflow serves all of them, each with a DAG of its own."""
 
 import base64
+import re
 import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from urllib.parse import quote
 
 import psutil
 import pytest
 
 from crawlround.store import lock
-from crawlround.store.commits import Store
-from tests.support.airflow import Airflow, is_alive, processes_of, running_airflow, wait, write_crawl
+from tests.support.airflow import (
+    TASKS,
+    Airflow,
+    World,
+    hold_back,
+    is_alive,
+    processes_of,
+    running_airflow,
+    wait,
+    write_crawl,
+)
 from tests.support.documents import pdf
-from tests.support.web import Site, Stream, html, prose, response
+from tests.support.web import html, prose, response
 
 STAGES = ["generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge"]
 PATIENT = {"timeout": "20m"}
@@ -31,19 +39,6 @@ with DAG("own"):
     before, after = (task(lambda: None, task_id=name)() for name in ("before", "after"))
     before >> crawl_round(Path(__file__).parent.parent / "grouped" / "crawls" / "grouped.yaml") >> after
 """
-
-
-@dataclass
-class World:
-    airflow: Airflow
-    folder: Path
-    sites: dict[str, Site]
-
-    def store(self, name: str) -> Store:
-        return Store(str(self.folder / "stores" / name))
-
-    def commits(self, name: str) -> list:
-        return [self.store(name).commit(number) for number in self.store(name).numbers()]
 
 
 @pytest.fixture(scope="module")
@@ -66,30 +61,16 @@ def world(web, tmp_path_factory):
         yield World(airflow, folder, sites)
 
 
-def hold_back(site: Site, path: str, whole: bytes) -> threading.Event:
-    """The response does not come until the event is set."""
-    go_on = threading.Event()
-
-    def pieces():
-        while not go_on.is_set():
-            yield b""
-        yield whole
-
-    site.routes[path] = lambda request: Stream(pieces(), pause=0.1)
-    return go_on
-
-
 def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     airflow, site, dag = world.airflow, world.sites["daily"], "crawl_daily"
     site.page("/", ["/1"])
     go_on = hold_back(site, "/1", response(html(prose(1), ["/2"])))
     site.page("/2", ["/3"])
-    site.page("/3", ["/4"])
 
     airflow.unpause(dag)
     (scheduled,) = wait(lambda: airflow.runs(dag), "a scheduled run")
     assert scheduled["run_type"] == "scheduled"
-    assert airflow.finish(dag, scheduled["dag_run_id"]) == dict.fromkeys([*STAGES, "release"], "success")
+    assert airflow.finish(dag, scheduled["dag_run_id"]) == dict.fromkeys(TASKS, "success")
     for stage in STAGES:
         log = airflow.log(dag, scheduled["dag_run_id"], stage)
         assert f"{stage}: starts from commit 0" in log and f"{stage}: done in" in log
@@ -98,11 +79,11 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     manual = airflow.trigger(dag)
     wait(lambda: "/1" in site.asked, "the manual run's request")
     today = datetime.fromisoformat(scheduled["logical_date"])
-    dates = [today - timedelta(days=2), today - timedelta(days=1), today]
+    dates = [today - timedelta(days=1), today]
     span = {"from_date": dates[0].isoformat(), "to_date": today.isoformat()}
     airflow.api("POST", "backfills", {"dag_id": dag, **span, "reprocess_behavior": "completed"})
     backfills = [run["dag_run_id"] for run in airflow.runs(dag) if run["run_type"] == "backfill"]
-    assert len(backfills) == 3
+    assert len(backfills) == 2
     for run in backfills:
         wait(lambda run=run: airflow.states(dag, run)["generate"] == "up_for_reschedule", "a run that waits")
     assert lock.holder(world.store("daily")).owner.id == f"{dag}/{manual}"
@@ -112,14 +93,16 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
 
     stamps = [date.timestamp() for date in dates]
     assert [(commit.kind, commit.figures["logical_date"]) for commit in world.commits("daily")] == [
-        ("round", stamps[2]),
+        ("round", stamps[1]),
         ("round", None),
         ("round", stamps[0]),
-        ("round", stamps[1]),
-        ("replay", stamps[2]),
+        ("replay", stamps[1]),
     ]
-    assert site.asked == ["/", "/1", "/2", "/3"]
-    assert world.store("daily").latest().urls == {"fetched": 4, "queued": 1}
+    assert world.commits("daily")[-1].figures["replayed"] == [1, 2]  # the manual round is of that day too
+    assert site.asked == ["/", "/1", "/2"]
+    assert world.store("daily").latest().urls == {"fetched": 3, "queued": 1}
+    assert min(map(int, re.findall(r"Looking again in (\d+)", airflow.log(dag, backfills[0], "generate")))) >= 30
+    assert airflow.api("GET", "eventLogs", event="state mismatch")["event_logs"] == []
     assert lock.holder(world.store("daily")) is None
     assert world.store("daily").files.names("waiting") == []
 
@@ -165,8 +148,8 @@ def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     airflow.unpause("example_read_changes")
 
     first = airflow.trigger(dag, "2026-01-05T00:00:00Z", extra_seeds=[site.url("/extra")], round_size=2)
-    assert airflow.finish(dag, first)["next_round"] == "success"
-    assert airflow.finish(dag, f"{first}__round_2")["next_round"] == "skipped"
+    assert airflow.finish(dag, first)["next_round"] == "skipped"
+    assert "Round 2: 1 page." in airflow.log(dag, first, "more_rounds")
     date = datetime.fromisoformat("2026-01-05T00:00:00Z").timestamp()
     assert [(c.figures["logical_date"], c.documents) for c in world.commits("demo")] == [(date, 2), (date, 3)]
 
@@ -184,16 +167,15 @@ def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     airflow.clear(dag, first, "fetch", include_downstream=True)
     assert airflow.finish(dag, first)["merge"] == "skipped"
     idle = airflow.finish(dag, airflow.trigger(dag))
-    assert {task for task, state in idle.items() if state != "skipped"} == {"release"}
+    assert {task for task, state in idle.items() if state != "skipped"} == {"release", "check_run"}
     assert len(site.log) == requests
-    events = airflow.api("GET", "assets/events", source_dag_id=dag, order_by="timestamp")["asset_events"]
-    assert [(event["extra"]["commit"], event["extra"]["changes"]) for event in events] == [
+    assert [(event["commit"], event["changes"]) for event in airflow.events(dag)] == [
         (1, {"added": 2}),
         (2, {"added": 1}),
     ]
 
 
-def test_marking_a_task_failed_ends_spark_and_tika_and_the_next_run_finishes_the_round(world):
+def test_marking_a_run_failed_ends_spark_and_tika_and_the_next_run_finishes_the_round(world):
     airflow, site, dag = world.airflow, world.sites["killed"], "crawl_killed"
     go_on = hold_back(site, "/", response(pdf(prose("report")), headers={"Content-Type": "application/pdf"}))
     file = world.folder / "crawls" / "killed.yaml"
@@ -204,11 +186,12 @@ def test_marking_a_task_failed_ends_spark_and_tika_and_the_next_run_finishes_the
     go_on.set()
 
     job = wait(lambda: spark_job_with_frozen_tika(airflow), "Tika")
-    airflow.api("PATCH", f"dags/{dag}/dagRuns/{quote(run)}/taskInstances/parse", {"new_state": "failed"})
+    airflow.api("PATCH", f"dags/{dag}/dagRuns/{quote(run)}", {"state": "failed"})
     wait(lambda: not any(map(is_alive, job)), "the end of the job's processes")
     assert airflow.finish(dag, run, "failed")["release"] == "success"
     store = world.store("killed")
     assert (store.numbers(), lock.holder(store)) == ([], None)
+    assert "marked as failed" in airflow.log(dag, run, "check_run")
     assert "parse: starts from commit 0" in airflow.log(dag, run, "parse")
 
     file.write_text(embedded)
@@ -220,6 +203,10 @@ def test_marking_a_task_failed_ends_spark_and_tika_and_the_next_run_finishes_the
     airflow.finish(dag, airflow.trigger(dag))
     assert not lock.is_current(store, dead.epoch)
     assert (store.latest().rounds, store.latest().documents, site.asked) == (1, 1, ["/"])
+
+    airflow.clear(dag, run, "parse", include_downstream=True)
+    assert airflow.finish(dag, run)["merge"] == "skipped"
+    assert [event["commit"] for event in airflow.events(dag)] == [1]
 
 
 def spark_job_with_frozen_tika(airflow: Airflow) -> list[psutil.Process] | None:
@@ -238,7 +225,7 @@ def spark_job_with_frozen_tika(airflow: Airflow) -> list[psutil.Process] | None:
 
 def test_a_bad_round_fails_its_run_and_a_group_works_in_another_dag(world):
     airflow = world.airflow
-    world.sites["failing"].serve("/", "Out of order", 500)
+    world.sites["failing"].serve("/", "Out of order", 503, {"Retry-After": "3600"})
     world.sites["grouped"].page("/")
     failing, own = airflow.trigger("crawl_failing"), airflow.trigger("own")
 
@@ -249,8 +236,11 @@ def test_a_bad_round_fails_its_run_and_a_group_works_in_another_dag(world):
         "upstream_failed",
     ]
     assert "1 of 1 fetches failed" in airflow.log("crawl_failing", failing, "check_thresholds")
+    in_back_off = airflow.trigger("crawl_failing")
+    assert airflow.finish("crawl_failing", in_back_off, "failed")["generate"] == "skipped"
+    assert "failing.scheduler.test: HTTP 503" in airflow.log("crawl_failing", in_back_off, "check_thresholds")
 
-    tasks = ["before", *(f"crawl_grouped.{task}" for task in [*STAGES, "release"]), "after"]
+    tasks = ["before", *(f"crawl_grouped.{task}" for task in TASKS), "after"]
     assert airflow.finish("own", own) == dict.fromkeys(tasks, "success")
     assert world.store("grouped").latest().documents == 1
 

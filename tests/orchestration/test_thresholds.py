@@ -1,7 +1,9 @@
+import time
+
 import pytest
 
 from crawlround.config.operation import Thresholds
-from crawlround.orchestration.thresholds import breaches
+from crawlround.orchestration.thresholds import breaches, standing_breaches
 
 
 @pytest.mark.parametrize(
@@ -24,3 +26,30 @@ def test_breaches(limits, listed, outcomes, says):
         assert "HTTP 500 (1)" in found[-1]
     else:
         assert found == []
+
+
+def test_a_url_that_was_put_off_is_a_failure_unless_time_ran_out():
+    figures = {"listed": 100, "outcomes": {"ok": 2, "deferred": 98}, "causes": {"throttled": 8, "out_of_time": 90}}
+    assert "8 of 10 fetches failed" in breaches(Thresholds(max_failed_share=0.2), figures)[0]
+
+
+@pytest.mark.parametrize(("path", "status"), [("/", 503), ("/", 429), ("/", 500), ("/robots.txt", 500)])
+def test_a_failing_site_breaks_the_threshold_and_so_does_its_back_off(web, new_crawl, path, status):
+    site, limits = web.site(), Thresholds(max_failed_share=0.2)
+    site.serve(path, "Out of order", status, {} if status == 500 else {"Retry-After": "3600"})
+    crawl = new_crawl([site.url()]).run(1)
+    assert str(status) in " ".join(breaches(limits, crawl.latest.figures))
+    assert str(status) in " ".join(standing_breaches(limits, crawl.store, time.time(), is_idle=True))
+
+
+def test_a_back_off_counts_by_its_share_of_the_crawl(web, new_crawl):
+    well, ill = web.site(), web.site()
+    well.pages("/1", "/2", "/3")
+    ill.serve("/", "Out of order", 503, {"Retry-After": "3600"})
+    crawl = new_crawl([ill.url(), well.url("/1"), well.url("/2"), well.url("/3")]).run(1)
+    for is_idle in (True, False):
+        strict, lax = (
+            standing_breaches(Thresholds(max_failed_share=share), crawl.store, time.time(), is_idle)
+            for share in (0.2, 0.3)
+        )
+        assert (strict[0].startswith("1 of the crawl's 4 URLs"), lax) == (True, [])

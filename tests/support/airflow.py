@@ -7,9 +7,11 @@ import secrets
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,12 +20,15 @@ import psutil
 import requests
 import yaml
 
+from crawlround.pipeline import STAGES
+from crawlround.store.commits import Commit, Store
 from scripts.local_airflow import ROOT, LocalAirflow
 from tests.support.ports import reserve_port
-from tests.support.web import Web
+from tests.support.web import Site, Stream, Web
 
 PATIENCE = 600
 FINISHED = ("success", "failed")
+TASKS = [*STAGES, "release", "check_run"]
 CONFIG = """
 [scheduler]
 scheduler_idle_sleep_time = 0.3
@@ -63,6 +68,19 @@ def write_crawl(folder: Path, name: str, web: Web, seeds: list[str], **settings:
     return file
 
 
+def hold_back(site: Site, path: str, whole: bytes) -> threading.Event:
+    """The response does not come until the event is set."""
+    go_on = threading.Event()
+
+    def pieces():
+        while not go_on.is_set():
+            yield b""
+        yield whole
+
+    site.routes[path] = lambda request: Stream(pieces(), pause=0.1)
+    return go_on
+
+
 def processes_of(home: Path) -> list[psutil.Process]:
     """Whatever descends from the Airflow in this folder, orphans included: they all work in it or below it."""
     found = []
@@ -74,13 +92,8 @@ def processes_of(home: Path) -> list[psutil.Process]:
 
 
 class Airflow:
-    """`url`, `user` and `password` are as `make airflow` printed them."""
-
-    def __init__(self, local: LocalAirflow, welcome: str) -> None:
-        self.local, self.home = local, local.home
-        self.url, self.user, self.password = (
-            re.search(rf"{label} +(\S+)", welcome)[1] for label in ("ready at", "user", "password")
-        )
+    def __init__(self, home: Path, url: str, user: str, password: str) -> None:
+        self.home, self.url, self.user, self.password = home, url, user, password
         self.session = requests.Session()
         self.session.trust_env = False
         login = self.session.post(f"{self.url}/auth/token", json={"username": self.user, "password": self.password})
@@ -106,6 +119,11 @@ class Airflow:
     def runs(self, dag_id: str) -> list[dict[str, Any]]:
         return self.api("GET", f"dags/{dag_id}/dagRuns", order_by="id")["dag_runs"]
 
+    def events(self, dag_id: str) -> list[dict[str, Any]]:
+        """The `extra` of each asset event that the DAG has sent."""
+        found = self.api("GET", "assets/events", source_dag_id=dag_id, order_by="timestamp")["asset_events"]
+        return [event["extra"] for event in found]
+
     def finish(self, dag_id: str, run_id: str, expect: str = "success") -> dict[str, str | None]:
         """Waits for the end of a run, and returns the states of its tasks."""
         path = f"dags/{dag_id}/dagRuns/{quote(run_id)}"
@@ -121,10 +139,28 @@ class Airflow:
 
     def log(self, dag_id: str, run_id: str, task_id: str) -> str:
         """The messages and errors of all the task's attempts."""
-        folder = self.home / "logs" / f"dag_id={dag_id}" / f"run_id={run_id}" / f"task_id={task_id}"
-        records = [json.loads(line) for file in sorted(folder.glob("*.log")) for line in file.read_text().splitlines()]
+        files = sorted(self.home.glob(f"**/logs/dag_id={dag_id}/run_id={run_id}/task_id={task_id}/*.log"))
+        records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
         errors = [[error["exc_value"] for error in record.get("error_detail", ())] for record in records]
         return "".join(f"{' '.join([record['event'], *more])}\n" for record, more in zip(records, errors, strict=True))
+
+
+@dataclass
+class World:
+    """An Airflow, the folder that `write_crawl` was given, and a site for each crawl."""
+
+    airflow: Airflow
+    folder: Path
+    sites: dict[str, Site]
+
+    def store(self, name: str) -> Store:
+        return Store(str(self.folder / "stores" / name))
+
+    def commits(self, name: str) -> list[Commit]:
+        """But for compactions."""
+        store = self.store(name)
+        commits = [store.record(number) for number in range(1, store.latest().number + 1)]
+        return [commit for commit in commits if commit.kind != "compaction"]
 
 
 @contextmanager
@@ -149,7 +185,9 @@ def running_airflow(folder: Path) -> Iterator[Airflow]:
                 line = server.stdout.readline()
                 assert line, f"Airflow did not start:\n{welcome}"
                 welcome += line
-            yield Airflow(local, welcome)
+            yield Airflow(
+                home, *(re.search(rf"{label} +(\S+)", welcome)[1] for label in ("ready at", "user", "password"))
+            )
         finally:
             server.terminate()
             server.communicate()

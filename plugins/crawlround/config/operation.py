@@ -33,5 +33,6 @@ class Spark(BaseModel):
     conf: Properties = {}
     stages: dict[StageName, Properties] = {}  # over `conf`, for one stage
     environment: str | None = None  # an archive from `crawlround pack`, as a file or a URI, for tasks on a cluster
+    embedded_up_to: int = Field(default=200_000, ge=0)  # URLs; in a crawl no larger, `more_rounds` starts no Spark
     shared_store: bool = False  # the store is a folder that every node of the cluster has at the same path
     hdfs_connection: str = "crawlround_hdfs"  # WebHDFS, for Airflow's side; without it, that side connects as tasks do

@@ -9,19 +9,29 @@ from airflow.sdk import DAG, AssetAlias, BaseOperator, Param, TaskGroup, chain
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.config.operation import Thresholds
+from crawlround.errors import UsageError
 from crawlround.orchestration.assets import crawl_asset
 from crawlround.orchestration.catalogue import Broken, read_catalogue
+from crawlround.orchestration.continuing import MoreRoundsOperator, NextRoundOperator
 from crawlround.orchestration.control_operators import (
     BrokenCrawlOperator,
-    NextRoundOperator,
+    CheckRunOperator,
     ReleaseOperator,
     ThresholdsOperator,
 )
 from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
+from crawlround.orchestration.stores import require_lasting_store
 from crawlround.pipeline import FIRST, LAST, STAGES
 
 BEFORE_THE_WEB = datetime(1971, 1, 1)  # naive, so that schedules follow Airflow's default time zone
 TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(seconds=30)}
+# What the dashboard has no use for, and may hold a password.
+NOT_FOR_THE_DASHBOARD: dict[str, Any] = {
+    "network": True,
+    "backfill": True,
+    "spark": {"conf", "stages"},
+    "parse": {"tika_url"},
+}
 
 
 def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
@@ -32,6 +42,11 @@ def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
     dags = {}
     for entry in read_catalogue(folder):
         crawl = entry.crawl
+        if isinstance(crawl, Settings):
+            try:
+                require_lasting_store(crawl, entry.file)
+            except UsageError as error:
+                crawl = Broken(str(error), crawl.schedule)
         if isinstance(crawl, Broken):
             dags[entry.dag_id] = _broken_dag(entry.dag_id, entry.file, crawl, options)
         else:
@@ -42,6 +57,7 @@ def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
 def crawl_round(crawl_file: str | Path, group_id: str | None = None, **options: Any) -> TaskGroup:
     """One round of a crawl, as a group of tasks in the DAG being defined. `options` go to the `TaskGroup`."""
     settings = load(Path(crawl_file))
+    require_lasting_store(settings, Path(crawl_file))
     with TaskGroup(group_id or f"crawl_{settings.name}".replace(".", "_"), **options) as group:
         _add_round(settings, continues=False)
     return group
@@ -58,7 +74,7 @@ def _defaults(schedule: str | None) -> dict[str, Any]:
 def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, Any]) -> DAG:
     own: dict[str, Any] = {
         "description": f"One round of the crawl in {file.name}",
-        "doc_md": f"Each run is one round of the crawl in `{file}`, or replays the rounds of its logical date.",
+        "doc_md": f"Each run is one round of the crawl in `{file.name}`, or replays the rounds of its logical date.",
     }
     options = options | {
         "default_args": TASK_DEFAULTS | options.get("default_args", {}),
@@ -113,17 +129,27 @@ def _add_round(settings: Settings, continues: bool) -> None:
     }
     for name in list(STAGES)[1:-1]:
         tasks[name] = StageOperator(task_id=name, settings=settings)
-    merge = tasks[LAST.name] = MergeOperator(task_id=LAST.name, settings=settings, outlets=[crawl_asset(settings.name)])
+    merge = tasks[LAST.name] = MergeOperator(
+        task_id=LAST.name,
+        settings=settings,
+        outlets=[crawl_asset(settings.name)],
+        doc_json=settings.model_dump_json(exclude_unset=True, exclude=NOT_FOR_THE_DASHBOARD),  # see plugin_crawls
+    )
     for stage in STAGES.values():
         tasks[stage.name].set_upstream([tasks[name] for name in stage.after])
     afterwards: list[BaseOperator] = []
+    if continues:
+        alias = AssetAlias(f"crawl_{settings.name}_from_more_rounds")
+        afterwards.append(MoreRoundsOperator(task_id="more_rounds", settings=settings, outlets=[alias]))
     if settings.thresholds != Thresholds():
-        afterwards.append(ThresholdsOperator(task_id="check_thresholds", settings=settings))
+        # Also after a skip: nothing may be due because the site is in back-off.
+        afterwards.append(ThresholdsOperator(task_id="check_thresholds", settings=settings, trigger_rule="none_failed"))
     if continues:
         afterwards.append(NextRoundOperator(task_id="next_round", settings=settings))
     # A teardown runs however the tasks before it ended, and has no say in the state of the run.
     release = ReleaseOperator(task_id="release", settings=settings).as_teardown()
+    check = CheckRunOperator(task_id="check_run", settings=settings).as_teardown(on_failure_fail_dagrun=True)
 
-    chain(merge, *afterwards, release)
+    chain(merge, *afterwards, release, check)
     # When one branch fails, `merge` is given up at once, while the other may still be at work.
     release.set_upstream([tasks[name] for name in LAST.after])

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -24,9 +25,9 @@ class Job:
     result_file: Path
     processes: ProcessGroup
 
-    def run_embedded(self, log: Callable[[str], object]) -> None:
+    def run_embedded(self, log: Callable[[str], object], program: str = PROGRAM) -> None:
         process = subprocess.Popen(
-            [sys.executable, "-u", PROGRAM, self.request_file],
+            [sys.executable, "-u", program, self.request_file],
             env=environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -66,7 +67,10 @@ def prepared_job(request: dict[str, Any]) -> Iterator[Job]:
 
 def environment() -> dict[str, str]:
     """Lets the job import what the task can: Airflow adds dags/ and plugins/, where users keep filters and parsers."""
-    added = [path for path in sys.path if path and not path.startswith((sys.prefix, sys.base_prefix))]
+    # Only Python's own folders are left out. Its prefix may hold more: /usr/local/airflow/dags lies in /usr/local.
+    own = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    zipped = Path(own[0]).with_name(f"python{sys.version_info.major}{sys.version_info.minor}.zip")
+    added = [path for path in sys.path if path and not any(map(Path(path).is_relative_to, [*own, str(zipped)]))]
     return os.environ | {
         "PYTHONPATH": os.pathsep.join(path for path in added if Path(path).name != "bin"),
         "PYTHONSAFEPATH": "1",

@@ -1,24 +1,29 @@
 """The operators of a round's stages."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, AirflowSkipException
 from airflow.sdk import Context
-from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
 
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError, UsageError
+from crawlround.orchestration import ledger
 from crawlround.orchestration.assets import crawl_asset, event_extra
+from crawlround.orchestration.connections import find_connection
 from crawlround.orchestration.jobs import PROGRAM, Job, prepared_job
-from crawlround.orchestration.plan import order_for
-from crawlround.orchestration.spark import StageHook, find_connection
+from crawlround.orchestration.plan import BACKFILL, end_of_interval, order_for
+from crawlround.orchestration.spark import StageHook
 from crawlround.orchestration.stores import open_store
 from crawlround.orchestration.turns import Turn
-from crawlround.pipeline import STAGES
+from crawlround.pipeline import FIRST, LAST, STAGES
 from crawlround.store.commits import Store
+
+BEGAN = "began"  # the key of an XCom that only a task which ended by itself has: the time at which it began
 
 
 @contextmanager
@@ -32,12 +37,33 @@ def plain_errors() -> Iterator[None]:
         raise AirflowException(str(error)) from None
 
 
-def plan_of(turn: Turn, context: Context) -> dict[str, Any]:
-    """What `generate` returned: its `decision`, and the `series` that the round belongs to."""
-    plan = context["ti"].xcom_pull(task_ids=turn.sibling("generate"))
+@contextmanager
+def own_work(context: Context) -> Iterator[None]:
+    """Also leaves the sign by which `check_run` knows a task's own success or skip from one that was forced on it."""
+    began = time.time()
+    try:
+        with plain_errors():
+            yield
+    except AirflowSkipException:
+        context["ti"].xcom_push(BEGAN, began)
+        raise
+    context["ti"].xcom_push(BEGAN, began)
+
+
+def plan_of(turn: Turn) -> dict[str, Any]:
+    """What `generate` returned: its `decision`, the `series` that the round belongs to, and the `store` that it saw."""
+    plan = turn.result_of(FIRST.name)
     if not plan:
         raise AirflowSkipException("generate has prepared no round in this run.")
     return dict(plan)
+
+
+def last_round_of(turn: Turn) -> int:
+    """The number of the commit that ended this run's last round."""
+    result = turn.result_of("more_rounds") or turn.result_of(LAST.name)
+    if not result:
+        raise AirflowSkipException("This run has committed no round.")
+    return int(result["commit"])
 
 
 class StageOperator(SparkSubmitOperator):
@@ -45,15 +71,16 @@ class StageOperator(SparkSubmitOperator):
 
     template_fields = ()
     ui_color = "#d6ecf3"
+    program = PROGRAM
 
     def __init__(self, *, settings: Settings, **kwargs: Any) -> None:
-        super().__init__(application=PROGRAM, conn_id=settings.spark.connection, **kwargs)
+        super().__init__(application=self.program, conn_id=settings.spark.connection, **kwargs)
         self.settings = settings
         self.stage = self.task_id.rpartition(".")[2]
         self._job: Job | None = None
 
     def execute(self, context: Context) -> Any:
-        with plain_errors():
+        with own_work(context):
             store = open_store(self.settings)
             return self._run(store, Turn(store, context), context)
 
@@ -63,7 +90,8 @@ class StageOperator(SparkSubmitOperator):
             self._job.processes.stop()
 
     def _run(self, store: Store, turn: Turn, context: Context) -> Any:
-        plan = plan_of(turn, context)
+        plan = plan_of(turn)
+        ledger.require_same_store(store, plan.get("store"))
         decision = plan["decision"]
         if decision["commit"] <= max(store.numbers(), default=0):
             self.log.info("Commit %d has been made already, so there is nothing to do.", decision["commit"])
@@ -72,16 +100,17 @@ class StageOperator(SparkSubmitOperator):
             self.log.info("A replay sends no request.")
             return None
         with turn.held() as claim:
+            ledger.begin(store, decision["commit"] - 1)  # a round that began before an upgrade has none
             secrets = self._secrets() if STAGES[self.stage].needs_logins else {}
-            return self._submit(context, epoch=claim.epoch, commit=decision["commit"], secrets=secrets)
+            return self._submit(context, self.settings, epoch=claim.epoch, commit=decision["commit"], secrets=secrets)
 
-    def _submit(self, context: Context, **request: Any) -> dict[str, Any]:
-        request |= {"stage": self.stage, "settings": self.settings.model_dump(mode="json", exclude_unset=True)}
+    def _submit(self, context: Context, settings: Settings, **request: Any) -> dict[str, Any]:
+        request |= {"stage": self.stage, "settings": settings.model_dump(mode="json", exclude_unset=True)}
         with prepared_job(request) as job:
             self._job, self._hook = job, None
             try:
-                if self.settings.engine == "embedded":
-                    job.run_embedded(self.log.info)
+                if settings.engine == "embedded":
+                    job.run_embedded(self.log.info, self.program)
                 else:
                     super().execute(context)
             except (AirflowException, CrawlError):
@@ -94,8 +123,15 @@ class StageOperator(SparkSubmitOperator):
 
     def _get_hook(self) -> StageHook:
         assert self._job
-        urls = open_store(self.settings).latest().next_seq
-        return StageHook(self.settings, self.stage, self._job, urls, self.conf or {})
+        return StageHook(self.settings, self.stage, self._job, open_store(self.settings), self.conf or {})
+
+    def _announce_through_alias(self, store: Store, context: Context, own_after: int | None = None) -> bool:
+        """Sends an event for each commit that is owed one, and says if there was any. The task must then succeed."""
+        commits = ledger.take_unannounced(store, own_after)
+        for commit in commits:
+            extra = event_extra(commit, store.files.root)
+            context["outlet_events"][self.outlets[0]].add(crawl_asset(self.settings.name), extra=extra)
+        return bool(commits)
 
     def _secrets(self) -> dict[str, dict[str, str]]:
         secrets = {}
@@ -119,23 +155,23 @@ class GenerateOperator(StageOperator):
             order.followed_until = turn.series.began + self.settings.continue_for
         if self._follows_a_round():
             order.replay_if_crawled = False
+        elif turn.series.precedence == BACKFILL and order.replay_if_crawled:
+            order.date_ends = end_of_interval(context["dag_run"], self.dag.schedule, self.dag.timezone)
         with turn.held() as claim:
             before = store.latest().number
+            signed = ledger.sign(ledger.begin(store, before))
             if is_idle(self.settings, store, order):
                 reason = refusal_of(self.settings, store, store.latest(), order)
                 decision = {"action": "nothing", "message": reason or "Nothing is due."}
             else:
-                decision = self._submit(context, epoch=claim.epoch, commit=None, order=asdict(order))
+                decision = self._submit(context, self.settings, epoch=claim.epoch, commit=None, order=asdict(order))
             # It may have committed a change of scope, or an interrupted round that stood in the way of a replay.
-            commits = [store.commit(number) for number in store.numbers() if number > before]
-        for commit in commits:
-            extra = event_extra(commit, store.files.root)
-            context["outlet_events"][self.outlets[0]].add(crawl_asset(self.settings.name), extra=extra)
+            has_announced = self._announce_through_alias(store, context, own_after=before)
         self.log.info("%s", decision["message"])
         if decision["action"] != "nothing":
-            return {"decision": decision, "series": asdict(turn.series)}
+            return {"decision": decision, "series": asdict(turn.series), "store": signed}
         turn.give_up()
-        if commits:
+        if has_announced:
             return None  # only a task that succeeds updates assets; the later ones find no plan, and skip
         raise AirflowSkipException(decision["message"])
 
@@ -150,16 +186,18 @@ class MergeOperator(StageOperator):
 
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
         super()._run(store, turn, context)
+        commit = store.record(plan_of(turn)["decision"]["commit"])
+        # A later run may have finished this one's round, or told of a commit that this task failed to tell of.
+        is_owed = ledger.is_owed(store, commit.number)
+        if is_owed:
+            with turn.held():
+                ledger.note_announced(store, commit.number)
         turn.keep_place_for(turn.series)
         turn.free_store()
-        commit = store.record(plan_of(turn, context)["decision"]["commit"])
-        memory = context["task_state_store"]  # unlike XCom, it outlasts a clearing of the task
-        identity = f"{commit.number} at {commit.committed_at}"
-        if memory.get("announced") == identity:
+        if not is_owed:
             raise AirflowSkipException(f"Commit {commit.number} has been made and announced already.")
         for warning in commit.figures.get("warnings", ()):
             self.log.warning("%s", warning)
         extra = event_extra(commit, store.files.root)
         context["outlet_events"][self.outlets[0]].extra = extra
-        memory.set("announced", identity)
         return extra

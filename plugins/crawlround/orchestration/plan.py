@@ -1,14 +1,23 @@
 """What a DAG run asks of its round, and what it hands on to the run that continues it."""
 
+import time
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
+from croniter import croniter
+
+from crawlround.causes import Cause
+from crawlround.config.model import Settings
 from crawlround.config.seeds import parse_seed
 from crawlround.errors import UsageError
+from crawlround.store.commits import Commit
 from crawlround.work.request import RoundRequest
 
 CONF_KEY = "continues"
 SCHEDULED, TRIGGERED, BACKFILL = range(3)  # the lowest gets the store first
+CONTINUED = TRIGGERED + 0.5  # a live run's later rounds
+SMALL_ROUND = 5_000  # pages; a larger round is worth seven tasks, each with its own log and retries
 
 
 @dataclass(frozen=True)
@@ -21,10 +30,17 @@ class Series:
     date: float  # orders the queue for the store: the logical date, else when the run was asked for
     began: float
     position: int = 1
+    times_cleared: int = 0  # the first run; the runs that followed it before must not stand in the way
 
     @property
     def run_id(self) -> str:
-        return self.first_run if self.position == 1 else f"{self.first_run[:230]}__round_{self.position}"
+        again = f"_again_{self.times_cleared}" if self.times_cleared else ""
+        return self.first_run if self.position == 1 else f"{self.first_run[:220]}__round_{self.position}{again}"
+
+    @property
+    def standing(self) -> float:
+        """In the queue for the store."""
+        return self.precedence if self.position == 1 else max(self.precedence, CONTINUED)
 
     def next(self) -> "Series":
         return replace(self, position=self.position + 1)
@@ -38,7 +54,34 @@ def series_of(dag_run: Any, now: float) -> Series:
             return series
     precedence = {"scheduled": SCHEDULED, "backfill": BACKFILL}.get(dag_run.run_type, TRIGGERED)
     date = (dag_run.logical_date or dag_run.run_after).timestamp()
-    return Series(dag_run.run_id, precedence, date if dag_run.logical_date else None, date, now)
+    logical_date = date if dag_run.logical_date else None
+    return Series(dag_run.run_id, precedence, logical_date, date, now, times_cleared=dag_run.clear_number)
+
+
+def end_of(series: Series, settings: Settings, last: Commit) -> str | None:
+    """Why no round follows the `last`, whatever may be due."""
+    if last.kind == "replay":
+        return "A replay is not continued: the links that it found join the next live round."
+    if time.time() >= series.began + (settings.continue_for or 0):
+        return "continue_for has run out; the next scheduled run goes on from here."
+    figures = last.figures
+    is_archive_down = figures.get("causes", {}).get(Cause.ARCHIVE_FAILED) == figures["listed"]
+    if is_archive_down or (not figures["requests"] and set(figures["outcomes"]) <= {"deferred"}):
+        return f"Round {last.rounds} got nothing, and another would do no better."
+    return None
+
+
+def end_of_interval(dag_run: Any, schedule: object, zone: tzinfo) -> float | None:
+    """When the next scheduled date begins. Airflow 3's usual timetables give a run an interval of no length."""
+    start, end = dag_run.logical_date, dag_run.data_interval_end
+    if end and end > start:
+        return float(end.timestamp())
+    if isinstance(schedule, timedelta):
+        return float((start + schedule).timestamp())
+    cron = "0 0 1 */3 *" if schedule == "@quarterly" else getattr(schedule, "expression", schedule)
+    if isinstance(cron, str) and croniter.is_valid(cron):
+        return float(croniter(cron, datetime.fromtimestamp(start.timestamp(), zone)).get_next(float))
+    return None
 
 
 def conf_for(series: Series, order: RoundRequest) -> dict[str, Any]:

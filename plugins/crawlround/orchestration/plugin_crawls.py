@@ -1,24 +1,19 @@
-"""The crawls that a DAG runs, as the API server can tell: it has the DAG's stored form, and runs no DAG file."""
+"""The crawls that a DAG runs, for the API server. It has the DAG's stored form, and may have no checkout."""
 
-import os
-import re
 import time
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from airflow.models.serialized_dag import SerializedDagModel
 
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
-from crawlround.orchestration.catalogue import FOLDER_VARIABLE, Broken, read_catalogue
 
 _REMEMBERED_FOR = 10  # seconds; an open dashboard asks every two
-_ADVICE = f"The API server must be able to read the crawl files. Name their folder in {FOLDER_VARIABLE} there."
 
 
 def crawls_of(dag_id: str) -> dict[str, Settings]:
-    """By name; none for any other DAG. Raises CrawlError if their files are out of reach or broken."""
+    """By name; none for any other DAG. Raises CrawlError if a crawl file is broken."""
     return _crawls_of(dag_id, int(time.monotonic() / _REMEMBERED_FOR))
 
 
@@ -28,29 +23,11 @@ def _crawls_of(dag_id: str, _period: int) -> dict[str, Settings]:
     tasks = dag.tasks if dag else []
     if any(task.task_type == "BrokenCrawlOperator" for task in tasks):
         raise CrawlError(dag.description)
-    # A round updates its crawl's asset, which has the name of that crawl's own DAG.
-    assets = {outlet.name for task in tasks if task.task_type == "MergeOperator" for outlet in task.outlets}
-    if not assets:
-        return {}
-    folder = _folder(dag)
     try:
-        entries = read_catalogue(folder)
-    except OSError as error:
-        raise CrawlError(f"{error}. {_ADVICE}") from error
-    crawls = {}
-    for entry in (entry for entry in entries if entry.dag_id in assets):
-        if isinstance(entry.crawl, Broken):
-            raise CrawlError(entry.crawl.problem)
-        crawls[entry.crawl.name] = entry.crawl
-    if not crawls:
-        raise CrawlError(f"No file in {folder} describes the crawl of the DAG {dag_id}. {_ADVICE}")
-    return crawls
-
-
-def _folder(dag: Any) -> Path:
-    if named := os.environ.get(FOLDER_VARIABLE):
-        return Path(named)
-    if described := re.search(r"the crawl in `(.+?)`", dag.doc_md or ""):
-        return Path(described[1]).parent
-    candidates = [folder / "include" / "crawls" for folder in Path(dag.fileloc).parents]
-    return next(filter(Path.is_dir, candidates), candidates[:2][-1])
+        crawls = [Settings.model_validate_json(task.doc_json) for task in tasks if task.task_type == "MergeOperator"]
+    except ValueError:
+        raise CrawlError(
+            f"The DAG {dag_id} was parsed by another version of crawlround than the API server's. "
+            "Install the same one for both, and wait for the next parse."
+        ) from None
+    return {crawl.name: crawl for crawl in sorted(crawls, key=lambda crawl: crawl.name)}

@@ -1,5 +1,6 @@
 """The Spark provider's hook, fitted to a stage's job."""
 
+import logging
 import os
 import sys
 from importlib.util import find_spec
@@ -7,30 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
-from airflow.sdk import BaseHook, Connection
-from airflow.sdk.exceptions import AirflowNotFoundException
+from airflow.sdk import Connection
 
 from crawlround.config.model import Settings
 from crawlround.config.operation import Spark
 from crawlround.engines.spark_settings import is_local, spark_conf
 from crawlround.errors import CrawlError, UsageError
 from crawlround.java import find_java
+from crawlround.orchestration.connections import find_connection, optional_connection
 from crawlround.orchestration.jobs import Job, environment
+from crawlround.orchestration.ledger import Ledger, note_cluster
+from crawlround.pipeline import STAGES
+from crawlround.store.commits import Store
 
-
-def find_connection(conn_id: str, setting: str) -> Connection:
-    try:
-        return BaseHook.get_connection(conn_id)
-    except AirflowNotFoundException:
-        raise UsageError(
-            f"{setting}: Airflow has no connection {conn_id!r}. Add it under Admin > Connections."
-        ) from None
+log = logging.getLogger(__name__)
 
 
 class StageHook(SparkSubmitHook):
-    def __init__(self, settings: Settings, stage: str, job: Job, urls: int, conf: dict[str, str]) -> None:
+    def __init__(self, settings: Settings, stage: str, job: Job, store: Store, conf: dict[str, str]) -> None:
         self._job = job
-        self._spark_connection = _spark_connection(settings.spark)
+        self._spark_connection = _spark_connection(settings.spark, store)
         try:
             find_java()
         except CrawlError as error:
@@ -41,7 +38,8 @@ class StageHook(SparkSubmitHook):
             application_args=[str(job.request_file)],
             deploy_mode="client",  # the driver reads its request from this machine, and writes its result here
         )
-        self._conf = spark_conf(settings, stage, self._connection["master"], urls) | conf
+        one_stage = stage if stage in STAGES else None
+        self._conf = spark_conf(settings, one_stage, self._connection["master"], store.latest().next_seq) | conf
 
     def get_connection(self, conn_id: str) -> Connection:  # type: ignore[override]
         return self._spark_connection
@@ -69,13 +67,21 @@ class StageHook(SparkSubmitHook):
         return Path(package.origin).parent if package and package.origin else None
 
 
-def _spark_connection(spark: Spark) -> Connection:
+def _spark_connection(spark: Spark, store: Store) -> Connection:
     """Left to itself, the provider takes a missing connection to mean YARN."""
     if master := spark.conf.get("spark.master"):
         return Connection(conn_id=spark.connection, conn_type="spark", host=master)
-    try:
+    if spark.connection != Spark().connection:
         return find_connection(spark.connection, "spark.connection")
-    except UsageError:
-        if spark.connection != Spark().connection:
-            raise
-        return Connection(conn_id=spark.connection, conn_type="spark", host="local[*]")
+    if found := optional_connection(spark.connection):
+        if not is_local(found.host or ""):
+            note_cluster(store)
+        return found
+    # A worker is not told of the outage of a secrets backend that only the API server has.
+    if (ledger := Ledger.read(store)) and ledger.has_used_cluster:
+        raise CrawlError(
+            f"This crawl has run on a cluster, and now Airflow finds no connection {spark.connection!r}. Is a secrets "
+            "backend down? To run it on this machine, write `spark: {conf: {spark.master: 'local[*]'}}`."
+        )
+    log.warning("Airflow has no connection %r, so this job runs on local[*].", spark.connection)
+    return Connection(conn_id=spark.connection, conn_type="spark", host="local[*]")

@@ -1,13 +1,15 @@
 """The one way by which Airflow's side reaches a crawl's store."""
 
+from pathlib import Path
 from typing import Any
 
-from airflow.sdk import BaseHook
-from airflow.sdk.exceptions import AirflowException, AirflowNotFoundException
+from airflow.dag_processing.bundles.base import get_bundle_storage_root_path
+from airflow.providers.common.compat.sdk import AirflowException
 
 from crawlround.config.model import Settings
 from crawlround.config.operation import Spark
 from crawlround.errors import CrawlError, UsageError
+from crawlround.orchestration.connections import find_connection, optional_connection
 from crawlround.store.commits import Store
 from crawlround.store.fs.base import Files
 
@@ -17,15 +19,21 @@ def open_store(settings: Settings) -> Store:
     conn_id = settings.spark.hdfs_connection
     if "://" not in settings.store:
         return Store(settings.store)
-    try:
-        BaseHook.get_connection(conn_id)
-    except AirflowNotFoundException:
-        if conn_id != Spark().hdfs_connection:
-            raise UsageError(
-                f"spark.hdfs_connection: Airflow has no connection {conn_id!r}. Add it under Admin > Connections."
-            ) from None
+    if conn_id != Spark().hdfs_connection:
+        find_connection(conn_id, "spark.hdfs_connection")
+    elif not optional_connection(conn_id):
         return Store(settings.store)
     return Store(_through_hook(settings.store, conn_id))
+
+
+def require_lasting_store(settings: Settings, file: Path) -> None:
+    """Airflow checks a bundle out anew for each git commit and on each worker, and deletes the old folders."""
+    bundles = get_bundle_storage_root_path().resolve()
+    if "://" not in settings.store and Path(settings.store).resolve().is_relative_to(bundles):
+        raise UsageError(
+            f"{file.name}: store: a relative path lies in Airflow's checkout of the DAG bundle, so the crawl would "
+            "start over with each git commit. Name a bucket, HDFS, or the absolute path of a shared folder."
+        )
 
 
 def _through_hook(uri: str, conn_id: str) -> Files:

@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, NoReturn
 
-from airflow.sdk import Context, conf
-from airflow.sdk.exceptions import AirflowRescheduleException
+from airflow.exceptions import AirflowRescheduleException
+from airflow.providers.common.compat.sdk import conf
+from airflow.sdk import Context
 
 from crawlround.errors import StoreBusyError
 from crawlround.ids import text_id
@@ -24,6 +25,9 @@ log = logging.getLogger(__name__)
 
 UNFINISHED_RUN = ["queued", "running"]
 FINISHED_TASK = ("success", "failed", "skipped", "upstream_failed", "removed")
+# Seconds. If a task comes due again before the scheduler has heard that its process ended, the scheduler takes that
+# news for the death of the new one, which costs a try. On a busy machine the news can be ten seconds late.
+SHORTEST_WAIT = 30
 
 
 class Turn:
@@ -40,6 +44,22 @@ class Turn:
         """The id of another task of this round."""
         group, dot, _ = self._ti.task_id.rpartition(".")
         return group + dot + name
+
+    def result_of(self, name: str, key: str = "return_value") -> Any:
+        """An XCom of another task of this round."""
+        return self._ti.xcom_pull(task_ids=self.sibling(name), key=key)
+
+    def states(self, task_ids: list[str], run_id: str | None = None) -> dict[str, str | None]:
+        run_id = run_id or self._ti.run_id
+        return dict(self._ti.get_task_states(self._ti.dag_id, task_ids=task_ids, run_ids=[run_id]).get(run_id, {}))
+
+    def goes_before(self, series: Series) -> str | None:
+        """Whoever holds the store, or waits for it with a better right than the next round of `series`."""
+        held = lock.holder(self._store)
+        if held and held.owner.id != self.owner.id:
+            return str(held.owner)
+        first = waiting.outranking(self._store.files, series.standing)
+        return f"the DAG run {first.owner}" if first else None
 
     def take(self) -> lock.Claim:
         """Returns the claim, or frees the worker slot and has Airflow start the task again later."""
@@ -88,7 +108,7 @@ class Turn:
     def _wait(self, why: str, runs_ahead: int) -> NoReturn:
         waiting.join(self._store.files, self._ticket(self.series))
         # Each look costs a task start, so those with long to wait look seldom.
-        seconds = min(3 + self._times_asked, 60) + min(5 * runs_ahead, 120)
+        seconds = min(SHORTEST_WAIT + self._times_asked, 60) + min(5 * runs_ahead, 120)
         log.info("%s Looking again in %d seconds.", why, seconds)
         raise AirflowRescheduleException(datetime.now(UTC) + timedelta(seconds=seconds))
 
@@ -99,7 +119,7 @@ class Turn:
 
     def _ticket(self, series: Series) -> waiting.Ticket:
         run_ids = sorted({self._ti.run_id, series.run_id})
-        return waiting.Ticket(self._owner(series.run_id).id, self._ti.dag_id, run_ids, series.precedence, series.date)
+        return waiting.Ticket(self._owner(series.run_id).id, self._ti.dag_id, run_ids, series.standing, series.date)
 
     def _earlier_backfill_run(self) -> str | None:
         """Runs that were started together may not all have joined the queue yet."""
@@ -119,8 +139,7 @@ class Turn:
         return not others if succeeded else not any(others.values())  # a task without a state awaits this one
 
     def _unfinished_tasks(self, run_id: str) -> dict[str, str | None]:
-        task_ids = [self.sibling(name) for name in (*STAGES, "release")]
-        states = self._ti.get_task_states(self._ti.dag_id, task_ids=task_ids, run_ids=[run_id]).get(run_id, {})
+        states = self.states([self.sibling(name) for name in (*STAGES, "release")], run_id)
         return {task_id: state for task_id, state in states.items() if state not in FINISHED_TASK}
 
     def _is_unfinished(self, dag_id: str, run_ids: list[str]) -> bool:

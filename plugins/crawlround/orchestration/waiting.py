@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 
 from crawlround.ids import text_id
@@ -17,12 +17,12 @@ class Ticket:
     owner: str
     dag_id: str
     run_ids: list[str]  # the ticket is good while one of these is unfinished
-    precedence: int
+    precedence: float
     date: float
     renewed: float = field(default_factory=time.time)
 
     @property
-    def place(self) -> tuple[int, float, str]:
+    def place(self) -> tuple[float, float, str]:
         return self.precedence, self.date, self.owner
 
 
@@ -37,11 +37,7 @@ def leave(files: Files, owner: str) -> None:
 def ahead_of(files: Files, ticket: Ticket, is_unfinished: Callable[[str, list[str]], bool]) -> list[Ticket]:
     """The good tickets that come before this one, in order. Clears away the dead ones that it meets."""
     ahead = []
-    for name in files.names(FOLDER):
-        try:
-            other = Ticket(**json.loads(files.read(f"{FOLDER}/{name}")))
-        except (FileNotFoundError, ValueError, TypeError):  # just left, or not a ticket
-            continue
+    for other in _tickets(files):
         if other.owner == ticket.owner or other.place > ticket.place:
             continue
         if time.time() - other.renewed < LIFETIME and is_unfinished(other.dag_id, other.run_ids):
@@ -49,6 +45,20 @@ def ahead_of(files: Files, ticket: Ticket, is_unfinished: Callable[[str, list[st
         else:
             leave(files, other.owner)
     return sorted(ahead, key=lambda other: other.place)
+
+
+def outranking(files: Files, precedence: float) -> Ticket | None:
+    """The first of the tickets of a better kind. It needs no Airflow, so a job can ask between two rounds."""
+    better = [t for t in _tickets(files) if t.precedence < precedence and time.time() - t.renewed < LIFETIME]
+    return min(better, key=lambda ticket: ticket.place, default=None)
+
+
+def _tickets(files: Files) -> Iterator[Ticket]:
+    for name in files.names(FOLDER):
+        try:
+            yield Ticket(**json.loads(files.read(f"{FOLDER}/{name}")))
+        except (FileNotFoundError, ValueError, TypeError):  # just left, or not a ticket
+            continue
 
 
 def _path(owner: str) -> str:

@@ -10,7 +10,8 @@ if __name__ == "__main__" and sys.path and Path(sys.path[0]) == Path(__file__).p
 import json
 import logging
 import signal
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -24,18 +25,23 @@ from crawlround.store.commits import Store
 from crawlround.work.request import RoundRequest
 
 
-def run(request: dict[str, Any]) -> dict[str, Any]:
-    settings, stage = Settings.model_validate(request["settings"]), request["stage"]
+@contextmanager
+def opened_stages(request: dict[str, Any], submitted_for: str) -> Iterator[Stages]:
+    settings = Settings.model_validate(request["settings"])
     store = Store(settings.store)
     secrets = {name: Secret(**secret) for name, secret in (request.get("secrets") or {}).items()}
-    with closing(open_engine(settings, store.files, submitted_for=stage)) as engine:
-        stages = Stages(settings, store, engine, request["epoch"], secrets)
-        if stage == FIRST.name:
+    with closing(open_engine(settings, store.files, submitted_for=submitted_for)) as engine:
+        yield Stages(settings, store, engine, request["epoch"], secrets)
+
+
+def run_stage(request: dict[str, Any]) -> dict[str, Any]:
+    with opened_stages(request, request["stage"]) as stages:
+        if request["stage"] == FIRST.name:
             return asdict(stages.generate(RoundRequest(**request.get("order") or {})))
-        return stages.run(stage, request["commit"])
+        return stages.run(request["stage"], request["commit"])
 
 
-def main(request_path: str) -> int:
+def main(request_path: str, run: Callable[[dict[str, Any]], dict[str, Any]] = run_stage) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     handler = logging.StreamHandler(sys.stdout)  # Airflow copies the job's output to the task's log, with times
     handler.setFormatter(logging.Formatter("crawlround %(levelname)s %(message)s"))

@@ -100,9 +100,11 @@ def _run_one(stages: Stages, request: RoundRequest, watcher: Watcher) -> Commit 
     watcher.stage(FIRST.name)
     decision = stages.generate(request)
     watcher.decided(decision)
-    number = decision.commit
-    if number is None:
-        return None
+    return None if decision.commit is None else finish_round(stages, decision.commit, watcher)
+
+
+def finish_round(stages: Stages, number: int, watcher: Watcher = Watcher()) -> Commit:  # noqa: B008
+    """Runs the stages after the first, up to the commit of that number."""
     background: dict[str, Future[Any]] = {}
     try:
         for stage in list(STAGES.values())[1:]:

@@ -1,0 +1,57 @@
+"""The job of `more_rounds`: small rounds, one after another in one process. It is started like run/job.py."""
+
+import logging
+import sys
+from dataclasses import replace
+from typing import Any
+
+from crawlround.orchestration import waiting
+from crawlround.orchestration.plan import SMALL_ROUND, Series, end_of
+from crawlround.orchestration.thresholds import breaches
+from crawlround.pipeline import FIRST
+from crawlround.run.job import main, opened_stages
+from crawlround.run.rounds import finish_round
+from crawlround.run.stages import Stages
+from crawlround.stages.generate.stage import is_idle
+from crawlround.work.plan import Work
+from crawlround.work.request import RoundRequest
+
+log = logging.getLogger("crawlround.rounds")
+
+
+def run(request: dict[str, Any]) -> dict[str, Any]:
+    """Returns the newest round's `commit`, why it was the last (`message`), and whether anything `is_due`."""
+    series, order = Series(**request["series"]), RoundRequest(**request["order"])
+    # On a cluster, the executors must be able to do all that `generate` can: it may finish an interrupted round.
+    with opened_stages(request, FIRST.name) as stages:
+        commit = stages.store.record(request["commit"])
+        while not (message := _reason_to_stop(stages, series, commit.number, request["most_urls"])):
+            following = replace(order, run=f"{order.run}+{stages.store.latest().rounds + 1}")
+            decision = None if is_idle(stages.settings, stages.store, following) else stages.generate(following)
+            if decision is None or decision.commit is None:
+                return {"commit": commit.number, "message": "Nothing more is due.", "is_due": False}
+            if decision.urls > SMALL_ROUND:
+                if decision.action == "crawl":  # the next run plans it again, for its own engine's slots
+                    Work(stages.store, decision.commit).discard()
+                message = f"The next round has {decision.urls:,} pages, and gets a DAG run of its own."
+                break
+            log.info("%s", decision.message)
+            commit = finish_round(stages, decision.commit)
+    return {"commit": commit.number, "message": message, "is_due": True}
+
+
+def _reason_to_stop(stages: Stages, series: Series, number: int, most_urls: int | None) -> str | None:
+    commit = stages.store.record(number)
+    if ended := end_of(series, stages.settings, commit):
+        return ended
+    if breaches(stages.settings.thresholds, commit.figures):
+        return f"Round {commit.rounds} broke a threshold."
+    if first := waiting.outranking(stages.store.files, series.next().standing):
+        return f"The DAG run {first.owner} is waiting, and goes first."
+    if most_urls is not None and stages.store.latest().next_seq > most_urls:
+        return f"The crawl now knows more than {most_urls:,} URLs, so it goes on with Spark."
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], run))
