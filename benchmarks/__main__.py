@@ -10,6 +10,7 @@ from benchmarks.support.places import ROOT
 NAMES = (
     "whole_crawl",
     "fixed_cost",
+    "depth",
     "throughput",
     "growth",
     "many_seeds",
