@@ -27,7 +27,7 @@ STAGES = {
         Stage(
             "generate",
             "crawlround.stages.generate.stage:generate",
-            writes=("seeds", "fetch_list", "host_state", "settled", "coming_names", "round_outcomes"),
+            writes=("seeds", "roots", "fetch_list", "host_state", "settled", "coming_names", "round_outcomes"),
         ),
         Stage(
             "dns_prefetch",
@@ -42,7 +42,7 @@ STAGES = {
             "fetch",
             "crawlround.stages.fetch.stage:fetch",
             after=("generate",),
-            reads=("seeds", "fetch_list", "host_state", "settled"),
+            reads=("seeds", "roots", "fetch_list", "host_state", "settled"),
             writes=("round_outcomes", "new_warcs", *_SEEN),
             sends_requests=True,
             needs_logins=True,
@@ -51,7 +51,7 @@ STAGES = {
             "parse",
             "crawlround.stages.parse.stage:parse",
             after=("fetch",),
-            reads=("seeds", "fetch_list", "round_outcomes"),
+            reads=("seeds", "roots", "fetch_list", "round_outcomes"),
             writes=(*_PARSED, "page_outcomes", "source_news", "mentions", "discovered"),
         ),
         Stage(

@@ -59,8 +59,8 @@ def test_only_a_seeds_www_twin_comes_into_scope():
 
 
 def test_roots_id_follows_the_roots_alone():
-    assert scope().roots_id == scope(seeds=[*SEEDS[::-1], "https://b.test/more"]).roots_id
-    assert scope().roots_id != scope([("http://www.b.test/", SEEDS[1])]).roots_id
+    assert scope().roots.id == scope(seeds=[*SEEDS[::-1], "https://b.test/more"]).roots.id
+    assert scope().roots.id != scope([("http://www.b.test/", SEEDS[1])]).roots.id
 
 
 def test_filters_work_after_pickling():

@@ -8,14 +8,9 @@ from typing import Any
 from crawlround.config import model
 from crawlround.config.imports import import_object
 from crawlround.errors import CrawlError
-from crawlround.ids import text_id
+from crawlround.frontier.roots import Roots, path_of
 from crawlround.web.file_types import FileTypes
-from crawlround.web.urls import folder_of, host_of, origin_of, registered_domain
-
-
-def is_twin(seed_url: str, target_url: str) -> bool:
-    """Whether two URLs are on the same host, but for `www.`."""
-    return host_of(seed_url).removeprefix("www.") == host_of(target_url).removeprefix("www.")
+from crawlround.web.urls import host_of, registered_domain
 
 
 @dataclass(slots=True)
@@ -43,7 +38,9 @@ class _Rules:
 class Scope:
     """An alias is a pair of a URL and the seed that redirected to it. Scheme, port and `www.` play no part."""
 
-    def __init__(self, settings: model.Settings, seeds: list[str], aliases: Iterable[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self, settings: model.Settings, seeds: list[str] | Roots, aliases: Iterable[tuple[str, str]] = ()
+    ) -> None:
         self._folder = settings.folder
         self._filters: dict[str, Callable[[str], object]] = {}
         self._rules = _Rules.of("scope", settings.scope)
@@ -52,21 +49,8 @@ class Scope:
             for host, site in settings.sites.items()
             if site.scope.model_fields_set
         }
-        follows = {rules.follow for rules in (self._rules, *self._site_rules.values())}
-        roots = [(host_of(seed), seed) for seed in seeds]
-        twins = [(url, seed) for url, seed in aliases if is_twin(seed, url)]
-        origins = roots + [(host_of(url), url) for url, _ in twins]
-        roots += [(host_of(url), seed) for url, seed in twins]
-        self._hosts = {host for host, _ in roots} if "host" in follows else set()
-        self._domains = {registered_domain(host) for host, _ in roots} if "domain" in follows else set()
-        self._prefixes = {host + _path(folder_of(seed)) for host, seed in roots} if "prefix" in follows else set()
-        self.roots_id = text_id(
-            "\n".join(" ".join(sorted(names)) for names in (self._hosts, self._domains, self._prefixes))
-        )
+        self.roots = seeds if isinstance(seeds, Roots) else Roots.of(settings, seeds, aliases)
         self._skipped_types = FileTypes(settings.fetch.skip_types)
-        # Only where the host decides. The first seed on a host names its origin.
-        is_by_host = bool(follows & {"host", "prefix"})
-        self._seed_origins = {host: origin_of(url) for host, url in reversed(origins)} if is_by_host else {}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_filters": {}}  # another process finds them by their import paths
@@ -105,13 +89,13 @@ class Scope:
     def seed_origin_for(self, url: str) -> str | None:
         """If the URL is in scope only as a seed's host with or without `www.`, that seed's origin."""
         twin = self._stands_for(host_of(url))
-        return self._seed_origins[twin] if twin and self._rules_for(url).follow in ("host", "prefix") else None
+        return self.roots.seed_origin(twin) if twin and self._rules_for(url).follow in ("host", "prefix") else None
 
     def _stands_for(self, host: str) -> str | None:
-        if host in self._seed_origins:
+        if host in self.roots.hosts:
             return None
         twin = host[4:] if host.startswith("www.") else f"www.{host}"
-        return twin if twin in self._seed_origins else None
+        return twin if twin in self.roots.hosts else None
 
     def _rules_for(self, url: str) -> _Rules:
         if not self._site_rules:
@@ -121,14 +105,14 @@ class Scope:
 
     def _outside(self, url: str, host: str, follow: str) -> str | None:
         if follow == "host":
-            return None if host in self._hosts else "not on a seed's host"
+            return None if host in self.roots.hosts else "not on a seed's host"
         if follow == "domain":
-            return None if registered_domain(host) in self._domains else "not in a seed's domain"
+            return None if registered_domain(host) in self.roots.domains else "not in a seed's domain"
         if follow == "prefix":
             prefix = host
-            for segment in _path(url).partition("?")[0].split("/"):  # the last too: /docs is the folder /docs/
+            for segment in path_of(url).partition("?")[0].split("/"):  # the last too: /docs is the folder /docs/
                 prefix += segment + "/"
-                if prefix in self._prefixes:
+                if prefix in self.roots.prefixes:
                     return None
             return "not under a seed's folder"
         return None
@@ -144,7 +128,3 @@ class Scope:
         if reason is None or isinstance(reason, str):
             return reason
         raise CrawlError(f"scope.filters: {path} returned {reason!r}. Return None to keep a URL, or a reason as text.")
-
-
-def _path(url: str) -> str:
-    return url[len(origin_of(url)) :]

@@ -6,15 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from crawlround.config.model import DAY, Section, Settings, Site
-from crawlround.config.seeds import parse_seed, read_seeds
-from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
 from crawlround.java import has_java
+from crawlround.state.seed_list import SeedList, planned_roots, read_seed_list
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import read_rows
-from crawlround.web.urls import normalise
 from crawlround.work.context import StageContext
 from crawlround.work.queries import literal
 
@@ -24,27 +21,23 @@ SLACK = 0.9
 
 @dataclass
 class Rules:
-    seeds: list[str]
-    new_extra_seeds: list[str]
+    seed_list: SeedList
     scope: Scope
     blocked: frozenset[str]
     applied: dict[str, int]
-    warnings: list[str]
+
+    @property
+    def seeds(self) -> list[str]:
+        return self.seed_list.urls
 
 
 def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_seeds: list[str]) -> Rules:
     """`added_seeds` are the files of that table."""
-    listed = read_seeds(settings)
-    added = list(read_rows(files, added_seeds))
-    earlier = dict.fromkeys([*listed.urls, *sorted(row["url"] for row in added if row["alias_of"] is None)])
-    stored = {row["url"] for row in added if row["alias_of"] is None}
-    extra = [url for url in dict.fromkeys(map(_extra_seed, extra_seeds)) if url not in stored]
-    seeds = list(earlier | dict.fromkeys(extra))
-    scope = Scope(settings, seeds, _aliases(added, set(seeds)))
+    seed_list = read_seed_list(settings, files, added_seeds, extra_seeds)
     blocked = blocked_hosts(files)
     applied = {
-        "seeds": _hashed(sorted(seeds)),
-        "roots": scope.roots_id,
+        "seeds": seed_list.id,
+        "roots": seed_list.roots.id,
         "blocks": blocks_id(blocked),
         "programs": _programs_id(settings),
         "access": _hashed([settings.agent, _set(settings.network), _by_site(settings, "login")]),
@@ -59,7 +52,7 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         applied["scope"] = _hashed([applied["scope"], sorted(settings.fetch.skip_types)])
     if settings.fetch.headers or _by_site(settings, "fetch"):
         applied["access"] = _hashed([applied["access"], settings.fetch.headers, _by_site(settings, "fetch")])
-    return Rules(seeds, extra, scope, blocked, applied, list(listed.warnings))
+    return Rules(seed_list, Scope(settings, seed_list.roots), blocked, applied)
 
 
 def _programs_id(settings: Settings) -> int:
@@ -71,22 +64,9 @@ def blocks_id(blocked: frozenset[str]) -> int:
     return _hashed(sorted(blocked))
 
 
-def planned_scope(context: StageContext) -> tuple[Scope, frozenset[str]]:
-    """The scope, and the seeds, as `generate` read them."""
-    seeds = [row["url"] for row in read_rows(context.files, context.paths("seeds"), ["url"])]
-    added = list(read_rows(context.files, context.paths("added_seeds")))
-    return Scope(context.settings, seeds, _aliases(added, set(seeds))), frozenset(seeds)
-
-
-def _aliases(added: list[dict[str, str]], seeds: set[str]) -> list[tuple[str, str]]:
-    return [(row["url"], row["alias_of"]) for row in added if row["alias_of"] in seeds]
-
-
-def _extra_seed(text: str) -> str:
-    url = normalise(text) or parse_seed(text)
-    if url is None:
-        raise UsageError(f"The extra seed {text!r} is not an http or https URL.")
-    return url
+def planned_scope(context: StageContext) -> Scope:
+    """As `generate` read it."""
+    return Scope(context.settings, planned_roots(context))
 
 
 def _by_site(settings: Settings, section: str) -> dict[str, object]:

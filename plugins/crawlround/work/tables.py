@@ -88,6 +88,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     **{f"new_{name}": schema for name, schema in schemas.APPENDED.items()},
     **{f"next_{name}": schema for name, schema in schemas.TABLES.items()},
     "seeds": columns(url=TEXT, hash=LONG),
+    "roots": columns(roots=BYTES),  # only for a long list of seeds
     "known": KNOWN,
     "refusals": REFUSALS,
     "live_links": LIVE_LINKS,

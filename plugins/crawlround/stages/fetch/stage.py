@@ -13,7 +13,6 @@ from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_
 from crawlround.state.rules import planned_scope
 from crawlround.store.parquet import footer, write_rows
 from crawlround.store.schemas import WARCS
-from crawlround.web.urls import origin_of
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.leases import Permit, polled
 from crawlround.work.plan import fetch_progress
@@ -23,8 +22,8 @@ def fetch(context: StageContext) -> None:
     cost = round_cost(context)
     permit = Permit.issue(context, "fetch")
     deadline = time.time() + context.settings.round.time_limit
-    scope, seeds = planned_scope(context)
-    login_seeds = sorted({f"{origin_of(seed)}/" for seed in seeds}) if context.settings.site_connections else []
+    scope = planned_scope(context)
+    login_seeds = scope.roots.home_pages
     setup = FetchSetup(
         context.settings, context.attempt, context.plan, scope, permit, deadline, context.secrets, login_seeds, cost
     )

@@ -59,7 +59,7 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
     base = context.base
     changed = {name: base.applied.get(name) != value for name, value in rules.applied.items()}
     deepen = STALE_DEPTHS in base.applied
-    if not (any(changed.values()) or rules.new_extra_seeds):
+    if not (any(changed.values()) or rules.seed_list.new_extra_seeds):
         if not deepen:
             return
         has_work = base.next_due is not None and base.next_due <= plan.started_at
@@ -67,7 +67,7 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
             plan.applied = base.applied
             return
     reshaped = deepen or changed["scope"] or changed["roots"]
-    extra = [{"url": url} for url in rules.new_extra_seeds]
+    extra = [{"url": url} for url in rules.seed_list.new_extra_seeds]
     path = context.attempt.path("new_added_seeds", "extra")
     context.put("new_added_seeds", write_rows(context.files, path, SCHEMAS["added_seeds"], extra))
     while _apply(context, plan, rules, changed, deepen):

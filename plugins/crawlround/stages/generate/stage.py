@@ -8,18 +8,16 @@ from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.config.round_settings import round_settings
 from crawlround.errors import UsageError
-from crawlround.ids import text_id
 from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.rule_changes import refresh
 from crawlround.state.rules import among_hosts, read_rules
 from crawlround.store.commits import FORMAT, Commit, Store
-from crawlround.store.parquet import TableWriter, count_rows, read_rows
+from crawlround.store.parquet import count_rows, read_rows
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan, Work
 from crawlround.work.queries import SqlFiles
 from crawlround.work.request import Decision, RoundRequest
-from crawlround.work.tables import SCHEMAS
 
 _SQL = SqlFiles(__package__)
 
@@ -42,11 +40,8 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     settings, base = context.settings, context.base
     replayed = rounds_to_replay(context.store, base, request)
     rules = read_rules(settings, context.files, base.paths("added_seeds"), [] if replayed else request.extra_seeds)
-    context.warnings += rules.warnings
-    with TableWriter(context.files, context.attempt.path("seeds", 0), SCHEMAS["seeds"]) as seeds:
-        for url in rules.seeds:
-            seeds.add((url, text_id(url)))
-    context.put("seeds", seeds.written)
+    context.warnings += rules.seed_list.warnings
+    rules.seed_list.hand_on(context)
     plan = Plan("round", base.rounds + 1, time.time(), base.next_seq, rules.applied, request.run, request.logical_date)
     plan.settings, plan.followed_until = round_settings(settings), request.followed_until
     context.plan = plan

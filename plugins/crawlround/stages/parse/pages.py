@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from crawlround.config.model import Settings
 from crawlround.frontier.discovery import Parent, place_of
-from crawlround.frontier.scope import Scope, is_twin
+from crawlround.frontier.roots import is_twin
+from crawlround.frontier.scope import Scope
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.text.boilerplate import layout
 from crawlround.stages.parse.guarded_reader import guarded_reader
@@ -37,7 +38,6 @@ class ReadSetup:
     attempt: AttemptPaths
     plan: Plan
     scope: Scope
-    seeds: frozenset[str]
     fetch_list: list[str]
 
 
@@ -175,7 +175,7 @@ class _Recorder:
 
     def _seed_redirect(self, seed: str, target: str) -> None:
         refusal = self._setup.scope.refusal(target, 0)
-        if not (refusal or self._setup.scope.seed_origin_for(target)) or seed not in self._setup.seeds:
+        if not (refusal or self._setup.scope.seed_origin_for(target)) or seed not in self._setup.scope.roots.seeds:
             return
         if is_twin(seed, target) and not Scope(self._setup.settings, [seed], [(target, seed)]).refusal(target, 0):
             self._out.found.vouch_for(target)

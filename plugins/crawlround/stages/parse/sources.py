@@ -5,7 +5,8 @@ from typing import Any
 from crawlround.causes import Cause
 from crawlround.config.model import DAY, HOUR, Settings
 from crawlround.frontier.discovery import Parent, place_of
-from crawlround.frontier.scope import Scope, is_twin
+from crawlround.frontier.roots import is_twin
+from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage
 from crawlround.state.link_writer import LinkWriter
