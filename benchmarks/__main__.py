@@ -21,6 +21,7 @@ NAMES = (
     "strategies",
     "duplicates",
     "history",
+    "outputs",
 )
 
 

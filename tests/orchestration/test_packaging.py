@@ -91,6 +91,7 @@ def test_the_pins_meet_the_packages_requirements():
 def test_the_crawler_declares_all_that_it_imports():
     """Airflow brings many packages with it, which hides the lack of one from every other test."""
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
+    of_an_extra = {("psycopg", "postgres.py"), ("opensearchpy", "opensearch.py")}
     with_those = {"py4j", "pydantic-core", "pycares", "urllib3"}
     providers = packages_distributions()
     undeclared = set()
@@ -99,7 +100,7 @@ def test_the_crawler_declares_all_that_it_imports():
             for module in imported_by(file) - sys.stdlib_module_names - {"crawlround"}:
                 if not set(map(canonicalize_name, providers.get(module, [module]))) & (declared | with_those):
                     undeclared.add((module, file.name))
-    assert undeclared == set()
+    assert undeclared == of_an_extra
 
 
 def imported_by(file: Path) -> set[str]:

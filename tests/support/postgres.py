@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from tests.support.programs import conda_environment
 
 USER, PASSWORD = "crawler", "not-a-secret"
 # PostgreSQL refuses to run as root. In a user namespace, root is another user who can still read its own files.
-_UNPRIVILEGED = ["unshare", "--user", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
+UNPRIVILEGED = ["unshare", "--user", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 
 
 class Postgres:
@@ -47,7 +46,7 @@ class Postgres:
         return self.uri(name)
 
     def _call(self, program: str, *arguments: object) -> None:
-        command = [*_UNPRIVILEGED, self._programs / program, *map(str, arguments)]
+        command = [*UNPRIVILEGED, self._programs / program, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr + (self._log.read_text() if self._log.exists() else "")
 

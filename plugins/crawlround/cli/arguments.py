@@ -32,6 +32,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("--out", metavar="PATH", help="default: NAME.yaml, named after the first seed; - for standard output")
 
     option = command("try", "trial:try_url", "fetch one page and show what would come of it", takes_file=False)
+    option("crawl", metavar="CRAWL", nargs="?", help="a crawl file, whose rules, fields, logins and browser are used")
     option("url", metavar="URL")
     option("--allow-private", metavar="CIDR", action="append", default=[], help="a private range that may be contacted")
     option("--dns", metavar="ADDRESS", action="append", default=[], help="a name server, as address[:port]")
@@ -53,8 +54,21 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("url", metavar="URL")
     flag("--json", "print one JSON object")
 
+    option = command("show", "pages:show_page", "print a stored page")
+    option("url", metavar="URL")
+    flag("--markdown", "give the text as Markdown")
+    flag("--json", "print its row of `documents`")
+
+    option = command("search", "pages:search", "find the best pages for some words")
+    option("words", metavar="WORDS", nargs="+")
+    option("--limit", metavar="N", type=_at_least(1), default=10, help="how many pages (default 10)")
+    flag("--json", "print one JSON object for each page")
+
+    option = command("sync", "sync:sync", "bring sinks up to the newest commit")
+    option("sink", metavar="SINK", nargs="?", help="default: all of them")
+
     option = command("export", "export:export", "write a table of the current state")
-    option("table", choices=("urls", "documents", "links", "terms", "changes"))
+    option("table", choices=("urls", "documents", "chunks", "links", "broken-links", "terms", "changes"))
     option("--format", choices=("jsonl", "csv", "parquet"), help="default: by the ending of --out, else jsonl")
     option("--out", metavar="PATH", help="default: standard output")
     option("--since", metavar="COMMIT", type=_at_least(0), help="for changes: the commit to compare with (default 0)")

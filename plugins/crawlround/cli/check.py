@@ -1,19 +1,18 @@
-"""`check`, and what `run` checks before it starts."""
+"""`check`."""
 
 import ipaddress
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from crawlround.cli.terminal import counted, show, tell, warn
-from crawlround.config.imports import import_object
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.config.seeds import read_seeds
 from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
-from crawlround.frontier.strategies import strategy_named
+from crawlround.run.references import check_references
+from crawlround.sinks.choice import connection_from_environment, embed_function, sink_class
 from crawlround.web.urls import host_of
 
 MAX_DOUBTS = 20
@@ -22,6 +21,7 @@ MAX_DOUBTS = 20
 def check(arguments: Namespace) -> None:
     settings = load(arguments.crawl)
     check_references(settings)
+    _check_sinks(settings)
     seeds = read_seeds(settings)
     for warning in [*seeds.warnings, *islice(_doubts(settings, seeds.urls), MAX_DOUBTS)]:
         warn(warning)
@@ -31,23 +31,14 @@ def check(arguments: Namespace) -> None:
     report(f"{arguments.crawl} is valid: {counted(len(seeds.urls), 'seed')}, stored in {settings.store}")
 
 
-def check_references(settings: Settings) -> None:
-    """The files and Python objects that a crawl file names, which loading leaves alone."""
-    strategy_named(settings.strategy, settings.folder)
-    paths = [("parse.parsers", path) for path in settings.parse.parsers.values()]
-    for scope in (settings.scope, *(site.scope for site in settings.sites.values())):
-        paths += [("scope.filters", path) for path in scope.filters]
-    for key, path in paths:
+def _check_sinks(settings: Settings) -> None:
+    for name in settings.sinks:
+        sink_class(settings, name)
+        embed_function(settings, name)
         try:
-            found = import_object(path, settings.folder)
+            connection_from_environment(settings, name)
         except UsageError as error:
-            raise UsageError(f"{key}: {error}") from None
-        if not callable(found):
-            raise UsageError(f"{key}: {path} cannot be called. Name a function.")
-    if settings.network.ca_file and not Path(settings.network.ca_file).is_file():
-        raise UsageError(f"network.ca_file: there is no file {settings.network.ca_file}.")
-    if "://" not in settings.store and Path(settings.store).is_file():
-        raise UsageError(f"store: {settings.store} is a file. Name a folder.")
+            warn(f"{error} A DAG asks Airflow for it instead.")
 
 
 def private_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -9,19 +9,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from crawlround import api
 from crawlround.cli.terminal import counted, printable, tell
-from crawlround.config.loading import load
 from crawlround.errors import UsageError
 from crawlround.reports import export as tables
-from crawlround.store.commits import Store
 
 
 def export(arguments: Namespace) -> None:
-    store = Store(load(arguments.crawl).store)
+    crawl = api.open(arguments.crawl)
+    store = crawl._store
     path = None if arguments.out in (None, "-") else Path(arguments.out)
     ending = path.suffix.lower().lstrip(".") if path else ""
     form = arguments.format or (ending if ending in ("csv", "parquet") else "jsonl")
-    wanted = tables.Export(arguments.table, form, arguments.since, arguments.markdown, arguments.skip_opted_out)
+    wanted = tables.Export(
+        arguments.table,
+        form,
+        arguments.since,
+        arguments.markdown,
+        arguments.skip_opted_out,
+        chunk_size=crawl._settings.chunks.size,
+    )
     commit = store.latest()
     if not commit.number:
         tell(f"No round has been committed to {store.files.root} yet.")

@@ -3,23 +3,14 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict
+from typing import Any
 
-from crawlround.cli.terminal import show, show_field, tally
-from crawlround.config.loading import load
-from crawlround.reports import status as standing
-from crawlround.reports import why as explaining
-from crawlround.store.commits import Store
+from crawlround import api
+from crawlround.cli.terminal import counted, show, show_field, tally
 
 
 def status(arguments: Namespace) -> None:
-    settings = load(arguments.crawl)
-    store = Store(settings.store)
-    facts = {"name": settings.name, **standing.status(store), "fetching": None}
-    if facts["running"]:
-        from crawlround.work.plan import fetch_progress
-
-        if progress := fetch_progress(store):
-            facts["fetching"] = {"done": progress[0], "total": progress[1]}
+    facts = api.open(arguments.crawl).status()
     if arguments.json:
         show(json.dumps(facts))
         return
@@ -34,14 +25,14 @@ def status(arguments: Namespace) -> None:
     show_field("running", facts["running"])
     show_field("fetching", facts["fetching"] and "{done:,} of {total:,}".format(**facts["fetching"]))
     show_field("blocked", *facts["blocked_hosts"])
+    show_field("sinks", *map(_lag, facts["sinks"]))
     show_field("last round", tally(last["outcomes"]) if "outcomes" in last else None)
     show_field("not fetched", *(f"{count:,} × {reason}" for reason, count in last.get("reasons", [])[:5]))
     show_field("warnings", *last.get("warnings", ()))
 
 
 def why(arguments: Namespace) -> None:
-    settings = load(arguments.crawl)
-    answer = explaining.why(Store(settings.store), settings, arguments.url)
+    answer = api.open(arguments.crawl).why(arguments.url)
     if arguments.json:
         show(json.dumps(asdict(answer)))
         return
@@ -59,6 +50,12 @@ def why(arguments: Namespace) -> None:
     show_field("attempts", *map(_attempt, answer.fetches))
     show_field("due", answer.due)
     show_field("note", *answer.notes)
+
+
+def _lag(sink: dict[str, Any]) -> str:
+    state = f"{counted(sink['behind'], 'commit')} behind" if sink["behind"] else "up to date"
+    failure = f"; the last sync failed: {sink['error']}" if sink["error"] else ""
+    return f"{sink['name']}: {'never synced' if sink['commit'] is None else state}{failure}"
 
 
 def _attempt(fetch: dict[str, object]) -> str:

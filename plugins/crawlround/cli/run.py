@@ -3,18 +3,17 @@
 import time
 from argparse import Namespace
 
-from crawlround.cli.check import check_references
+from crawlround import api
 from crawlround.cli.progress import Progress
+from crawlround.cli.sync import sync_sinks
 from crawlround.cli.terminal import counted, show, tally, tell, warn
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
-from crawlround.config.seeds import read_seeds
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
-from crawlround.fetch.auth.secrets import secrets_from_environment
 from crawlround.reports.status import iso_time
+from crawlround.run.references import check_references
 from crawlround.run.rounds import replay as replay_rounds
-from crawlround.run.rounds import run_rounds
 from crawlround.store.commits import Commit, Store
 from crawlround.web.urls import parse_host
 from crawlround.work.request import RoundRequest
@@ -23,23 +22,14 @@ MAX_SEEDS_EXPLAINED = 5
 
 
 def run(arguments: Namespace) -> None:
-    settings, progress = _settings(arguments), Progress()
-    seeds = read_seeds(settings)
-    for warning in seeds.warnings:
-        progress.warn(warning)
+    crawl, progress = api.open(arguments.crawl, engine=arguments.engine), Progress()
     with progress.showing_logged_warnings():
-        run_rounds(
-            settings,
-            rounds=arguments.rounds,
-            max_pages=arguments.max_pages,
-            secrets=secrets_from_environment(settings),
-            watcher=progress,
-        )
-    store = Store(settings.store)
-    latest = store.latest()
+        seeds = crawl._crawl(arguments.rounds, arguments.max_pages, progress)
+    latest = crawl._store.latest()
     if not latest.documents:
-        _explain_empty_corpus(store, settings, seeds.urls)
+        _explain_empty_corpus(crawl._store, crawl._settings, seeds)
     show(_summary(latest))
+    sync_sinks(crawl, None, tell)
 
 
 def replay(arguments: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""`try`: one page through the real fetcher and parser, with no crawl file and no store."""
+"""`try`: one page through the real fetcher and parser, with or without a crawl file. Nothing is stored."""
 
 import tempfile
 import time
@@ -8,18 +8,25 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from crawlround.causes import Cause
+from crawlround.cli.pages import show_data
 from crawlround.cli.terminal import counted, show, show_field
-from crawlround.config.model import MINUTE, Settings
+from crawlround.config.loading import load
+from crawlround.config.model import MINUTE, Settings, Sitemaps
 from crawlround.config.problems import describe
-from crawlround.config.seeds import parse_seed
+from crawlround.config.seeds import parse_seed, read_seeds
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
+from crawlround.fetch.auth.secrets import secrets_from_environment
 from crawlround.fetch.fetcher import fetch
 from crawlround.fetch.model import FetchJob, Item, Outcome, Segment
+from crawlround.frontier.scope import Scope
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.reader import Reader
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.markdown import to_markdown
+from crawlround.run.references import check_references
+from crawlround.store.blocklist import blocked_hosts
+from crawlround.store.commits import Store
 from crawlround.warc.reader import read_response
 from crawlround.web.urls import origin_of
 
@@ -28,10 +35,15 @@ MAX_HOPS = 10
 
 
 def try_url(arguments: Namespace) -> None:
+    if not arguments.crawl and arguments.url.lower().endswith((".yaml", ".yml")) and Path(arguments.url).is_file():
+        raise UsageError(f"Name the page too: crawlround try {arguments.url} URL")
     url = parse_seed(arguments.url)
     if url is None:
         raise UsageError(f"{quoted(arguments.url)} is not an http(s) URL.")
     settings = _settings(arguments, url)
+    seeds = read_seeds(settings).urls
+    if refusal := Scope(settings, seeds).refusal(url, 0 if url in seeds else 1):
+        show_field("scope", f"a crawl would not ask for it: it is {refusal}")
     with tempfile.TemporaryDirectory(prefix="crawlround-try-") as spool, Reader(settings) as reader:
         trial = _Trial(settings, Path(spool))
         while url and url not in trial.asked and len(trial.asked) < MAX_HOPS:
@@ -49,13 +61,23 @@ def try_url(arguments: Namespace) -> None:
 
 def _settings(arguments: Namespace, url: str) -> Settings:
     given = {"network": {"allow_private": arguments.allow_private, "dns": arguments.dns}, "agent": arguments.agent}
+    given["network"] = {key: value for key, value in given["network"].items() if value}
     try:
-        return Settings.model_validate(
-            {"seeds": [url], "sitemaps": {"enabled": False}} | {key: value for key, value in given.items() if value}
-        )
+        own = Settings.model_validate({"seeds": [url]} | {key: value for key, value in given.items() if value})
     except ValidationError as error:
         problem = describe(error.errors()[0])
         raise UsageError("--" + problem.removeprefix("network.").replace("allow_private", "allow-private")) from None
+    settings = own
+    if arguments.crawl:
+        settings = load(arguments.crawl)
+        check_references(settings)
+        network = {
+            "allow_private": settings.network.allow_private + own.network.allow_private,
+            "dns": own.network.dns or settings.network.dns,
+        }
+        agent = own.agent if arguments.agent else settings.agent
+        settings = settings.model_copy(update={"network": settings.network.model_copy(update=network), "agent": agent})
+    return settings.model_copy(update={"sitemaps": Sitemaps(enabled=False)})
 
 
 class _Trial:
@@ -64,6 +86,8 @@ class _Trial:
     def __init__(self, settings: Settings, spool: Path) -> None:
         self.asked: set[str] = set()
         self._settings, self._spool = settings, spool
+        self._secrets = secrets_from_environment(settings)
+        self._blocked = blocked_hosts(Store(settings.store).files) if settings.store else frozenset()
         self._segments: list[Segment] = []
         self._records: list[tuple[Outcome, bytes | None]] = []
 
@@ -75,6 +99,8 @@ class _Trial:
             spool=self._spool,
             deadline=time.time() + TIME_LIMIT,
             publish=self._keep,
+            blocked_hosts=lambda: self._blocked,
+            secrets=self._secrets,
             hosts={host.name: host for segment in self._segments for host in segment.hosts},
             dns={entry.name: entry for segment in self._segments for entry in segment.dns},
             robots={entry.origin: entry for segment in self._segments for entry in segment.robots},
@@ -118,6 +144,7 @@ def _show_page(parsed: ParsedPage, as_markdown: bool) -> None:
         show_field(name.replace("_", " "), getattr(parsed, name))
     show_field("opts out", *parsed.opt_out)
     show_field("announces", *(f"{kind} {url}" for url, kind in parsed.sources))
+    show_data(parsed.fields, parsed.structured)
     if parsed.verdict == "document":
         text = finish(parsed, frozenset())
         show("\nText (a crawl also drops the blocks that repeat across the site):\n")

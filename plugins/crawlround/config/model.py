@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from crawlround.config import values as v
 from crawlround.config.operation import Spark, Thresholds
+from crawlround.config.outputs import Chunks, FieldSelectors, Sinks
 from crawlround.config.requests import FileType, HeaderName, HeaderValue
 from crawlround.config.retention import Retention
 from crawlround.config.values import DAY, HOUR, MINUTE
@@ -164,6 +165,7 @@ class Site(Section):
     fetch: SiteFetch = SiteFetch()
     login: Login | None = None
     content: Content = Content()
+    fields: FieldSelectors = {}
 
 
 class Settings(Section):
@@ -187,6 +189,9 @@ class Settings(Section):
     network: Network = Network()
     sitemaps: Sitemaps = Sitemaps()
     parse: Parse = Parse()
+    fields: FieldSelectors = {}
+    chunks: Chunks = Chunks()
+    sinks: Sinks = {}
     dedup: Dedup = Dedup()
     rank: Rank = Rank()
     recrawl: Recrawl = Recrawl()
@@ -240,4 +245,4 @@ class Settings(Section):
             name: getattr(self, name).model_copy(update=getattr(own, name).model_dump(exclude_unset=True))
             for name in ("scope", "politeness", "recrawl")
         }
-        return own.model_copy(update=merged)
+        return own.model_copy(update=merged | {"fields": self.fields | own.fields})

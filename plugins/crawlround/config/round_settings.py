@@ -8,6 +8,7 @@ from crawlround.config.model import Settings
 _OPERATIONAL: dict[str, Any] = {
     **dict.fromkeys(("name", "folder", "seeds", "store", "engine", "schedule", "continue_for", "backfill"), True),
     **dict.fromkeys(("network", "retention", "thresholds", "spark"), True),
+    **dict.fromkeys(("chunks", "sinks"), True),
     "fetch": {"engine", "max_connections"},
     "parse": {"tika_url", "tika_timeout"},
 }

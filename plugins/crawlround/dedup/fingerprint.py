@@ -7,6 +7,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from crawlround.dedup.sketch import make_sketch
+from crawlround.dedup.variants import found_fields
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage, Text
 from crawlround.parse.text.terms import Terms
@@ -39,6 +40,7 @@ def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], term
 def _fingerprint(parsed: ParsedPage, text: Text, simhash: int, word_hashes: np.ndarray) -> Fingerprint:
     titled = text_id(f"{parsed.title or ''}\0{text.text}")
     digest = text_id(f"{titled} {sorted(parsed.opt_out)}") if parsed.opt_out else titled  # an opt-out is a change too
+    digest = text_id(f"{digest} {fields}") if (fields := found_fields(parsed)) else digest
     if len(word_hashes) < MIN_TELLING_WORDS or text.is_bare:
         return Fingerprint(digest, titled ^ parsed.body_id, simhash, None)
     if len(word_hashes) < MIN_WORDS:

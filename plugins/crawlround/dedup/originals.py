@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,7 +11,7 @@ from crawlround.config.model import Dedup
 from crawlround.dedup.near import NearIndex
 from crawlround.dedup.sketch import MIN_RESEMBLANCE, resemblances
 
-_COLUMNS = ("hash", "exact", "simhash", "sketch", "canonical", "canonical_is_root")
+_COLUMNS = ("hash", "exact", "simhash", "sketch", "canonical", "canonical_is_root", "variant")
 _UNRELATED = 0.2  # resemblance
 _BLANKET = 3  # different texts
 
@@ -42,13 +43,20 @@ def _rows(table: pa.Table) -> dict[int, tuple]:
     return rows
 
 
+def _mixed(key: int | None, variant: int | None) -> Any:
+    return key and key ^ (variant or 0)
+
+
 class _Pages:
     def __init__(self, standing: pa.Table, arriving: pa.Table, settings: Dedup) -> None:
         old, new = _rows(standing), _rows(arriving)
         # An arriving page replaces its own earlier version.
         rows = [old[page] for page in sorted(old.keys() - new.keys())] + list(new.values())
         self.first_arriving = len(rows) - len(new)
-        self.hashes, self._exact, simhashes, self._sketches, canonicals, to_root = map(list, zip(*rows, strict=True))
+        columns = map(list, zip(*rows, strict=True))
+        self.hashes, exact, simhashes, self._sketches, canonicals, to_root, variants = columns
+        # Mixed into both keys, a variant keeps the distances among its own pages, and puts all others far away.
+        self._exact, simhashes = (list(map(_mixed, keys, variants)) for keys in (exact, simhashes))
         self._kept: set[int] = set()
         self._by_exact: dict[int, int] = {}
         self._canonical: dict[int, int] = {}
@@ -60,7 +68,11 @@ class _Pages:
         for row in range(self.first_arriving, len(rows)):
             target = row_of.get(canonicals[row], row)
             # Many sites name their home page as canonical on every page, by mistake.
-            if target != row and (not to_root[row] or self._have_same_text(row, target)):
+            if (
+                target != row
+                and variants[row] == variants[target]
+                and (not to_root[row] or self._have_same_text(row, target))
+            ):
                 self._canonical[row] = target
         self._forget_blanket_canonicals()
 

@@ -3,11 +3,14 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
+from types import ModuleType
 from typing import TypeVar
 
 from crawlround.engines.startup import keep_pandas_out
@@ -36,7 +39,8 @@ class WorkerPool:
                 self._pool = ProcessPoolExecutor(self.size, context, _prepare_worker, (watched,))
             pool = self._pool
         try:
-            futures = [pool.submit(function, task) for task in tasks]
+            with self._starting, _without_main_module():
+                futures = [pool.submit(function, task) for task in tasks]
             return [future.result() for future in futures]
         except BaseException as error:
             self.close()
@@ -49,6 +53,16 @@ class WorkerPool:
         if pool:
             self._lifeline.close()
             pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _without_main_module() -> Iterator[None]:
+    """Workers start when tasks are submitted, and each would run again the script that called `Crawl.run`."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _prepare_worker(lifeline: Connection) -> None:

@@ -20,6 +20,7 @@ from crawlround.orchestration.control_operators import (
     ThresholdsOperator,
 )
 from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
+from crawlround.orchestration.sink_operator import SyncOperator
 from crawlround.orchestration.stores import require_lasting_store
 from crawlround.pipeline import FIRST, LAST, STAGES
 
@@ -29,6 +30,7 @@ TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(seconds=30)}
 NOT_FOR_THE_DASHBOARD: dict[str, Any] = {
     "network": True,
     "backfill": True,
+    "sinks": {"__all__": {"options"}},
     "spark": {"conf", "stages"},
     "parse": {"tika_url"},
 }
@@ -151,5 +153,8 @@ def _add_round(settings: Settings, continues: bool) -> None:
     check = CheckRunOperator(task_id="check_run", settings=settings).as_teardown(on_failure_fail_dagrun=True)
 
     chain(merge, *afterwards, release, check)
+    for name in settings.sinks:
+        sync = SyncOperator(task_id=f"sync_{name}", settings=settings, sink=name)
+        sync.set_upstream([merge, *afterwards[:1]] if continues else merge)
     # When one branch fails, `merge` is given up at once, while the other may still be at work.
     release.set_upstream([tasks[name] for name in LAST.after])

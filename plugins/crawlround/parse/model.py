@@ -4,7 +4,7 @@ First a Capture becomes a ParsedPage. Then the ParsedPage's blocks, less the boi
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from crawlround.causes import Cause
 
@@ -55,6 +55,8 @@ class ParsedPage:
     keywords: str = ""
     opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...
     metadata: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, str | None] = field(default_factory=dict)  # by the crawl file's selectors
+    structured: list[dict[str, Any]] = field(default_factory=list)  # JSON-LD and microdata
     body_id: int = 0  # a signed 64-bit hash of the decoded body
     # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up boilerplate.
     blocks: list[str] = field(default_factory=list)

@@ -41,6 +41,7 @@ class Reader:
         self._robots_name = settings.robots_name
         self._rules = {host: site.content for host, site in settings.sites.items() if site.content != _NO_RULES}
         self._parsers = {kind.lower(): OwnParser(path, settings) for kind, path in settings.parse.parsers.items()}
+        self._fields = {host: settings.site(host).fields for host, site in settings.sites.items() if site.fields}
         self._tika: TikaClient | None = None
         self._lacking: str | None = None  # why this machine cannot run Tika
 
@@ -69,6 +70,7 @@ class Reader:
                 return None
             parsed.content_type = parsed.content_type or payload.type or None
             parsed.reason = parsed.reason or payload.cut
+            parsed.fields = parsed.fields or dict.fromkeys(self._fields_for(capture.url))
             parsed.body_id = xxh3_64_intdigest(payload.body) - 2**63
             if parsed.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
                 apply_signals(parsed, capture, self._robots_name)
@@ -113,9 +115,21 @@ class Reader:
             text, is_as_sent = _SELF_CLOSED.sub(r"<\1\2></\1>", text), False
         rules = self._rules.get(host_of(capture.url), _NO_RULES) if self._rules else _NO_RULES
         boilerplate, utf8 = self._settings.parse.boilerplate, payload.body if is_as_sent else None
-        parsed = read_html(text, capture.url, rules, self._robots_name, charset, boilerplate=boilerplate, utf8=utf8)
+        parsed = read_html(
+            text,
+            capture.url,
+            rules,
+            self._robots_name,
+            charset,
+            boilerplate=boilerplate,
+            utf8=utf8,
+            fields=self._fields_for(capture.url),
+        )
         parsed.charset, parsed.content_type = charset, payload.type
         return parsed
+
+    def _fields_for(self, url: str) -> dict[str, str]:
+        return (self._fields and self._fields.get(host_of(url))) or self._settings.fields
 
     def _source(self, capture: Capture, payload: Payload) -> ParsedPage:
         # Servers add their default charset to XML that declares another.

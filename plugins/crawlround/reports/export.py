@@ -4,16 +4,22 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from crawlround.causes import Cause
+from crawlround.config.outputs import Chunks
 from crawlround.errors import UsageError
+from crawlround.reports.broken_links import broken_links_query
 from crawlround.store.commits import Commit, Store
 from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect
+
+TABLES = ("urls", "documents", "chunks", "links", "broken-links", "terms", "changes")
+JSON_COLUMNS = ("metadata", "fields", "structured")
 
 _OPTED_OUT = "coalesce(len(opt_out), 0) > 0"
 # Text is never sorted or put in a hash table, where it would outgrow memory. Joins run as written, with the wide table
@@ -32,47 +38,87 @@ class Export:
     since: int | None = None
     markdown: bool = False
     skip_opted_out: bool = False
+    chunk_size: int = Chunks().size
 
     def __post_init__(self) -> None:
+        if self.table not in TABLES:
+            raise UsageError(f"There is no table {self.table!r}. Choose from {', '.join(TABLES)}.")
+        if self.since is not None and not (isinstance(self.since, int) and self.since >= 0):
+            raise UsageError(f"since={self.since!r} is not the number of a commit.")
         if self.since is not None and self.table != "changes":
             raise UsageError("--since goes with the table `changes`.")
-        if self.markdown and self.table not in ("documents", "changes"):
+        if self.markdown and self.table not in ("documents", "changes", "chunks"):
             raise UsageError("--markdown goes with the tables `documents` and `changes`.")
         if self.skip_opted_out and self.table == "urls":
             raise UsageError("--skip-opted-out goes with the tables that hold pages' content, not with `urls`.")
 
+    def check_against(self, store: Store, commit: Commit) -> None:
+        if (self.since or 0) > commit.number:
+            raise UsageError(f"--since {self.since}: the newest commit of {store.files.root} is {commit.number}.")
+
 
 def export(store: Store, wanted: Export, out: BinaryIO, commit: Commit | None = None) -> int:
     """Returns the number of rows written. The default is the newest commit."""
-    commit = commit or store.latest()
-    if (wanted.since or 0) > commit.number:
-        raise UsageError(f"--since {wanted.since}: the newest commit of {store.files.root} is {commit.number}.")
+    write = {"jsonl": _write_jsonl, "csv": _write_csv, "parquet": _write_parquet}[wanted.format]
+    with read(store, wanted, commit or store.latest(), as_text=wanted.format != "parquet") as reader:
+        return write(reader.schema, iter(reader), out)
+
+
+@contextmanager
+def read(
+    store: Store, wanted: Export, commit: Commit, only: str = "true", as_text: bool = False
+) -> Iterator[pa.RecordBatchReader]:
+    """A public table. `only` is a condition on the kept pages, in SQL."""
+    wanted.check_against(store, commit)
+    with stream(store, commit, _query(wanted, only), as_text) as reader:
+        if wanted.table == "chunks":
+            from crawlround.reports.chunks import in_chunks
+
+            yield in_chunks(reader, wanted.chunk_size)
+        elif wanted.markdown:
+            schema = _with_markdown(pa.RecordBatch.from_pylist([], reader.schema)).schema
+            yield pa.RecordBatchReader.from_batches(schema, map(_with_markdown, reader))
+        else:
+            yield reader
+
+
+@contextmanager
+def stream(store: Store, commit: Commit, query: str, as_text: bool = False) -> Iterator[pa.RecordBatchReader]:
+    """A query's rows, in bounded memory. With `as_text`, values are as JSON and CSV should show them."""
     with connect(store, commit) as database:
         database.execute(_STREAMING)
-        relation = database.sql(_query(wanted))
-        if wanted.format != "parquet":
-            columns = zip(relation.columns, map(str, relation.types), strict=True)
-            relation = relation.select(", ".join(_as_text(name, kind, wanted.format) for name, kind in columns))
-        reader = relation.to_arrow_reader(128 if wanted.table in ("documents", "changes") else 16_384)
-        schema = reader.schema
-        batches = iter(reader)
-        if wanted.markdown:
-            schema, batches = schema.remove(schema.get_field_index("outline")), map(_with_markdown, reader)
-        return {"jsonl": _write_jsonl, "csv": _write_csv, "parquet": _write_parquet}[wanted.format](
-            schema, batches, out
-        )
+        relation = database.sql(query)
+        if as_text:
+            relation = relation.select(", ".join(map(_as_text, relation.columns, map(str, relation.types))))
+        yield relation.to_arrow_reader(128 if "text" in relation.columns else 16_384)
 
 
-def _query(wanted: Export) -> str:
-    kept = f"FROM raw.live_documents WHERE NOT ({_OPTED_OUT if wanted.skip_opted_out else 'false'})"
+def as_dicts(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
+    """Rows, with their JSON columns decoded."""
+    for batch in batches:
+        rows = batch.to_pylist()
+        for name in set(JSON_COLUMNS).intersection(batch.schema.names):
+            for row in rows:
+                row[name] = row[name] and json.loads(row[name])
+        yield from rows
+
+
+def _query(wanted: Export, only: str) -> str:
+    kept = f"FROM raw.live_documents WHERE ({only}) AND NOT ({_OPTED_OUT if wanted.skip_opted_out else 'false'})"
     columns = DOCUMENT_COLUMNS + (", outline" if wanted.markdown else "")
     if wanted.table == "urls":
         return "SELECT * FROM urls ORDER BY seq"
     if wanted.table == "documents":
         return f"SELECT url, {columns} {kept}"
+    if wanted.table == "chunks":
+        from crawlround.reports.chunks import PAGE_COLUMNS
+
+        return f"SELECT {PAGE_COLUMNS} {kept}"
     if wanted.table == "terms":
         return f"SELECT {TERM_COLUMNS} {kept}"
     opted_out = f"SELECT hash FROM raw.live_documents WHERE {_OPTED_OUT if wanted.skip_opted_out else 'false'}"
+    if wanted.table == "broken-links":
+        return broken_links_query(opted_out)
     if wanted.table == "links":
         return f"SELECT {LINK_COLUMNS} FROM raw.live_links WHERE NOT redirect AND hash NOT IN ({opted_out})"
     return f"""
@@ -92,11 +138,9 @@ def _query(wanted: Export) -> str:
         FROM (SELECT hash, {columns} {kept}) page JOIN net USING (hash)"""
 
 
-def _as_text(name: str, kind: str, format: str) -> str:
+def _as_text(name: str, kind: str) -> str:
     if kind.startswith("TIMESTAMP"):
         return f"""strftime("{name}", '%Y-%m-%dT%H:%M:%S.%gZ') AS "{name}\""""
-    if kind.endswith("[]") and format == "csv":
-        return f'to_json("{name}") AS "{name}"'
     if kind == "FLOAT":  # by way of text, so that 0.1 does not become 0.10000000149011612
         return f'"{name}"::VARCHAR::DOUBLE AS "{name}"'
     return f'"{name}"'
@@ -113,10 +157,7 @@ def _with_markdown(batch: pa.RecordBatch) -> pa.RecordBatch:
 def _write_jsonl(schema: pa.Schema, batches: Iterator[pa.RecordBatch], out: BinaryIO) -> int:
     encode, count = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode, 0
     for batch in batches:
-        rows = batch.to_pylist()
-        if "metadata" in schema.names:
-            for row in rows:
-                row["metadata"] = row["metadata"] and json.loads(row["metadata"])
+        rows = list(as_dicts([batch]))
         lines = "".join([encode(row) + "\n" for row in rows])
         if not lines.isascii() or "\x7f" in lines:
             lines = _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
@@ -134,10 +175,15 @@ def _write_csv(schema: pa.Schema, batches: Iterator[pa.RecordBatch], out: Binary
     write([schema.names])
     count = 0
     for batch in batches:
-        columns = [column.to_pylist() for column in batch.columns]
-        write(zip(*([f"'{v}" if isinstance(v, str) and _FORMULA(v) else v for v in c] for c in columns), strict=True))
+        write(zip(*(map(_as_cell, column.to_pylist()) for column in batch.columns), strict=True))
         count += batch.num_rows
     return count
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return f"'{value}" if isinstance(value, str) and _FORMULA(value) else value
 
 
 def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], out: BinaryIO) -> int:

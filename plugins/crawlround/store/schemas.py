@@ -106,6 +106,7 @@ PAGES = columns(
     sketch=BYTES,  # null for text too short to fingerprint
     canonical=LONG,  # hash, where it is another URL
     canonical_is_root=BOOL,
+    variant=LONG,  # of its fields and structured identity; only pages that agree in it can be duplicates
 )
 DOCUMENTS = columns(
     hash=LONG,
@@ -125,6 +126,8 @@ DOCUMENTS = columns(
     canonical=TEXT,
     opt_out=pa.list_(TEXT),
     metadata=TEXT,  # a JSON object
+    fields=TEXT,  # a JSON object; null if the crawl file names none
+    structured=TEXT,  # a JSON list; null if it would be empty
     simhash=LONG,
     warc=TEXT,  # relative to the store
     warc_offset=LONG,

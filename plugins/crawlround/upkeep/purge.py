@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from crawlround.ids import text_id
+from crawlround.reports import search_index
 from crawlround.reports.overview import load_overview, save_overview
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import Written, read_batches, read_table
@@ -57,6 +58,7 @@ def purge_host(context: StageContext, host: str) -> Commit | None:
     context.require_claim()
     context.work.discard()
     remove_uncommitted(store)
+    store.files.remove(search_index.FOLDER)  # it holds the words of the host's pages
     clean_up(store, context.settings.retention.model_copy(update={"snapshots": 1, "grace": -np.inf}))
     latest = store.latest()
     if latest.number and (load_overview(store.files) or {}).get("commit") != latest.number:

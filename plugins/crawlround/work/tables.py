@@ -75,6 +75,7 @@ DEDUP_CANDIDATES = columns(
     sketch=BYTES,
     canonical=LONG,
     canonical_is_root=BOOL,
+    variant=LONG,
     standing=BOOL,
     unchanged=BOOL,
     place=LONG,

@@ -1,6 +1,7 @@
 """Reads an HTML page into a ParsedPage."""
 
 import re
+from collections.abc import Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from xxhash import xxh3_64_intdigest
@@ -10,12 +11,14 @@ from crawlround.errors import UsageError
 from crawlround.parse.directives import apply_robots
 from crawlround.parse.html.blocks import BlockReader
 from crawlround.parse.html.elements import Elements, find_elements
+from crawlround.parse.html.fields import read_fields
 from crawlround.parse.html.head import describe, read_head
 from crawlround.parse.html.landmarks import Landmarks, trim_menus
 from crawlround.parse.html.limits import parse, within_limits
 from crawlround.parse.html.links import read_links
 from crawlround.parse.html.marks import mark_breaks, mark_emphasis, remove_hidden_phrases
 from crawlround.parse.html.shells import is_shell
+from crawlround.parse.html.structured import read_structured
 from crawlround.parse.metadata.describe import describe_shown
 from crawlround.parse.metadata.published import Time
 from crawlround.parse.model import ParsedPage
@@ -37,6 +40,7 @@ def read_html(
     *,
     boilerplate: bool = True,
     utf8: bytes | None = None,
+    fields: Mapping[str, str] = {},
 ) -> ParsedPage:
     """With `boilerplate` off, marked-up boilerplate stays in the text. `utf8` is the text's encoding, if at hand."""
     markup = utf8 or text.encode(errors="replace")
@@ -52,6 +56,7 @@ def read_html(
     times = [Time(node.attributes, " ".join(node.text().split())) for node in found.times[:5]]
     linked_data = [node.text() for node in found.scripts if node.attrs.get("type") == "application/ld+json"]
     h1s = [node.text() for node in tree.css("h1")[:20]]
+    parsed.fields, parsed.structured = read_fields(tree, fields), read_structured(tree, markup, resolve)
 
     region = _between(text, *content.between) if content.between else None
     if region is not None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from crawlround.config.model import Settings
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
+from crawlround.dedup.variants import variant_of
 from crawlround.frontier.discovery import place_of
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage, Text
@@ -90,7 +91,9 @@ def _write_documents(out: TaskWriter, version: int, documents: list[_Document], 
                 parsed.published,
                 parsed.canonical,
             ),
-            *(parsed.opt_out, json.dumps(parsed.metadata, ensure_ascii=False, sort_keys=True), prints.simhash),
+            *(parsed.opt_out, json.dumps(parsed.metadata, ensure_ascii=False, sort_keys=True)),
+            *(json.dumps(data, ensure_ascii=False) if data else None for data in (parsed.fields, parsed.structured)),
+            prints.simhash,
             *(outcome["warc"], outcome["warc_offset"], outcome["warc_length"]),
         )
         rows.append(row)
@@ -103,11 +106,11 @@ def _write_documents(out: TaskWriter, version: int, documents: list[_Document], 
 def _write_page(
     out: TaskWriter, version: int, outcome: OutcomeRow, parsed: ParsedPage, prints: Fingerprint | None
 ) -> None:
-    compared: tuple[Any, ...] = (None,) * 6
+    compared: tuple[Any, ...] = (None,) * 7
     if prints:
         canonical = parsed.canonical if parsed.canonical != outcome["url"] else None
         is_root = canonical is not None and _HOME_PAGE.fullmatch(canonical) is not None
-        compared = (*prints, text_id(canonical) if canonical else None, is_root)
+        compared = (*prints, text_id(canonical) if canonical else None, is_root, variant_of(parsed))
     reason = f"redirects to {parsed.redirect}" if parsed.verdict == "redirect" and parsed.redirect else parsed.reason
     key, place = (outcome["hash"], version, outcome["host"]), place_of(outcome["position"], outcome["step"])
     visit = outcome["fetched_at"], outcome["etag"], outcome["last_modified"]

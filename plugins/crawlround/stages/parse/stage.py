@@ -5,6 +5,7 @@ from functools import partial
 
 from crawlround.parse.text.boilerplate import SAMPLE
 from crawlround.stages.parse.documents import write_documents
+from crawlround.stages.parse.field_check import field_warnings
 from crawlround.stages.parse.page_files import PageFile
 from crawlround.stages.parse.page_outcomes import write_page_outcomes
 from crawlround.stages.parse.pages import ReadSetup, read_outcomes
@@ -34,6 +35,7 @@ def parse(context: StageContext) -> None:
     write_page_outcomes(context)
     context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)
     write_edges(context, "new_edges", f"SELECT hash, {context.work.commit} AS version FROM page_outcomes WHERE clears")
+    context.warnings += field_warnings(context)
     warnings = sorted(set(context.warnings))
     context.warnings = warnings[:_WARNINGS_SHOWN]
     if len(warnings) > _WARNINGS_SHOWN:

@@ -1,0 +1,48 @@
+"""`show` and `search`."""
+
+import json
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from crawlround import api
+from crawlround.cli.terminal import show, show_field, tell
+from crawlround.errors import CrawlError
+
+_SHOWN = ("url", "title", "headline", "description", "language", "published", "content_type", "canonical")
+
+
+def show_page(arguments: Namespace) -> None:
+    crawl = api.open(arguments.crawl)
+    page = crawl.page(arguments.url, markdown=arguments.markdown)
+    if page is None:
+        answer = crawl.why(arguments.url)
+        raise CrawlError(f"{answer.url} has no stored page. {answer.summary}")
+    page["fetched_at"] = page["fetched_at"].isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if arguments.json:
+        show(json.dumps(page))
+        return
+    for name in _SHOWN:
+        show_field(name.replace("_", " "), page.get(name))
+    show_field("fetched", f"{page['fetched_at']}, in round {page['round']}")
+    show_field("opts out", *page["opt_out"] or ())
+    show_data(page["fields"], page["structured"])
+    show(f"\n{page['text']}")
+
+
+def show_data(fields: Mapping[str, str | None], structured: list[Any]) -> None:
+    show_field("fields", *(f"{name}: {'(no match)' if value is None else value}" for name, value in fields.items()))
+    items = (json.dumps(item, ensure_ascii=False) for item in structured)
+    show_field("structured", *(item if len(item) <= 300 else f"{item[:300]} …" for item in items))
+
+
+def search(arguments: Namespace) -> None:
+    hits = api.open(arguments.crawl).search(" ".join(arguments.words), arguments.limit)
+    if not hits:
+        tell("No kept page has any of these words.")
+    for hit in hits:
+        if arguments.json:
+            show(json.dumps(asdict(hit)))
+        else:
+            show(f"{' '.join((hit.title or '(no title)').split())}\n  {hit.url}\n  {hit.snippet}\n")

@@ -1,0 +1,27 @@
+"""What a run checks before it starts."""
+
+from pathlib import Path
+
+from crawlround.config.imports import import_object
+from crawlround.config.model import Settings
+from crawlround.errors import UsageError
+from crawlround.frontier.strategies import strategy_named
+
+
+def check_references(settings: Settings) -> None:
+    """The files and Python objects that a crawl file names, which loading leaves alone."""
+    strategy_named(settings.strategy, settings.folder)
+    paths = [("parse.parsers", path) for path in settings.parse.parsers.values()]
+    for scope in (settings.scope, *(site.scope for site in settings.sites.values())):
+        paths += [("scope.filters", path) for path in scope.filters]
+    for key, path in paths:
+        try:
+            found = import_object(path, settings.folder)
+        except UsageError as error:
+            raise UsageError(f"{key}: {error}") from None
+        if not callable(found):
+            raise UsageError(f"{key}: {path} cannot be called. Name a function.")
+    if settings.network.ca_file and not Path(settings.network.ca_file).is_file():
+        raise UsageError(f"network.ca_file: there is no file {settings.network.ca_file}.")
+    if "://" not in settings.store and Path(settings.store).is_file():
+        raise UsageError(f"store: {settings.store} is a file. Name a folder.")

@@ -1,0 +1,1 @@
+"""Keeps databases and search indexes in step with the corpus."""

@@ -1,0 +1,54 @@
+"""What a destination must be able to do. Which rows to write, and in what order, is decided in sync.py."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from crawlround.config.connections import Connection
+    from crawlround.config.outputs import SinkSettings
+
+Row = dict[str, Any]
+
+
+class Sink(ABC):
+    """A table, index or collection of rows with an `id` each. One `sync` makes one instance.
+
+    Its methods are called one at a time, though not all from one thread. No call needs to be atomic: whatever a
+    killed `sync` left, the next one mends.
+    """
+
+    def __init__(self, settings: "SinkSettings", connection: "Connection | None") -> None:
+        self.settings, self.connection = settings, connection
+
+    def create(self, columns: "pa.Schema") -> None:  # noqa: B027 - not every destination has a schema
+        """Makes the destination, or adds the columns that it lacks. Comes before anything is written."""
+
+    @abstractmethod
+    def drop(self) -> None:
+        """Removes every row, before rows of another kind are written."""
+
+    @abstractmethod
+    def count(self) -> int:
+        """The number of rows; 0 if the destination does not exist yet."""
+
+    @abstractmethod
+    def read(self, urls: list[str]) -> Iterable[Row]:
+        """The rows with these `url`s. Only `id` is needed; with the other columns, less is written and embedded."""
+
+    @abstractmethod
+    def write(self, rows: list[Row], removed: list[str]) -> Mapping[str, str] | None:
+        """Adds or replaces `rows`, and deletes the `removed` ids. Returns the reason for each id that was rejected."""
+
+    @abstractmethod
+    def read_cursor(self) -> str | None:
+        """The text last given to `write_cursor`, if any."""
+
+    @abstractmethod
+    def write_cursor(self, cursor: str) -> None:
+        """Keeps this text in the destination. Rows written before it must be safe by then."""
+
+    def close(self) -> None:  # noqa: B027
+        """Comes last, however the `sync` ended."""
