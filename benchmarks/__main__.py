@@ -22,6 +22,7 @@ NAMES = (
     "duplicates",
     "history",
     "outputs",
+    "waste",
 )
 
 

@@ -14,7 +14,11 @@ FOR_EACH_PAGE, ALLOWANCE = 3, 150
 
 
 def found(crawl: Crawl, pages: dict[str, str]) -> list[str]:
-    live = {row["hash"]: row["version"] for row in crawl.table("state", "hash", "version", "kept").to_pylist() if row["kept"]}
+    live = {
+        row["hash"]: row["version"]
+        for row in crawl.table("state", "hash", "version", "kept").to_pylist()
+        if row["kept"]
+    }
     documents = crawl.table("documents", "hash", "version", "text").to_pylist()
     texts = [" ".join(row["text"].split()) for row in documents if live.get(row["hash"]) == row["version"]]
     return [name for name, words in pages.items() if any(words in text for text in texts)]
@@ -38,13 +42,19 @@ def main() -> None:
                 crawl = Crawl(folder / name / "crawl", [site.url], web.dns.address, **settings)
                 crawl.run()
                 results[name] = len(site.pages), len(found(crawl, site.pages)), site.requests()
-            figures = (*results[name], crawl.table("state", "kept")["kept"].to_pylist().count(True), len(crawl.rounds()))
+            figures = (
+                *results[name],
+                crawl.table("state", "kept")["kept"].to_pylist().count(True),
+                len(crawl.rounds()),
+            )
             labels = ("Real pages", "Found", "Requests", "Documents kept", "Rounds")
             columns[name] = {label: f"{figure:,}" for label, figure in zip(labels, figures, strict=True)}
     report.table(columns)
     for name, (real, got, requests) in results.items():
         most = FOR_EACH_PAGE * real + ALLOWANCE
-        report.target(f"{name}: all {real} pages in {most} requests", f"{got} in {requests}", got == real and requests <= most)
+        report.target(
+            f"{name}: all {real} pages in {most} requests", f"{got} in {requests}", got == real and requests <= most
+        )
 
 
 if __name__ == "__main__":

@@ -50,7 +50,10 @@ def _free_port() -> int:
 @contextmanager
 def _running(command: list[object], log: Path, ready: str, **environment: object) -> Iterator[None]:
     variables = os.environ | {name: str(value) for name, value in environment.items()}
-    with log.open("w") as out, subprocess.Popen(list(map(str, command)), stdout=out, stderr=out, env=variables) as server:
+    with (
+        log.open("w") as out,
+        subprocess.Popen(list(map(str, command)), stdout=out, stderr=out, env=variables) as server,
+    ):
         try:
             while ready not in log.read_text():
                 if server.poll() is not None:
@@ -78,7 +81,9 @@ def mediawiki(folder: Path, size: int) -> Iterator[Application]:
     _call("php", root / "maintenance/install.php", *install, "--dbpath", folder, "--confpath", folder, "Wiki", "Admin")
     with settings.open("a") as file:
         file.write("$wgPingback = false; $wgUseInstantCommons = false; $wgJobRunRate = 0; $wgUsePathInfo = true;\n")
-    articles = [f"{prose(number, 12).split('.')[0].split()[-1].title()}{'ai' * (number % 3)} quay" for number in range(size)]
+    articles = [
+        f"{prose(number, 12).split('.')[0].split()[-1].title()}{'ai' * (number % 3)} quay" for number in range(size)
+    ]
     articles = list(dict.fromkeys(articles))
     pages = {"Main Page": " ".join(f"[[{name}]]" for name in [*articles[:5], "Old name"]), f"Talk:{articles[0]}": ""}
     for number, name in enumerate(articles):
@@ -110,7 +115,8 @@ def _wiki_dump(pages: dict[str, list[str]]) -> str:
 
 
 _WORDPRESS_CONFIG = """<?php
-define('DB_NAME', 'test'); define('DB_USER', 'root'); define('DB_PASSWORD', ''); define('DB_HOST', 'localhost:{socket}');
+define('DB_NAME', 'test'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
+define('DB_HOST', 'localhost:{socket}');
 define('WP_HOME', '{url}'); define('WP_SITEURL', '{url}');
 define('WP_HTTP_BLOCK_EXTERNAL', true); define('DISABLE_WP_CRON', true);
 $table_prefix = 'wp_';
@@ -145,7 +151,9 @@ def wordpress(folder: Path, size: int) -> Iterator[Application]:
     (root / "fill.php").write_text(_WORDPRESS_FILL)
     options = ["--no-defaults", f"--datadir={folder / 'data'}", *["--user=root"] * (os.geteuid() == 0)]
     _call("mariadb-install-db", *options, "--auth-root-authentication-method=normal")
-    with _running(["/usr/sbin/mariadbd", *options, "--skip-networking", f"--socket={link}"], folder / "db.log", "ready"):
+    with _running(
+        ["/usr/sbin/mariadbd", *options, "--skip-networking", f"--socket={link}"], folder / "db.log", "ready"
+    ):
         _call("php", root / "fill.php")
         (root / "router.php").write_text("<?php error_log('[]: GET '); require __DIR__ . '/index.php';")
         log = folder / "php.log"

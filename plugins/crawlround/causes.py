@@ -51,6 +51,7 @@ class Cause(StrEnum):
     OUT_OF_SCOPE = "out_of_scope"
     NOFOLLOW = "nofollow"
     TRAP = "trap"
+    BARREN_SHAPE = "barren_shape"
     OVER_BUDGET = "over_budget"
 
     # Only in the change feed.

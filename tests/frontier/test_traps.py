@@ -3,7 +3,7 @@ import time
 import pytest
 
 from crawlround.config.model import Traps
-from crawlround.frontier.traps import family, shape, trap
+from crawlround.frontier.traps import family, trap, without_values
 
 SITE = "http://a.test"
 NOW = time.gmtime().tm_year
@@ -57,12 +57,22 @@ def test_max_repeats_can_be_raised():
     assert trap(SITE + "/more" * 5, SITE + "/more" * 4, Traps(max_repeats=5)) is None
 
 
-def test_shape():
-    assert shape(f"{SITE}/p/12?q=x&n=1") == shape(f"{SITE}/p/3?q=y&n=20") != shape(f"{SITE}/p/3?r=y&n=20")
-    assert shape("http://a1.test/") != shape("http://a2.test/")
-    assert shape(f"{SITE}/%E4%B8%80") != shape(f"{SITE}/%E4%B8%81")
+def test_without_values():
+    assert (
+        without_values(f"{SITE}/p/12?q=x&n=1")
+        == without_values(f"{SITE}/p/3?q=y&n=20")
+        != without_values(f"{SITE}/p/3?r=y&n=20")
+    )
+    assert without_values("http://a1.test/") != without_values("http://a2.test/")
+    assert without_values(f"{SITE}/%E4%B8%80") != without_values(f"{SITE}/%E4%B8%81")
+
+
+def test_a_path_that_is_escaped_anew():
+    paths = ["/open%20day", "/100%2525", "/open%25252520day", "/caf%C3%83%C2%83%C3%82%C2%A9"]
+    assert [bool(trap(SITE + path, None, Traps())) for path in paths] == [False, False, True, True]
 
 
 def test_family():
+    assert family(f"{SITE}/s?f=a,b,c") == family(f"{SITE}/s?f=a%7Cb&g=c") != family(f"{SITE}/s?f=a,b")
     assert family(f"{SITE}/s?a=1&b=2") is family(f"{SITE}/a&b&c?d&&") is None
     assert family(f"{SITE}/s?a&b&c") == family("https://a.test/s?d=1&e&f&g") != family(f"{SITE}/t?a&b&c")

@@ -48,6 +48,7 @@ class Traps(Section):
     max_repeats: v.Count = 3  # of one path segment, or run of segments
     max_chain: v.Count = 100  # pages in a row that lead to nothing new but more URLs of their own shape
     max_variants: v.Count = 2_000  # queries of three or more parameters on one path
+    learn: bool = True  # stop fetching shapes of URL that give nothing
 
 
 class Budget(Section):

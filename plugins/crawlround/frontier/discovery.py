@@ -14,7 +14,8 @@ import numpy as np
 
 from crawlround.config.model import Traps
 from crawlround.frontier.scope import Scope
-from crawlround.frontier.traps import family, shape, trap
+from crawlround.frontier.shapes import shape_of
+from crawlround.frontier.traps import family, trap, without_values
 from crawlround.ids import text_id
 from crawlround.web.urls import host_of, origin_of, registered_domain
 
@@ -116,7 +117,7 @@ class Discoveries:
         best_parent = _least_by(slots, np.where(routes == best_route[slots], owners, len(counts)), len(self._urls))
         cash = np.bincount(slots, (np.array([p.cash for p in self._parents]) / counts)[owners], len(self._urls))
         chosen = zip(first_place.tolist(), best_route.tolist(), best_parent.tolist(), cash.tolist(), strict=True)
-        about = lru_cache(maxsize=None)(lambda url: (text_id(url), shape(url)))
+        about = lru_cache(maxsize=None)(lambda url: (text_id(url), without_values(url)))
         for slot, (place, route, owner, share) in enumerate(chosen):
             if owner >= len(counts):
                 continue
@@ -135,11 +136,12 @@ class Discoveries:
                 parent.depth,
                 parent_hash,
                 parent.url if parent.is_source else None,
-                page is not None and shape(url) == parent_shape,
+                page is not None and without_values(url) == parent_shape,
                 family(url),
                 None if is_seed else trap(url, None if parent.is_redirect else page, self._traps),
                 share,
                 self._dates.get(slot),
+                shape_of(url),
             )
 
 

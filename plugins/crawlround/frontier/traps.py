@@ -109,10 +109,10 @@ def _calendar_trap(url: str, parent: str) -> str | None:
     else:
         # Archives have real pages for old dates, so only what calls itself a calendar is cut.
         reason = f"more than {YEARS_BACK} years back" if is_calendar and year < now - YEARS_BACK else None
-    return f"trap: a calendar page {reason}" if reason and shape(url) == shape(parent) else None
+    return f"trap: a calendar page {reason}" if reason and without_values(url) == without_values(parent) else None
 
 
-def shape(url: str) -> str:
+def without_values(url: str) -> str:
     """The URL with its numbers and query values masked."""
     origin = origin_of(url)
     path, mark, query = url[len(origin) :].partition("?")

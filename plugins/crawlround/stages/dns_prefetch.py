@@ -16,7 +16,15 @@ from crawlround.work.leases import Permit
 def dns_prefetch(context: StageContext) -> None:
     if paths := context.paths("coming_names"):
         permit = Permit.issue(context, "dns_prefetch")
-        context.add(permit.map(context, partial(_resolve, context.attempt, context.settings.network, permit), [paths]))
+
+        def resolve() -> list[Tables]:
+            try:
+                return context.engine.map(partial(_resolve, context.attempt, context.settings.network, permit), [paths])
+            except Exception as error:
+                context.warnings.append(f"dns_prefetch failed, so the next round looks its hosts up itself: {error}")
+                return []
+
+        context.add(permit.watch(context, resolve, lambda: None))
     context.figures["dns_prefetched"] = count_rows(context.files, context.paths("prefetched"))
 
 

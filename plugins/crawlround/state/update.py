@@ -52,15 +52,20 @@ def write_next_state(
     """`query` gives the next rows from `joined`. `touched` has the hash and url of all whose document can change."""
     first_state = filled_in(", ".join(_FIRST_STATE.get(name, "NULL") for name in STATE.names), {"now": now})
     context.define("joined", _SQL["joined"], first_state=first_state, walk=walk_sql(round_number, "m.place"))
-    context.define("unbudgeted", query, now=now, **values)
-    if budgets := budget_sql(context.settings):
-        context.write("next_state", _SQL["within_budget"], **budgets)  # type: ignore[arg-type]
-    else:
-        context.write("next_state", "SELECT * FROM unbudgeted")
+    write_within_budget(context, query, now=now, **values)
     if context.paths("discovered"):
         context.write("new_urls", "SELECT * FROM discovered")
     if context.paths(touched):
         context.write("new_changes", _SQL["changes"], touched=touched)
+
+
+def write_within_budget(context: StageContext, query: str, **values: Any) -> None:
+    """Writes a query's rows as `next_state`, with the URLs skipped for which no budget is left."""
+    context.define("unbudgeted", query, **values)
+    if budgets := budget_sql(context.settings):
+        context.write("next_state", _SQL["within_budget"], **budgets)  # type: ignore[arg-type]
+    else:
+        context.write("next_state", "SELECT * FROM unbudgeted")
 
 
 def depths_fell(context: StageContext) -> bool:

@@ -86,6 +86,7 @@ URLS = columns(
     parent=LONG,  # seq
     via=TEXT,  # the sitemap or feed, where that is the parent
     family=LONG,  # see traps.max_variants
+    shape=TEXT,  # see frontier/shapes.py; null for a URL that format 1 found
 )
 EDGES = columns(source=LONG, version=INT, targets=pa.list_(LONG))  # seqs
 PAGES = columns(

@@ -61,6 +61,7 @@ FOUND = columns(
     trap=TEXT,
     cash=DOUBLE,
     dated=DOUBLE,
+    shape=TEXT,
 )
 OUTLINKS = columns(hash=LONG, version=INT, targets=pa.list_(LONG))  # hashes
 FOUND_ONCE = FOUND.append(pa.field("seq", LONG)).append(pa.field("is_new", BOOL))
@@ -123,6 +124,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT),
     "mentions": FOUND_ONCE,
     "discovered": DISCOVERED,
+    "shape_changes": columns(seq=LONG, reason=TEXT),  # without a reason, the URL waits again
     "outside": columns(seq=LONG),
     "held_rows": columns(kind=TEXT, bundle=INT, nth=LONG, id=LONG, version=INT, host=LONG),
     "live_rows": columns(nth=LONG),

@@ -7,6 +7,7 @@ from crawlround.rank.pagerank import DAMPING
 from crawlround.stages.parse.sources import FEEDS_PER_HOST
 from crawlround.state.outcome_tally import OutcomeTally
 from crawlround.state.rules import among_hosts, blocks_id, recrawl_sql
+from crawlround.state.shapes import leave_barren_shapes
 from crawlround.state.update import STALE_DEPTHS, depths_fell, write_next_hosts, write_next_state
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.work.commit import commit_work
@@ -38,6 +39,7 @@ def merge(context: StageContext) -> None:
         blocked=among_hosts(blocked),
         **recrawl_sql(context.settings),
     )
+    leave_barren_shapes(context, now)
     if depths_fell(context):
         plan.applied = plan.applied | {STALE_DEPTHS: 1}
     if context.paths("seen_hosts") or context.paths("discovered"):

@@ -1,7 +1,7 @@
 -- Each URL that was linked to, once, with its seq. New ones are numbered in the order of their first mention.
 WITH once AS (
     SELECT hash, min(url) AS url, min(host) AS host, min(name) AS name, min(domain) AS domain, min(family) AS family,
-        bool_or(admitted) AS admitted, bool_or(seed) AS seed,
+        min(shape) AS shape, bool_or(admitted) AS admitted, bool_or(seed) AS seed,
         coalesce(min(CASE WHEN admitted THEN place END), min(place)) AS place, min(route) AS route, min(depth) AS depth,
         -- The engines' min_by differ on nulls, so none is handed one.
         nullif(min_by(coalesce(parent, 0), route), 0) AS parent,

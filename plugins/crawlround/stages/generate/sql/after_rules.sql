@@ -14,7 +14,7 @@ WITH with_refusals AS (
             orphaned
             OR (status = 'skipped' AND cause IN ({Cause.OUT_OF_SCOPE}, {Cause.SKIPPED_TYPE}) AND {scope_changed})
             OR (status IN ('skipped', 'source') AND is_seed AND NOT seed)
-            OR (status = 'skipped' AND cause = {Cause.TRAP} AND ({traps_changed} OR is_seed))
+            OR (status = 'skipped' AND cause IN ({Cause.TRAP}, {Cause.BARREN_SHAPE}) AND ({traps_changed} OR is_seed))
             OR (status = 'skipped' AND cause = {Cause.OVER_BUDGET} AND {budget_changed})
             OR (status = 'blocked' AND cause = {Cause.BLOCKLISTED} AND NOT is_blocked)
             OR (status IN ('blocked', 'failed', 'queued') AND {access_changed})

@@ -1,0 +1,46 @@
+-- The URLs of this round's hosts, each with what it gave.
+WITH named AS (
+    SELECT * FROM (
+        SELECT seq, host, url, parent, via, shape FROM urls
+        UNION ALL
+        SELECT seq, host, url, parent, via, shape FROM discovered
+    ) everyone WHERE host IN (SELECT host FROM round_outcomes UNION ALL SELECT host FROM discovered)
+), finders AS (  -- the pages that first led to a kept page, in one step or two
+    SELECT DISTINCT parent AS seq FROM named WHERE seq IN (SELECT seq FROM next_state WHERE kept)
+), leading_on AS (
+    SELECT seq FROM finders UNION SELECT parent FROM named WHERE seq IN (SELECT seq FROM finders)
+), revisions AS (
+    -- A repository browser shows every file at every commit. The shortest paths are the commit's own pages.
+    SELECT seq, path, depth > min(depth) OVER (PARTITION BY host, revision) AS is_deep,
+        count(*) OVER (PARTITION BY host, revision) AS paths
+    FROM (
+        SELECT *, length(path) - length(replace(path, '/', '')) - CASE WHEN path LIKE '%/' THEN 1 ELSE 0 END AS depth
+        FROM (
+            SELECT seq, host, split_part(url, '?', 1) AS path, regexp_extract(url, '=([0-9a-f]{{7,64}})', 1) AS revision
+            FROM named WHERE shape LIKE '%=<revision>%'
+        ) parted
+    ) measured
+), deep_paths AS (  -- each is fetched once, at some revision, unless it is known without one
+    SELECT min(seq) AS seq FROM revisions r
+    WHERE is_deep AND paths > 2 AND NOT EXISTS (SELECT 1 FROM named n WHERE n.url = r.path) GROUP BY path
+)
+SELECT n.seq, n.host, s.found_at, s.status = 'skipped' AS is_skipped, s.reason,
+    CASE WHEN r.paths > 2 AND r.is_deep THEN '/**?<revision>' ELSE n.shape END AS shape,
+    CASE
+        WHEN r.paths > 2 THEN CASE WHEN r.is_deep THEN 'file at a revision' ELSE 'revision' END
+        WHEN n.shape LIKE '%?%&%' OR n.shape LIKE '%*%?%' THEN 'view'
+        ELSE 'page'
+    END AS kind,
+    CASE
+        WHEN s.kept OR l.seq IS NOT NULL OR s.status = 'source' OR s.cause = {Cause.FOLLOW_ONLY} THEN 'useful'
+        WHEN s.status IN ('duplicate', 'redirected') OR (s.status = 'gone' AND n.shape LIKE '%?%&%')
+            OR (s.status <> 'queued' AND s.cause IN (
+                {Cause.NOINDEX}, {Cause.UNREADABLE}, {Cause.NEEDS_JAVASCRIPT}, {Cause.SKIPPED_TYPE}
+            )) THEN 'empty'
+        WHEN s.visited_at IS NOT NULL OR s.failures > 0 THEN 'unclear'
+        WHEN s.cause = {Cause.BARREN_SHAPE} OR (s.status = 'queued' AND s.cause <> {Cause.ORIGINAL_GONE}) THEN 'waiting'
+    END AS gave,
+    s.seed OR n.via IS NOT NULL OR s.dated IS NOT NULL OR d.seq IS NOT NULL AS is_exempt
+FROM named n JOIN next_state s ON n.seq = s.seq
+LEFT JOIN leading_on l ON n.seq = l.seq LEFT JOIN revisions r ON n.seq = r.seq LEFT JOIN deep_paths d ON n.seq = d.seq
+WHERE n.shape IS NOT NULL
