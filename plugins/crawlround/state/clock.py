@@ -1,14 +1,16 @@
 """Mends the times that were stored while the machine's clock was ahead. Otherwise nothing would come due."""
 
 import json
+from typing import Any
 
 from crawlround.config.model import DAY
 from crawlround.fetch.model import CLOCK_SKEW
 from crawlround.store.commits import Commit
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_rows
+from crawlround.store.schemas import TABLES
 from crawlround.work.context import StageContext
-from crawlround.work.queries import SqlFiles
+from crawlround.work.queries import SqlFiles, literal
 
 _SQL = SqlFiles(__package__)
 _MENDED = "clock_set_back"  # among a commit's figures: by how many seconds
@@ -17,7 +19,9 @@ _MENDED = "clock_set_back"  # among a commit's figures: by how many seconds
 def stored_ahead(files: Files, commit: Commit, now: float) -> float:
     """By how many seconds the store's times lie in the future; 0 if they do not, or have been mended since."""
     rows = read_rows(files, commit.paths("history"), ["commit", "started_at", "committed_at"])
-    ahead = {row["commit"]: by for row in rows if (by := max(row["started_at"], row["committed_at"]) - now) > CLOCK_SKEW}
+    ahead = {
+        row["commit"]: by for row in rows if (by := max(row["started_at"], row["committed_at"]) - now) > CLOCK_SKEW
+    }
     if not ahead:
         return 0.0
     rows = read_rows(files, commit.paths("history"), ["commit", "figures"])
@@ -30,9 +34,15 @@ def mend_times(context: StageContext, now: float) -> None:
     ahead = stored_ahead(context.files, context.base, now)
     if not ahead:
         return
-    values = {"now": now, "limit": now + CLOCK_SKEW, "shift": ahead + CLOCK_SKEW, "is_large": ahead > DAY}
-    for table in ("state", "sources", "hosts"):
-        context.write(f"next_{table}", _SQL[f"{table}_set_back"], split=False, **values)
+    limit, shift = now + CLOCK_SKEW, ahead + CLOCK_SKEW
+    values: dict[str, Any] = {"now": now, "limit": limit, "shift": shift, "is_large": ahead > DAY}
+    moved = f"CASE WHEN {{0}} > {literal(limit)} THEN {{0}} - {literal(shift)} ELSE {{0}} END AS {{0}}"
+    for table, is_waiting in (("state", "status = 'queued'"), ("sources", "visited_at IS NULL")):
+        names = [name for name in TABLES[table].names if name != "due"]
+        columns = ", ".join(moved.format(name) if name.endswith(("_at", "_since")) else name for name in names)
+        query = _SQL["set_back"].replace("{table}", table)
+        context.write(f"next_{table}", query, columns=columns, is_waiting=is_waiting, **values)
+    context.write("next_hosts", _SQL["hosts_set_back"], **values)
     context.write("next_robots", "SELECT * FROM robots WHERE fetched_at <= {now}", now=now)
     context.write("next_dns", "SELECT * FROM dns WHERE resolved_at <= {now}", now=now)
     context.fold_in()

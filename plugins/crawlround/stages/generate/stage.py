@@ -10,6 +10,7 @@ from crawlround.config.round_settings import round_settings
 from crawlround.errors import UsageError
 from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.rule_changes import refresh
+from crawlround.state.clock import mend_times, stored_ahead
 from crawlround.state.rules import among_hosts, read_rules
 from crawlround.store.commits import FORMAT, Commit, Store
 from crawlround.store.parquet import count_rows, read_rows
@@ -31,6 +32,8 @@ def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:
         return True
     if Work(store, latest.number + 1).plan() or archive_date(settings, request) is not None:
         return False
+    if stored_ahead(store.files, latest, time.time()):
+        return False
     rules = read_rules(settings, store.files, latest.paths("added_seeds"), request.extra_seeds)
     is_due = latest.next_due is not None and latest.next_due <= time.time()
     return not is_due and rules.applied == latest.applied
@@ -49,6 +52,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
         return _plan_replay(context, plan, request, replayed)
 
     plan.archive_date = archive_date(settings, request)
+    mend_times(context, plan.started_at)
     refresh(context, plan, rules)
     write_fetch_list(context, plan, rules, request)
     if not plan.listed and not plan.sources:

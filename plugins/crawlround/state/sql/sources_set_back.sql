@@ -1,9 +1,0 @@
-SELECT {sources_except: due, visited_at},
-    CASE
-        WHEN due IS NULL THEN NULL
-        WHEN visited_at IS NULL OR (visited_at > {limit} AND {is_large}) THEN least(due, {now})
-        WHEN visited_at > {limit} THEN due - {shift}
-        ELSE due
-    END AS due,
-    CASE WHEN visited_at > {limit} THEN visited_at - {shift} ELSE visited_at END AS visited_at
-FROM sources
