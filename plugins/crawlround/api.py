@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from crawlround.reports.why import Explanation
     from crawlround.run.rounds import Watcher
     from crawlround.sinks.sync import Synced
+    from crawlround.state.seed_list import SeedList
 
 log = logging.getLogger(__name__)
 
@@ -134,25 +135,25 @@ class Crawl:
 
         return search(self._store, words, limit)
 
-    def _crawl(self, rounds: int | None, max_pages: int | None, watcher: "Watcher") -> list[str]:
+    def _crawl(self, rounds: int | None, max_pages: int | None, watcher: "Watcher") -> "SeedList":
         """Returns the seeds."""
-        from crawlround.config.seeds import read_seeds
         from crawlround.fetch.auth.secrets import secrets_from_environment
         from crawlround.run.references import check_references
         from crawlround.run.rounds import run_rounds
+        from crawlround.state.seed_list import read_seed_list
 
         for name, limit in {"rounds": rounds, "max_pages": max_pages}.items():
             if limit is not None and not (isinstance(limit, int) and limit > 0):
                 raise UsageError(f"{name}={limit!r} is not a whole number from 1 up.")
         settings = self._settings
         check_references(settings)
-        seeds = read_seeds(settings)
+        seeds = read_seed_list(settings, self._store.files, self._store.latest().paths("added_seeds"), [])
         for warning in seeds.warnings:
             watcher.warn(warning)
         run_rounds(
             settings, rounds=rounds, max_pages=max_pages, secrets=secrets_from_environment(settings), watcher=watcher
         )
-        return seeds.urls
+        return seeds
 
     def _sync(self, sink: str | None) -> Iterator["Synced"]:
         settings, failures = self._settings, []

@@ -23,6 +23,10 @@ class Cause(StrEnum):
     NEAR_COPY = "near_copy"
     CANONICAL_ELSEWHERE = "canonical_elsewhere"
     ORIGINAL_GONE = "original_gone"
+    SOFT_404 = "soft_404"
+    INTERSTITIAL = "interstitial"
+    ERROR_REDIRECT = "error_redirect"
+    SAME_TEXT = "same_text"
 
     # Why there was no usable response.
     NOT_FOUND = "not_found"

@@ -19,6 +19,7 @@ class Stage:
 
 
 _PARSED = ("new_outcomes", "new_pages", "new_documents", "new_links", "new_layouts", "new_added_seeds", "new_edges")
+_SUSPECTED = ("short_pages", "seen_not_found", "former_sources")
 _SEEN = ("seen_hosts", "seen_dns", "seen_robots")
 
 STAGES = {
@@ -27,7 +28,7 @@ STAGES = {
         Stage(
             "generate",
             "crawlround.stages.generate.stage:generate",
-            writes=("seeds", "roots", "fetch_list", "host_state", "settled", "coming_names", "round_outcomes"),
+            writes=("seeds", "roots", "fetch_list", "host_state", "settled", "coming_names", "round_outcomes", "rereading"),
         ),
         Stage(
             "dns_prefetch",
@@ -52,14 +53,14 @@ STAGES = {
             "crawlround.stages.parse.stage:parse",
             after=("fetch",),
             reads=("seeds", "roots", "fetch_list", "round_outcomes"),
-            writes=(*_PARSED, "page_outcomes", "source_news", "mentions", "discovered"),
+            writes=(*_PARSED, "page_outcomes", "source_news", *_SUSPECTED, "mentions", "discovered"),
         ),
         Stage(
             "dedup",
             "crawlround.stages.dedup.stage:dedup",
             after=("parse",),
-            reads=("new_pages", "new_documents", "page_outcomes"),
-            writes=("duplicates",),
+            reads=("round_outcomes", "page_outcomes", *_PARSED, *_SUSPECTED),
+            writes=("duplicates", "withheld", "page_outcomes", "new_edges", "new_layouts"),
         ),
         Stage(
             "pagerank",
@@ -75,6 +76,7 @@ STAGES = {
             reads=(
                 *("round_outcomes", "new_warcs", "prefetched", *_SEEN, *_PARSED),
                 *("page_outcomes", "source_news", "mentions", "discovered", "duplicates", "ranks"),
+                *("withheld", "rereading", *_SUSPECTED),
             ),
         ),
     )

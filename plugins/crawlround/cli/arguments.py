@@ -81,6 +81,13 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("--host", action="append", default=[], help="only this host; may be repeated")
     engine()
 
+    option = command("confirm", "safety:confirm", "let removals through that are held as a likely outage or slip")
+    option("host", metavar="HOST", nargs="?", help="only this host's")
+
+    option = command("refetch", "safety:refetch", "make pages due now, to be fetched whole")
+    option("targets", metavar="URL|HOST", nargs="*")
+    flag("--all", "every page of the crawl")
+
     option = command("block", "upkeep:block", "stop all requests to a host, even during a run")
     option("host", metavar="HOST")
     flag("--purge", "also remove its pages, from the WARC files too")

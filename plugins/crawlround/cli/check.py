@@ -9,10 +9,11 @@ from crawlround.cli.terminal import counted, show, tell, warn
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.config.seeds import read_seeds
-from crawlround.errors import UsageError
+from crawlround.errors import CrawlError, UsageError
 from crawlround.frontier.scope import Scope
 from crawlround.run.references import check_references
 from crawlround.sinks.choice import connection_from_environment, embed_function, sink_class
+from crawlround.state.preview import preview
 from crawlround.web.urls import host_of
 
 MAX_DOUBTS = 20
@@ -29,6 +30,11 @@ def check(arguments: Namespace) -> None:
         show("\n".join(seeds.urls))
     report = tell if arguments.list_seeds else show
     report(f"{arguments.crawl} is valid: {counted(len(seeds.urls), 'seed')}, stored in {settings.store}")
+    try:
+        for line in preview(settings):
+            report(line)
+    except (CrawlError, OSError) as error:
+        warn(f"what these rules would remove is not known: {error}")
 
 
 def _check_sinks(settings: Settings) -> None:

@@ -7,10 +7,12 @@ from typing import Any
 
 from crawlround import api
 from crawlround.cli.terminal import counted, show, show_field, tally
+from crawlround.reports.holds import describe_holds
 
 
 def status(arguments: Namespace) -> None:
-    facts = api.open(arguments.crawl).status()
+    crawl = api.open(arguments.crawl)
+    facts = crawl.status()
     if arguments.json:
         show(json.dumps(facts))
         return
@@ -20,6 +22,8 @@ def status(arguments: Namespace) -> None:
     show_field("rounds", facts["rounds"] or "none yet")
     show_field("commit", f"{facts['commit']} ({last['kind']}, {facts['committed_at']})" if last else None)
     show_field("documents", f"{facts['documents']:,}")
+    show_field("held", *describe_holds(crawl._store.latest()))
+    show_field("to reread", f"{facts['to_reread']:,} pages, from the archive" if facts["to_reread"] else None)
     show_field("urls", tally(facts["urls"]))
     show_field("next due", facts["next_due"])
     show_field("running", facts["running"])

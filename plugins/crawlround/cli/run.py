@@ -11,6 +11,7 @@ from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
+from crawlround.reports.holds import describe_holds
 from crawlround.reports.status import iso_time
 from crawlround.run.references import check_references
 from crawlround.run.rounds import replay as replay_rounds
@@ -27,7 +28,9 @@ def run(arguments: Namespace) -> None:
         seeds = crawl._crawl(arguments.rounds, arguments.max_pages, progress)
     latest = crawl._store.latest()
     if not latest.documents:
-        _explain_empty_corpus(crawl._store, crawl._settings, seeds)
+        _explain_empty_corpus(crawl._store, crawl._settings, seeds.urls)
+    for line in describe_holds(latest):
+        progress.warn(line)
     show(_summary(latest))
     sync_sinks(crawl, None, tell)
 
@@ -67,6 +70,10 @@ def _settings(arguments: Namespace) -> Settings:
 def _summary(commit: Commit) -> str:
     urls = {status: count for status, count in commit.urls.items() if status != "source"}
     line = f"{counted(commit.documents, 'document')} after {counted(commit.rounds, 'round')}. URLs: {tally(urls)}."
+    if commit.held:
+        line += f" The removal of {counted(commit.held, 'page')} is held."
+    if commit.to_reread:
+        line += f" Still to be read again from the archive: {counted(commit.to_reread, 'page')}."
     if commit.next_due is None:
         return line
     return f"{line} More is due {'now' if commit.next_due <= time.time() else f'at {iso_time(commit.next_due)}'}."

@@ -9,6 +9,7 @@ from crawlround.config.operation import Spark, Thresholds
 from crawlround.config.outputs import Chunks, FieldSelectors, Sinks
 from crawlround.config.requests import FileType, HeaderName, HeaderValue
 from crawlround.config.retention import Retention
+from crawlround.config.safety import Safety
 from crawlround.config.values import DAY, HOUR, MINUTE
 
 
@@ -197,6 +198,7 @@ class Settings(Section):
     rank: Rank = Rank()
     recrawl: Recrawl = Recrawl()
     sites: dict[v.SiteName, Site] = {}
+    safety: Safety = Safety()
     retention: Retention = Retention()
     thresholds: Thresholds = Thresholds()
     spark: Spark = Spark()

@@ -24,6 +24,7 @@ class Thresholds(BaseModel):
 
     max_failed_share: float | None = Field(default=None, ge=0, le=1)  # of the pages that the round tried
     fail_if_empty: bool = False  # the round had URLs to fetch, and got no page
+    fail_if_held: bool = False  # a removal is on hold; see config.safety
 
 
 class Spark(BaseModel):

@@ -1,8 +1,7 @@
 """Decides which of a round's pages are duplicates, and of which kept page."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -11,15 +10,21 @@ from crawlround.config.model import Dedup
 from crawlround.dedup.near import NearIndex
 from crawlround.dedup.sketch import MIN_RESEMBLANCE, resemblances
 
-_COLUMNS = ("hash", "exact", "simhash", "sketch", "canonical", "canonical_is_root", "variant")
-_UNRELATED = 0.2  # resemblance
-_BLANKET = 3  # different texts
+
+class _Row(NamedTuple):
+    hash: int
+    exact: int
+    simhash: int | None
+    sketch: bytes | None
+    canonical: int | None
+    variant: int | None  # of its fields and its structured identity
 
 
 def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> list[tuple[int, int, Cause, str]]:
     """(hash, its original's hash, cause, reason) for each duplicate in `arriving`, which is in order of precedence.
 
     An original is a standing page, or an arriving one that is kept. The order of `standing` does not matter.
+    A standing page is among the duplicates too if its canonical URL arrives with the same text.
     """
     if not settings.enabled or not arriving.num_rows:
         return []
@@ -35,58 +40,52 @@ def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> 
     return [duplicates[row] for row in sorted(duplicates)]
 
 
-def _rows(table: pa.Table) -> dict[int, tuple]:
-    rows: dict[int, tuple] = {}
+def _rows(table: pa.Table) -> dict[int, _Row]:
+    rows: dict[int, _Row] = {}
     if table.num_rows:
-        for row in zip(*(table[name].to_pylist() for name in _COLUMNS), strict=True):
-            rows.setdefault(row[0], row)
+        for row in zip(*(table[name].to_pylist() for name in _Row._fields), strict=True):
+            rows.setdefault(row[0], _Row(*row))
     return rows
 
 
-def _mixed(key: int | None, variant: int | None) -> Any:
-    return key and key ^ (variant or 0)
+def _have_same_text(page: _Row, other: _Row) -> bool:
+    if page.sketch and other.sketch:
+        return bool(resemblances(page.sketch, [other.sketch])[0] >= MIN_RESEMBLANCE)
+    return page.exact == other.exact
 
 
 class _Pages:
     def __init__(self, standing: pa.Table, arriving: pa.Table, settings: Dedup) -> None:
         old, new = _rows(standing), _rows(arriving)
-        # An arriving page replaces its own earlier version.
-        rows = [old[page] for page in sorted(old.keys() - new.keys())] + list(new.values())
-        self.first_arriving = len(rows) - len(new)
-        columns = map(list, zip(*rows, strict=True))
-        self.hashes, exact, simhashes, self._sketches, canonicals, to_root, variants = columns
+        known = old | new  # an arriving page replaces its own earlier version
+
+        def defers_to_canonical(page: _Row) -> bool:
+            """Sites name a canonical on pages that are no copies: the later pages of a thread, or all by mistake."""
+            target = known.get(page.canonical or page.hash, page)
+            is_copy = page.exact == target.exact if settings.exact_only else _have_same_text(page, target)
+            return target is not page and is_copy and page.variant == target.variant
+
+        rows = [old[page] for page in sorted(old.keys() - new.keys())]
+        # A kept page whose canonical URL has now come is decided again, with the first turn.
+        yielding = {page.hash: page for page in rows if page.canonical in new and defers_to_canonical(page)}
+        rows = [page for page in rows if page.hash not in yielding]
+        self.first_arriving = len(rows)
+        rows += [*yielding.values(), *new.values()]
+        self.hashes = [page.hash for page in rows]
         # Mixed into both keys, a variant keeps the distances among its own pages, and puts all others far away.
-        self._exact, simhashes = (list(map(_mixed, keys, variants)) for keys in (exact, simhashes))
+        self._exact = [page.exact and page.exact ^ (page.variant or 0) for page in rows]
         self._kept: set[int] = set()
         self._by_exact: dict[int, int] = {}
-        self._canonical: dict[int, int] = {}
         self._near = None
-        if settings.exact_only:
-            return
-        self._near = NearIndex([simhash or 0 for simhash in simhashes], self._sketches, settings.max_distance)
+        if not settings.exact_only:
+            simhashes = [(page.simhash or 0) ^ (page.variant or 0) for page in rows]
+            self._near = NearIndex(simhashes, [page.sketch for page in rows], settings.max_distance)
         row_of = {page: row for row, page in enumerate(self.hashes)}
-        for row in range(self.first_arriving, len(rows)):
-            target = row_of.get(canonicals[row], row)
-            # Many sites name their home page as canonical on every page, by mistake.
-            if (
-                target != row
-                and variants[row] == variants[target]
-                and (not to_root[row] or self._have_same_text(row, target))
-            ):
-                self._canonical[row] = target
-        self._forget_blanket_canonicals()
-
-    def _forget_blanket_canonicals(self) -> None:
-        """A template that names one page for a whole section would cost all of the section's pages."""
-        strangers: dict[int, list[int]] = defaultdict(list)
-        for row, target in self._canonical.items():
-            own, theirs = self._sketches[row], self._sketches[target]
-            if own and (not theirs or resemblances(own, [theirs])[0] < _UNRELATED):
-                strangers[target].append(row)
-        for rows in strangers.values():
-            if len({self._exact[row] for row in rows}) >= _BLANKET:
-                for row in rows:
-                    del self._canonical[row]
+        self._canonical = {
+            row_of[page.hash]: row_of[page.canonical]
+            for page in rows[self.first_arriving :]
+            if page.canonical in known and defers_to_canonical(page)
+        }
 
     def in_order_of_decision(self) -> Iterator[int]:
         """A canonical page takes the turn of the first page that names it. In a cycle, the earliest comes first."""
@@ -118,9 +117,3 @@ class _Pages:
         if self._near and (near := self._near.find(row)):
             return near[0], Reason(Cause.NEAR_COPY, f"near-duplicate at distance {near[1]}")
         return None
-
-    def _have_same_text(self, row: int, other: int) -> bool:
-        own, theirs = self._sketches[row], self._sketches[other]
-        if own and theirs:
-            return bool(resemblances(own, [theirs])[0] >= MIN_RESEMBLANCE)
-        return bool(self._exact[row] == self._exact[other])

@@ -19,6 +19,7 @@ _FROM_SPARK = {
     "explode": "unnest",
     "collect_list": "list",
     "sort_array": "list_sort",
+    "array_join": "array_to_string",
     "array_min": "list_min",
     "array_max": "list_max",
     "array": "list_value",

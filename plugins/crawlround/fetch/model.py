@@ -40,6 +40,7 @@ class Item:
     etag: str | None = None
     last_modified: str | None = None
     held_at: float | None = None  # when the version that the validators describe was fetched
+    opt_out: str | None = None  # that version's, with spaces between
 
 
 @dataclass(slots=True)

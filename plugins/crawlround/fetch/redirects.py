@@ -9,6 +9,8 @@ from crawlround.causes import Cause, Reason
 from crawlround.fetch.model import FetchJob, Item, Outcome, Refusal
 from crawlround.fetch.outcomes import judge
 from crawlround.fetch.spool import Spool
+from crawlround.parse.model import Capture
+from crawlround.parse.signals import outdates
 from crawlround.web.messages import Header, Request, Response
 from crawlround.web.urls import host_of, normalise, registered_domain, resolve
 
@@ -79,6 +81,10 @@ class Chain:
         except Refusal as refusal:
             return Visit(Outcome.without_response(item, url, step, refusal.result, refusal.reason))
         result, cause, reason = judge(response, conditional=bool(headers))
+        if result == "unchanged" and self._restricts_anew(response, sent_as):
+            self._asked.pop()
+            item.etag = item.last_modified = None
+            return await self._visit(url, sent_as)
         if request.unwanted and (entry := self._unwanted(response)):
             result, cause, reason = "skipped", Cause.SKIPPED_TYPE, f"its type is in fetch.skip_types ({entry})"
         outcome = Outcome(url, item.kind, item.position, step, item.depth, result, response.at, cause, reason)
@@ -96,6 +102,13 @@ class Chain:
         elif self._probe or result == "skipped" or (response.failure and response.status < 300):
             return Visit(outcome)
         return Visit(outcome, response, item.held_at)
+
+    def _restricts_anew(self, response: Response, url: str) -> bool:
+        """A page is derived from one whole response, so new restrictions in a 304 call for one."""
+        headers = [(name.lower(), value) for name, value in response.headers]
+        answer = Capture(url, headers, b"", content_signal=self._source.content_signal(url))
+        held = (self._item.opt_out or "").split()
+        return self._item.kind == "page" and outdates(answer, held, self._job.settings.robots_name)
 
     def _next_hop(self, visit: Visit) -> tuple[str, str] | None:
         """The next URL, and the form to send it in."""

@@ -14,7 +14,7 @@ _TABLE = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 PRAGMA cache_size = -2000;  -- KB; it also bounds each sort, and more is hardly faster
-CREATE TABLE items (id INTEGER, queue, url, position, kind, depth, etag, last_modified, held_at);
+CREATE TABLE items (id INTEGER, queue, url, position, kind, depth, etag, last_modified, held_at, opt_out);
 CREATE TABLE taken (id INTEGER PRIMARY KEY);
 BEGIN;
 """
@@ -28,10 +28,10 @@ class Spool:
         self._db.executescript(_TABLE)
         self._db.executemany("INSERT OR IGNORE INTO taken VALUES (?)", ((text_id(url),) for url in done))
         rows = (
-            (text_id(i.url), queue_of(i.url), i.url, i.position, i.kind, i.depth, i.etag, i.last_modified, i.held_at)
+            (text_id(i.url), queue_of(i.url), i.url, i.position, i.kind, i.depth, i.etag, i.last_modified, i.held_at, i.opt_out)
             for i in items
         )
-        self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._db.execute(
             "DELETE FROM items WHERE id IN taken OR rowid NOT IN "
             "(SELECT first FROM (SELECT rowid AS first, min(position) FROM items GROUP BY id))"
@@ -49,7 +49,7 @@ class Spool:
         after = (-(2**63), 0)
         while True:
             rows = self._db.execute(
-                "SELECT rowid, url, position, kind, depth, etag, last_modified, held_at FROM items "
+                "SELECT rowid, url, position, kind, depth, etag, last_modified, held_at, opt_out FROM items "
                 "WHERE queue = ? AND (position, rowid) > (?, ?) ORDER BY position, rowid LIMIT ?",
                 (queue, *after, _BATCH),
             ).fetchall()

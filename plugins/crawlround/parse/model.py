@@ -14,6 +14,8 @@ Verdict = Literal[
     "shell",  # nothing but a frame for JavaScript
     "redirect",  # a meta refresh, to `ParsedPage.redirect`
     "unreadable",
+    "gone",  # a "not found" page with status 200
+    "retry",  # a browser check or a waiting room
     "deferred",  # it needs Tika, which this machine lacks
     "sitemap",
     "feed",
@@ -23,6 +25,8 @@ _CAUSES = {
     "shell": Cause.NEEDS_JAVASCRIPT,
     "redirect": Cause.REDIRECT,
     "unreadable": Cause.UNREADABLE,
+    "gone": Cause.SOFT_404,
+    "retry": Cause.INTERSTITIAL,
     "deferred": Cause.NO_TIKA,
 }
 
@@ -58,6 +62,7 @@ class ParsedPage:
     fields: dict[str, str | None] = field(default_factory=dict)  # by the crawl file's selectors
     structured: list[dict[str, Any]] = field(default_factory=list)  # JSON-LD and microdata
     body_id: int = 0  # a signed 64-bit hash of the decoded body
+    notice: int | None = None  # of a short page: a hash of what it says, less its own address
     # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up boilerplate.
     blocks: list[str] = field(default_factory=list)
     block_kinds: str = ""  # one character for each block

@@ -18,6 +18,7 @@ from crawlround.parse.own_parsers import OwnParser
 from crawlround.parse.payload import Payload, missing_end, unpack
 from crawlround.parse.plain import read_text_file
 from crawlround.parse.signals import apply_signals
+from crawlround.parse.stand_ins import judge_stand_in
 from crawlround.parse.tika.page import MEDIA, to_page
 from crawlround.web.charset import to_text
 from crawlround.web.urls import host_of
@@ -74,6 +75,7 @@ class Reader:
             parsed.body_id = xxh3_64_intdigest(payload.body) - 2**63
             if parsed.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
                 apply_signals(parsed, capture, self._robots_name)
+                judge_stand_in(parsed, capture, payload.body)
             if parsed.verdict == "document":
                 parsed.language, parsed.headline = language_of(parsed), parsed.headline or parsed.title
             if capture.kind != "page" and payload.family == "html" and parsed.verdict not in ("sitemap", "feed"):
@@ -208,5 +210,6 @@ def _as_sitemap(page: ParsedPage) -> ParsedPage:
     if page.redirect and page.redirect not in links:
         links.append(page.redirect)
     parsed = ParsedPage(verdict="sitemap", content_type=page.content_type, charset=page.charset, body_id=page.body_id)
+    parsed.notice, parsed.canonical = page.notice, page.canonical
     parsed.links, parsed.anchors, parsed.link_dates = links, [""] * len(links), [None] * len(links)
     return parsed

@@ -43,6 +43,19 @@ def apply_signals(parsed: ParsedPage, capture: Capture, robots_name: str) -> Non
         apply_robots(parsed, value, robots_name)
 
 
+def outdates(not_modified: Capture, opt_out: list[str], robots_name: str) -> bool:
+    """Whether a 304, with the Content-Signal of robots.txt, restricts a kept page otherwise than its `opt_out` says.
+
+    A 304 need not repeat X-Robots-Tag, so there only a new restriction counts.
+    """
+    if not (opt_out or not_modified.content_signal or any(name in NAMES for name, _ in not_modified.headers)):
+        return False
+    said = ParsedPage()
+    apply_signals(said, not_modified, robots_name)
+    lifted = any(signal.endswith("=no") and signal not in said.opt_out for signal in opt_out)
+    return said.verdict == "noindex" or lifted or not set(said.opt_out) <= set(opt_out)
+
+
 def _unicode(value: str) -> str:
     try:
         return value.encode("latin-1").decode()

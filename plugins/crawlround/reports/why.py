@@ -12,6 +12,7 @@ from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
 from crawlround.frontier.traps import trap
 from crawlround.ids import text_id
+from crawlround.reports.holds import way_out
 from crawlround.reports.status import iso_time
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
@@ -46,6 +47,7 @@ class Explanation:
     cause: str | None = None
     reason: str | None = None
     in_corpus: bool = False
+    held: dict[str, Any] | None = None  # since when its removal is held, and its cause and reason
     seed: bool = False
     depth: int | None = None
     rank: float | None = None
@@ -107,6 +109,13 @@ def _as_page(database: "DuckDBPyConnection", answer: Explanation) -> bool:
     if answer.status == "redirected":
         answer.redirects = _redirects(database, answer.url)
     answer.summary = f"{meaning} ({answer.reason})." if answer.reason else f"{meaning}."
+    if state["held_since"] is not None:
+        since, cause, reason = iso_time(state["held_since"]), state["held_cause"], state["held_reason"]
+        answer.held = {"since": since, "cause": cause, "reason": reason}
+        answer.summary += f" Its removal has been held since {since} ({reason})."
+        answer.notes.append(f"It is one of many pages that would leave at once. {way_out({cause})}")
+    if state["reread"]:
+        answer.notes.append("The next rounds read it again from the archive, under today's rules.")
     return True
 
 

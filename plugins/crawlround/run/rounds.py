@@ -71,13 +71,13 @@ def run_rounds(
                 if commit is None:
                     break
                 commits.append(commit)
-                if not commit.figures["requests"] and set(commit.figures["outcomes"]) <= {"deferred"}:
+                if commit.figures.get("requests") == 0 and set(commit.figures["outcomes"]) <= {"deferred"}:
                     break  # another round would do no better
     return commits
 
 
 def _pages_spent(commit: Commit) -> int:
-    return commit.figures["listed"] - commit.figures.get("postponed", 0)
+    return commit.figures["listed"] - commit.figures.get("postponed", 0) if commit.kind == "round" else 0
 
 
 def replay(settings: Settings, request: RoundRequest, watcher: Watcher = Watcher()) -> Commit | None:  # noqa: B008

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crawlround.config.imports import import_object
@@ -58,10 +58,24 @@ class Stages:
                 upgrade(self.context(latest.number + 1))
 
     def generate(self, request: RoundRequest) -> Decision:
+        """If pages wait to be read again and others are due, the reading is committed here, ahead of the round."""
+        decision = self._generate(request)
+        if decision.commit is None or not decision.round_follows:
+            return decision
+        self._finish(decision.commit)
+        following = self._generate(replace(request, has_reread=True))
+        done = f"Read {pages(decision.urls)} again from the archive, in commit {decision.commit}."
+        return replace(following, message=f"{done} {following.message}")
+
+    def _finish(self, commit: int) -> None:
+        for stage in (stage for stage in STAGES.values() if stage is not FIRST and not stage.sends_requests):
+            self._carry_out(stage, commit)
+
+    def _generate(self, request: RoundRequest) -> Decision:
         self.prepare()
         latest = self.store.latest()
         work = Work(self.store, latest.number + 1)
-        wants_replay = bool(rounds_to_replay(self.store, latest, request))
+        wants_replay = bool(rounds_to_replay(self.store, latest, request)) or request.confirm is not None
         if not wants_replay and (refusal := refusal_of(self.settings, self.store, latest, request)):
             return Decision("nothing", refusal)
         plan = work.plan()
@@ -86,7 +100,7 @@ class Stages:
         if decision.commit is None:
             context.work.discard()
         else:
-            if decision.action == "replay":
+            if context.plan.replayed:
                 context.warnings += missing_from_replay(context)
             context.work.save_plan(context.plan)
             self._publish(context, began)
@@ -165,8 +179,7 @@ class Stages:
                 if context.paths("round_outcomes"):
                     self._publish(context, time.monotonic())
             if "fetch" in work.markers():
-                for stage in (stage for stage in STAGES.values() if stage is not FIRST and not stage.sends_requests):
-                    self._carry_out(stage, work.commit)
+                self._finish(work.commit)
         self._discard_work()
 
     def _close_superseded_round(self, plan: Plan) -> None:

@@ -5,7 +5,10 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crawlround.config.model import DAY, Section, Settings, Site
+from pydantic import BaseModel
+
+from crawlround.causes import Cause
+from crawlround.config.model import DAY, HOUR, Settings, Site
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
 from crawlround.java import has_java
@@ -17,6 +20,7 @@ from crawlround.work.queries import literal
 
 # A page comes due a little early, so that `after: 1d` catches the next nightly run.
 SLACK = 0.9
+CONTENT = "content"  # in `applied`: the rules for reading any page; with a host name after it, that host's own
 
 
 @dataclass
@@ -41,7 +45,8 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         "blocks": blocks_id(blocked),
         "programs": _programs_id(settings),
         "access": _hashed([settings.agent, _set(settings.network), _by_site(settings, "login")]),
-        **{name: _hashed(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps")},
+        **{name: _hashed(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps", "safety")},
+        **_content_rules(settings),
         **{
             name: _hashed([_set(getattr(settings, name)), _by_site(settings, name)])
             for name in ("scope", "recrawl", "budget")
@@ -60,6 +65,29 @@ def _programs_id(settings: Settings) -> int:
     return _hashed([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ])
 
 
+def _content_rules(settings: Settings) -> dict[str, int]:
+    """Hashes of all that decides what is read from a response. A change has pages read again from the archive."""
+    parse = settings.parse.model_dump(exclude_defaults=True, exclude={"tika_url", "tika_timeout"})
+    own = {host: site.model_dump(include={"content"}, exclude_defaults=True) for host, site in settings.sites.items()}
+    return {CONTENT: _hashed([parse])} | {f"{CONTENT} {host}": _hashed(rules) for host, rules in own.items() if rules}
+
+
+def content_changed_sql(before: dict[str, int], now: dict[str, int]) -> str:
+    """SQL for whether a row's host has new content rules. A store that does not say which it had is left alone."""
+    keys = _changed_content(before, now)
+    return "true" if CONTENT in keys else among_hosts([key.partition(" ")[2] for key in keys])
+
+
+def content_after_a_replay(before: dict[str, int], now: dict[str, int]) -> dict[str, int]:
+    """`applied` once some pages have been read under new content rules: those of all pages are no longer known."""
+    return before | dict.fromkeys(_changed_content(before, now), 0)
+
+
+def _changed_content(before: dict[str, int], now: dict[str, int]) -> list[str]:
+    keys = before.keys() | now.keys() if CONTENT in before else ()
+    return [key for key in keys if key.startswith(CONTENT) and before.get(key) != now.get(key)]
+
+
 def blocks_id(blocked: frozenset[str]) -> int:
     return _hashed(sorted(blocked))
 
@@ -74,7 +102,7 @@ def _by_site(settings: Settings, section: str) -> dict[str, object]:
     return {host: own for host, own in dumped.items() if own}
 
 
-def _set(section: Section) -> dict[str, object]:
+def _set(section: BaseModel) -> dict[str, object]:
     """Without the defaults, so that a release which adds a setting does not look like a change of the rules."""
     return section.model_dump(exclude_defaults=True)
 
@@ -103,18 +131,32 @@ def recrawl_sql(settings: Settings) -> dict[str, str]:
     after = per_site(settings, lambda site: site.recrawl.after)
     seeds_after = per_site(settings, lambda site: site.recrawl.seeds_after)
     interval = f"coalesce(revisit, {after})"
+    longest = f"greatest({after}, {per_site(settings, lambda site: site.recrawl.max)})"
+    slack, hold_ends = literal(SLACK), f"held_since + {literal(settings.safety.hold)}"
+    usual = f"""CASE
+        WHEN {after} IS NULL THEN NULL
+        WHEN seed THEN visited_at + {slack} * least({interval}, {seeds_after})
+        WHEN status = 'duplicate' AND lapsed_at IS NULL AND NOT {settings.dedup.recrawl_duplicates}
+            THEN visited_at + {slack} * {longest}
+        WHEN status = 'blocked' THEN visited_at + least({interval}, {literal(DAY)})
+        ELSE visited_at + {slack} * {interval}
+    END"""
+    second_look = f"""CASE
+        WHEN {hold_ends} > visited_at THEN least(visited_at + {literal(SLACK * HOUR)}, {hold_ends})
+        WHEN held_since IS NOT NULL AND status <> 'failed' THEN visited_at + {literal(SLACK * HOUR)}
+        WHEN held_since IS NOT NULL THEN visited_at + {literal(SLACK * DAY)}
+        WHEN lapsed_at >= visited_at THEN lapsed_at + {literal(SLACK * DAY)}
+    END"""
     return {
         "after": after,
         "adaptive": per_site(settings, lambda site: site.recrawl.adaptive, "BOOLEAN"),
         "shortest": f"least({after}, {per_site(settings, lambda site: site.recrawl.min)})",
-        "longest": f"greatest({after}, {per_site(settings, lambda site: site.recrawl.max)})",
-        "seed_due": f"visited_at + {literal(SLACK)} * {seeds_after}",
+        "longest": longest,
+        "seed_due": f"visited_at + {slack} * {seeds_after}",
         "due": f"""CASE
-            WHEN {after} IS NULL OR status IN ('skipped', 'source') THEN NULL
-            WHEN status = 'duplicate' AND NOT {settings.dedup.recrawl_duplicates} THEN NULL
-            WHEN seed THEN visited_at + {literal(SLACK)} * least({interval}, {seeds_after})
-            WHEN status = 'blocked' THEN visited_at + least({interval}, {literal(DAY)})
-            ELSE visited_at + {literal(SLACK)} * {interval}
+            WHEN status IN ('skipped', 'source') THEN NULL
+            WHEN held_cause = '{Cause.OUT_OF_SCOPE}' THEN {hold_ends}
+            ELSE least({usual}, {second_look})
         END""",
     }
 

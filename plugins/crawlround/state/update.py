@@ -47,15 +47,15 @@ def number_new_urls(context: StageContext, next_seq: int) -> int:
 
 
 def write_next_state(
-    context: StageContext, query: str, touched: str, *, round_number: int, now: float, **values: Any
+    context: StageContext, query: str, touched: str | None, *, round_number: int, now: float, **values: Any
 ) -> None:
-    """`query` gives the next rows from `joined`. `touched` has the hash and url of all whose document can change."""
+    """`query` gives the next rows from `joined`. `touched` has the hash and url of any whose document can change."""
     first_state = filled_in(", ".join(_FIRST_STATE.get(name, "NULL") for name in STATE.names), {"now": now})
     context.define("joined", _SQL["joined"], first_state=first_state, walk=walk_sql(round_number, "m.place"))
     write_within_budget(context, query, now=now, **values)
     if context.paths("discovered"):
         context.write("new_urls", "SELECT * FROM discovered")
-    if context.paths(touched):
+    if touched:
         context.write("new_changes", _SQL["changes"], touched=touched)
 
 

@@ -29,6 +29,9 @@ class Commit:
     committed_at: float = 0.0
     urls: dict[str, int] = field(default_factory=dict)  # status -> count
     documents: int = 0
+    held: int = 0  # pages whose removal is held
+    holds: list[dict[str, Any]] = field(default_factory=list)  # the largest; see work/sql/holds.sql
+    to_reread: int = 0  # pages that wait to be parsed again from the archive
     next_due: float | None = None  # when a page, sitemap or feed next comes due
     applied: dict[str, int] = field(default_factory=dict)  # hashes of the seeds and rules that `state` reflects
     figures: dict[str, Any] = field(default_factory=dict)  # of this commit alone

@@ -44,6 +44,14 @@ STATE = columns(
     digest=LONG,  # of the live version's title, text and opt-outs
     kept=BOOL,  # whether the live version is in the corpus
     duplicate_of=LONG,  # hash
+    held_since=DOUBLE,  # set while the page's removal is held
+    held_round=INT,  # whose outcome would remove it; null if the scope would
+    held_cause=TEXT,
+    held_reason=TEXT,
+    held_simhash=LONG,  # of the text that would replace it
+    lapsed_at=DOUBLE,  # when it left the corpus, or gave a first answer that deserves a second look
+    refetch=BOOL,  # it goes first, and without validators
+    reread=BOOL,  # the response of `round` waits to be parsed under today's rules
 )
 HOSTS = columns(
     host=LONG,
@@ -60,6 +68,7 @@ HOSTS = columns(
 )
 DNS = columns(name=TEXT, addresses=pa.list_(TEXT), resolved_at=DOUBLE, expires_at=DOUBLE, error=TEXT)
 ROBOTS = columns(origin=TEXT, name=TEXT, http_status=INT, body=BYTES, fetched_at=DOUBLE, expires_at=DOUBLE)
+NOT_FOUND = columns(host=LONG, notice=LONG, round=INT)  # what hosts send with status 200 for a missing page
 SOURCES = columns(
     hash=LONG,
     url=TEXT,
@@ -195,7 +204,7 @@ HISTORY = columns(
     figures=TEXT,  # a JSON object
 )
 
-REWRITTEN = {"state": STATE, "hosts": HOSTS, "dns": DNS, "robots": ROBOTS, "sources": SOURCES}
+REWRITTEN = {"state": STATE, "hosts": HOSTS, "dns": DNS, "robots": ROBOTS, "sources": SOURCES, "not_found": NOT_FOUND}
 APPENDED = {
     "urls": URLS,
     "edges": EDGES,

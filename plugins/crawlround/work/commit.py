@@ -1,6 +1,7 @@
 """Makes a step's tables the store's next commit."""
 
 import json
+import logging
 import time
 import uuid
 from collections import Counter
@@ -9,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawlround.reports.holds import describe_holds
 from crawlround.reports.overview import save_overview
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import TableWriter, read_batches, read_rows, write_rows
@@ -18,7 +20,9 @@ from crawlround.work.context import StageContext
 from crawlround.work.integrity import add_checksums
 from crawlround.work.queries import SqlFiles
 
+log = logging.getLogger(__name__)
 _SQL = SqlFiles(__package__)
+_HOLDS_LISTED = 20
 
 
 def commit_work(context: StageContext, began: float | None = None) -> Commit:
@@ -50,6 +54,8 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
     commit.store_id = context.store.id(context.base) or str(uuid.uuid4())
     context.require_claim()
     context.store.publish(commit)
+    for line in describe_holds(commit):
+        log.warning("%s", line)
     save_overview(context.engine, commit)
     with suppress(OSError):  # the commit stands, and the next one writes these again
         context.work.discard()
@@ -90,4 +96,8 @@ def _summarise(context: StageContext, commit: Commit) -> None:
     commit.urls = {row["label"]: row["n"] for row in sorted(statuses, key=lambda row: row["label"])}
     commit.urls.pop("source", None)
     commit.documents = int(sum(row["kept"] or 0 for row in statuses))
+    commit.held, commit.to_reread = (int(sum(row[name] for row in statuses)) for name in ("held", "to_reread"))
+    if commit.held:
+        commit.holds = context.rows(_SQL["holds"], hold=context.settings.safety.hold, most=_HOLDS_LISTED)
+        commit.figures["held"] = commit.held
     commit.next_due = min((row["due"] for row in rows if row["due"] is not None), default=None)

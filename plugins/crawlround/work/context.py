@@ -84,6 +84,11 @@ class StageContext:
         self.put(table, self.engine.write(sql, self.attempt.folder(table), SCHEMAS[table], split))
         return self.tables[table]
 
+    def rewrite(self, table: str, query: str, **values: Any) -> Written:
+        """Like `write`, for a table that this attempt may have written before. The query can read the old rows."""
+        self.attempt = AttemptPaths(self.files, self.work.commit, new_token())
+        return self.write(table, query, **values)
+
     def rows(self, query: str, **values: object) -> list[dict[str, Any]]:
         return self.engine.rows(self._sql(query, values))
 

@@ -26,6 +26,8 @@ class Plan:
     logical_date: float | None = None
     archive_date: float | None = None
     replayed: list[int] = field(default_factory=list)
+    confirmed: list[str] | None = None  # a replay of held outcomes; see RoundRequest.confirm
+    share_reread: float | None = None  # a replay under new rules, of this share of the pages that wait for one
     listed: int = 0  # pages
     sources: int = 0
     followed_until: float | None = None  # see RoundRequest

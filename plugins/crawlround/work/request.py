@@ -20,6 +20,8 @@ class RoundRequest:
     replay_rounds: list[int] = field(default_factory=list)
     replay_since: float | None = None
     replay_hosts: list[str] = field(default_factory=list)
+    confirm: list[str] | None = None  # let these hosts' held removals through; an empty list means all
+    has_reread: bool = False  # a round's worth has just been read again from the archive, so crawling comes next
 
 
 @dataclass
@@ -29,3 +31,4 @@ class Decision:
     commit: int | None = None  # the number that the work will be committed under; the later stages take it
     round: int | None = None
     urls: int = 0  # pages in the fetch list, or to be replayed
+    round_follows: bool = False  # this is a reread, and pages are due as well

@@ -16,6 +16,7 @@ FETCH_LIST = columns(
     etag=TEXT,
     last_modified=TEXT,
     held_at=DOUBLE,
+    opt_out=TEXT,
     cash=FLOAT,
     nesting=INT,
     sample_ends_at=LONG,
@@ -75,11 +76,22 @@ DEDUP_CANDIDATES = columns(
     simhash=LONG,
     sketch=BYTES,
     canonical=LONG,
-    canonical_is_root=BOOL,
     variant=LONG,
     standing=BOOL,
     unchanged=BOOL,
     place=LONG,
+)
+REVISITED = columns(
+    seq=LONG,
+    hash=LONG,
+    host=LONG,
+    version=INT,
+    kept=BOOL,
+    held_since=DOUBLE,
+    held_simhash=LONG,
+    differs=BOOL,  # it was kept, and this outcome would change or remove it
+    unit=LONG,  # what a hold covers: a host, or the whole crawl
+    visited=LONG,  # the unit's kept pages that answered
 )
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
@@ -122,6 +134,13 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "dedup_candidates": DEDUP_CANDIDATES,
     "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT),
+    "short_pages": columns(hash=LONG, host=LONG, notice=LONG),
+    "seen_not_found": schemas.NOT_FOUND,
+    "detours": columns(seq=LONG, hash=LONG, location=TEXT),
+    "revisited": REVISITED,
+    "withheld": columns(seq=LONG, hash=LONG, host=LONG, round=INT, simhash=LONG, kept=BOOL, cause=TEXT, reason=TEXT),
+    "rereading": columns(hash=LONG),
+    "former_sources": columns(hash=LONG),  # read as a sitemap or feed, and found to be none
     "mentions": FOUND_ONCE,
     "discovered": DISCOVERED,
     "shape_changes": columns(seq=LONG, reason=TEXT),  # without a reason, the URL waits again

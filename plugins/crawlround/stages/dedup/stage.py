@@ -1,4 +1,4 @@
-"""Finds which of the round's documents copy another, of this round or any before."""
+"""Finds which of the round's documents copy another, and holds its removals if they look like an outage."""
 
 from functools import partial
 
@@ -9,6 +9,8 @@ from crawlround.config.model import Dedup
 from crawlround.dedup.bands import band_masks
 from crawlround.dedup.originals import find_duplicates
 from crawlround.frontier.discovery import PLACE_BITS
+from crawlround.state.holds import withhold_outcomes
+from crawlround.state.stand_ins import unmask_stand_ins
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_table
 from crawlround.work.attempts import AttemptPaths
@@ -29,6 +31,15 @@ _CAME_BEFORE = """(
 
 
 def dedup(context: StageContext) -> None:
+    unmask_stand_ins(context)
+    _find_duplicates(context)
+    if withhold_outcomes(context):  # the versions held stay originals, and those withheld are none
+        context.put("duplicates", {})
+        _find_duplicates(context)
+    context.figures["duplicates"] = count_rows(context.files, context.paths("duplicates"))
+
+
+def _find_duplicates(context: StageContext) -> None:
     settings = context.settings.dedup
     if settings.enabled and context.paths("new_documents"):
         context.write(
@@ -45,7 +56,6 @@ def dedup(context: StageContext) -> None:
         context.add(
             context.engine.map(partial(_decide, context.attempt, settings), [context.paths("dedup_candidates")])
         )
-    context.figures["duplicates"] = count_rows(context.files, context.paths("duplicates"))
 
 
 def _decide(attempt: AttemptPaths, settings: Dedup, paths: list[str]) -> Tables:

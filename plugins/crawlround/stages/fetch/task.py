@@ -152,7 +152,7 @@ def _among(files: Files, paths: list[str]) -> Callable[[str], bool]:
 
 
 def _items(files: Files, paths: list[str]) -> Iterator[Item]:
-    names = ["url", "position", "kind", "depth", "etag", "last_modified", "held_at"]
+    names = ["url", "position", "kind", "depth", "etag", "last_modified", "held_at", "opt_out"]
     for batch in read_batches(files, paths, names):
         yield from starmap(Item, zip(*(batch[name].to_pylist() for name in names), strict=True))
 

@@ -45,7 +45,7 @@ def write_fetch_list(context: StageContext, plan: Plan, rules: Rules, request: R
     size = min(request.size or settings.round.size, MAX_ROUND_SIZE)
     values: dict[str, Any] = {
         "now": now,
-        "order": strategy_named(settings.strategy, settings.folder).order + ", seq",
+        "order": f"is_urgent DESC, {strategy_named(settings.strategy, settings.folder).order}, seq",
         "size": size,
         "per_host": min(settings.round.per_host, size),
         "archive": plan.archive_date is not None,
@@ -90,7 +90,7 @@ def _define_waiting(context: StageContext, plan: Plan, values: dict[str, Any]) -
         joins.append(f"JOIN ({spent}) budgeted USING (host)")
         columns.append("spent")
     now, before = literal(values["now"]), literal(values["recrawl_before"])
-    is_due = f"due <= {now} AND (status = 'queued' OR coalesce(visited_at, 0) < {before})"
+    is_due = f"due <= {now} AND (status = 'queued' OR refetch OR coalesce(visited_at, 0) < {before})"
     if plan.archive_date is not None:
         is_due = _NOT_YET_ASKED_OF_THE_ARCHIVE.format(date=literal(plan.archive_date), not_archived=Cause.NOT_ARCHIVED)
     context.define(

@@ -8,8 +8,9 @@ from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.stage import rank_graph
-from crawlround.state.link_writer import LinkWriter
-from crawlround.state.rules import Rules, among_hosts, recrawl_sql
+from crawlround.state.holds import scope_holds, withhold_refusals
+from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.rules import CONTENT, Rules, among_hosts, content_changed_sql, recrawl_sql
 from crawlround.state.update import (
     STALE_DEPTHS,
     depths_fell,
@@ -59,13 +60,16 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
     base = context.base
     changed = {name: base.applied.get(name) != value for name, value in rules.applied.items()}
     deepen = STALE_DEPTHS in base.applied
-    if not (any(changed.values()) or rules.seed_list.new_extra_seeds):
+    held, released = scope_holds(context)
+    changed[CONTENT] = content_changed_sql(base.applied, rules.applied) != "false"
+    if not (any(changed.values()) or rules.seed_list.new_extra_seeds or released):
         if not deepen:
             return
         has_work = base.next_due is not None and base.next_due <= plan.started_at
         if has_work and base.next_seq > _LARGE_CRAWL and base.rounds % _DEPTHS_EVERY:
             plan.applied = base.applied
             return
+    deepen = deepen or held > 0  # which has all URLs judged again, and so those on hold
     reshaped = deepen or changed["scope"] or changed["roots"]
     extra = [{"url": url} for url in rules.seed_list.new_extra_seeds]
     path = context.attempt.path("new_added_seeds", "extra")
@@ -98,6 +102,7 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
     if context.paths("links") and rescope:
         links = context.write("live_links", _LIVE_LINKS, split=True)
         context.add(context.engine.map(partial(_follow_again, job), list(by_part(links).items())))
+    withhold_refusals(context, new_scope)
     if changed["seeds"] or new_scope:
         _offer_seeds(context, rules)
     plan.next_seq += number_new_urls(context, plan.next_seq)
@@ -110,7 +115,10 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
     )
     values["rank_left"] = filled_in(_RANK_LEFT, {}) if context.paths("refusals") else 1
     values["has_login"] = among_hosts([host for host, site in context.settings.sites.items() if site.login])
-    write_next_state(context, _SQL["after_rules"], "refusals", round_number=context.base.rounds, **values)
+    values["content_changed"] = changed[CONTENT] and content_changed_sql(context.base.applied, rules.applied)
+    values["from_the_first_release"] = CONTENT not in context.base.applied and changed["safety"]
+    touched = "refusals" if context.paths("refusals") else None
+    write_next_state(context, _SQL["after_rules"], touched, round_number=context.base.rounds, **values)
     fell = depths_fell(context)
     if context.paths("discovered") or changed["access"]:
         write_next_hosts(context, access_changed=changed["access"])
@@ -124,7 +132,7 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
         context.put("next_robots", {})  # sitemaps are looked for when robots.txt is read
     context.figures["changes_files"] = context.figures.get("changes_files", []) + context.paths("new_changes")
     context.fold_in()
-    for table in ("known", "refusals", "live_links", "found", "outlinks", "mentions", "discovered"):
+    for table in ("known", "refusals", "withheld", "live_links", "found", "outlinks", "mentions", "discovered"):
         context.put(table, {})
     return fell
 

@@ -9,6 +9,7 @@ from crawlround.config.model import Settings
 from crawlround.config.round_settings import round_settings
 from crawlround.errors import UsageError
 from crawlround.stages.generate.fetch_list import write_fetch_list
+from crawlround.stages.generate.from_archive import list_confirmed, list_replay, list_reread
 from crawlround.stages.generate.rule_changes import refresh
 from crawlround.state.clock import mend_times, stored_ahead
 from crawlround.state.rules import among_hosts, read_rules
@@ -17,10 +18,7 @@ from crawlround.store.parquet import count_rows, read_rows
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan, Work
-from crawlround.work.queries import SqlFiles
 from crawlround.work.request import Decision, RoundRequest
-
-_SQL = SqlFiles(__package__)
 
 
 def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:
@@ -36,7 +34,7 @@ def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:
         return False
     rules = read_rules(settings, store.files, latest.paths("added_seeds"), request.extra_seeds)
     is_due = latest.next_due is not None and latest.next_due <= time.time()
-    return not is_due and rules.applied == latest.applied
+    return not (is_due or latest.to_reread) and rules.applied == latest.applied
 
 
 def generate(context: StageContext, request: RoundRequest) -> Decision:
@@ -52,14 +50,19 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
         return _plan_replay(context, plan, request, replayed)
 
     plan.archive_date = archive_date(settings, request)
+    plan.confirmed = request.confirm
     mend_times(context, plan.started_at)
     refresh(context, plan, rules)
+    if request.confirm is not None:
+        list_confirmed(context, plan)
+        return Decision("replay", "Letting the held removals through.", context.work.commit, plan.round, plan.listed)
     write_fetch_list(context, plan, rules, request)
-    if not plan.listed and not plan.sources:
-        if "state" in context.outputs:
-            plan.kind, plan.round = "scope", base.rounds
-            commit_work(context)
-        return Decision("nothing", "Nothing is due.")
+    is_due = bool(plan.listed or plan.sources)
+    if plan.archive_date is None and not (is_due and request.has_reread) and list_reread(context, plan):
+        message = f"Reading {pages(plan.listed)} again from the archive, under today's rules."
+        return Decision("replay", message, context.work.commit, plan.round, plan.listed, round_follows=is_due)
+    if not is_due:
+        return Decision("nothing", _commit_rule_change(context, plan))
     message = f"Round {plan.round}: {pages(plan.listed)}"
     if plan.sources:
         message += f", and {plan.sources:,} {'sitemap or feed' if plan.sources == 1 else 'sitemaps and feeds'}"
@@ -71,11 +74,18 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     return Decision("crawl", message + ".", context.work.commit, plan.round, plan.listed)
 
 
+def _commit_rule_change(context: StageContext, plan: Plan) -> str:
+    """For when nothing is due. Returns what to tell the user."""
+    if "state" in context.outputs:
+        plan.kind, plan.round = "scope", context.base.rounds
+        commit = commit_work(context)
+        if removed := commit.figures["changes"].get("removed"):
+            return f"Today's seeds and rules removed {pages(removed)}, in commit {commit.number}. Nothing is due."
+    return "Nothing is due."
+
+
 def _plan_replay(context: StageContext, plan: Plan, request: RoundRequest, rounds: list[int]) -> Decision:
-    plan.kind, plan.round, plan.applied, plan.replayed = "replay", context.base.rounds, context.base.applied, rounds
-    hosts = among_hosts(request.replay_hosts) if request.replay_hosts else "true"
-    context.write("round_outcomes", _SQL["replayed"], split=True, rounds=", ".join(map(str, rounds)), hosts=hosts)
-    plan.listed = count_rows(context.files, context.paths("round_outcomes"))
+    list_replay(context, plan, rounds, request.replay_hosts)
     named = f"round {rounds[0]}" if len(rounds) == 1 else f"{len(rounds)} rounds from {rounds[0]} to {rounds[-1]}"
     message = f"Replaying {named}: {pages(plan.listed)} without a newer version."
     return Decision("replay", message, context.work.commit, rounds[-1], plan.listed)

@@ -15,6 +15,13 @@ from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles, literal
 
 _SQL = SqlFiles(__package__)
+# A kept page can give way to its canonical URL without having been visited.
+_TOUCHED = """
+    SELECT hash, url FROM page_outcomes
+    UNION ALL
+    SELECT hash, url FROM urls WHERE hash IN (
+        SELECT hash FROM duplicates d WHERE NOT EXISTS (SELECT 1 FROM page_outcomes v WHERE v.hash = d.hash)
+    )"""
 _REASONS_KEPT = 10
 _RANKS_BROADCAST_AT_MOST = 20_000_000  # spares Spark a shuffle of the whole state, for about 60 bytes a URL
 
@@ -26,12 +33,15 @@ def merge(context: StageContext) -> None:
     # Between rankings, a new URL has the rank of a page that nothing links to.
     unranked = f"CASE WHEN j.is_new THEN {literal((1 - DAMPING) / max(plan.next_seq, 1))} ELSE j.rank END"
     blocked = blocked_hosts(context.files)
+    context.define("touched", _TOUCHED if context.paths("duplicates") else "SELECT hash, url FROM page_outcomes")
     write_next_state(
         context,
         _SQL["after_round"],
-        "page_outcomes",
+        "touched" if context.paths("page_outcomes") else None,
         round_number=plan.round,
         now=now,
+        started_at=plan.started_at,
+        dedup=context.settings.dedup.enabled,
         replay=plan.kind == "replay",
         retries=context.settings.fetch.retries,
         hint="/*+ BROADCAST(r) */" if plan.next_seq <= _RANKS_BROADCAST_AT_MOST else "",
@@ -48,6 +58,8 @@ def merge(context: StageContext) -> None:
         context.write("next_dns", _SQL["next_dns"], now=now)
     if context.paths("seen_robots"):
         context.write("next_robots", _SQL["next_robots"], now=now)
+    if context.paths("seen_not_found"):
+        context.write("next_not_found", _SQL["next_not_found"])
     if context.paths("source_news"):
         context.write("next_sources", _SQL["next_sources"], feeds_per_host=FEEDS_PER_HOST)
     tally = OutcomeTally().add(context.files, context.paths("round_outcomes"))
@@ -59,4 +71,6 @@ def merge(context: StageContext) -> None:
     # A block that came or went during the work: the next `generate` must look again, whatever is blocked by then.
     if plan.applied.get("blocks") != blocks_id(blocked) or tally.causes[Cause.BLOCKLISTED]:
         plan.applied = {name: value for name, value in plan.applied.items() if name != "blocks"}
+    if plan.confirmed is not None or plan.share_reread is not None:
+        plan.kind = "reread" if plan.confirmed is None else "confirm"
     context.figures = commit_work(context, began).figures

@@ -18,7 +18,8 @@ from crawlround.stages.parse.guarded_reader import guarded_reader
 from crawlround.stages.parse.page_files import OutcomeRow, PageFile, write_page
 from crawlround.stages.parse.shares import Share, read_share
 from crawlround.stages.parse.sources import SourceNews
-from crawlround.state.link_writer import LinkWriter
+from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.stand_ins import note_short_page
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import OUTCOMES
@@ -125,6 +126,8 @@ class _Recorder:
         is_page = outcome["kind"] == "page"
         if not is_page or (parsed and parsed.verdict in ("sitemap", "feed")):
             self._sources.visited(outcome, parsed, listed)
+        if parsed and parsed.notice is not None:
+            note_short_page(self._out, outcome, parsed)
         if is_page and outcome["step"]:
             # Most hops are found as the target of the redirect before; not so those within a cookie check.
             self._out.found.add(

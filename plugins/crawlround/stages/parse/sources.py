@@ -17,6 +17,7 @@ from crawlround.work.plan import Plan
 FEEDS_PER_HOST = 10
 MAX_NESTING = 5
 _AFTER_A_FAILURE = 7 * DAY
+_HTML = ("text/html", "application/xhtml+xml")
 
 
 class SourceNews:
@@ -41,6 +42,8 @@ class SourceNews:
                 *((parsed.cause, parsed.reason) if parsed and parsed.reason else (outcome["cause"], outcome["reason"])),
             )
             self._out["source_news"].add((*row, True))
+        if own and parsed and (not is_read or parsed.content_type in _HTML):
+            self._out["former_sources"].add((outcome["hash"],))
         if parsed and is_read:
             self._add_entries(outcome, parsed)
             children = parsed.sources

@@ -16,4 +16,4 @@ SELECT bundle, nth FROM (
 ) ranked WHERE place <= {sample}
 UNION ALL
 SELECT a.bundle, a.nth FROM attempts a LEFT JOIN state s ON a.id = s.hash
-WHERE a.age <= {outcomes_kept} OR a.version = s.round
+WHERE a.age <= {outcomes_kept} OR a.version = s.round OR a.version = s.held_round

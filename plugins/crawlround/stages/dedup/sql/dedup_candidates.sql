@@ -16,15 +16,21 @@ WITH arriving AS (
     SELECT hash, version FROM pages WHERE exact IN (SELECT exact FROM arriving)
     UNION
     SELECT hash, version FROM pages WHERE hash IN (SELECT canonical FROM arriving WHERE canonical IS NOT NULL)
+    UNION
+    SELECT hash, version FROM pages WHERE canonical IN (SELECT hash FROM arriving)
 )
-SELECT p.hash, p.exact, p.simhash, p.sketch, p.canonical, p.canonical_is_root, p.variant,
+SELECT p.hash, p.exact, p.simhash, p.sketch, CASE WHEN s.held_since IS NULL THEN p.canonical END AS canonical, p.variant,
     true AS standing, true AS unchanged, s.seq AS place
 FROM candidates c
 JOIN state s ON c.hash = s.hash AND c.version = s.version
 JOIN pages p ON c.hash = p.hash AND c.version = p.version
 WHERE s.kept AND {came_before} AND NOT EXISTS (SELECT 1 FROM page_outcomes v WHERE v.hash = c.hash AND v.clears)
+    -- A page that is held though it redirects must not keep its new URL out.
+    AND s.held_cause IS DISTINCT FROM {Cause.REDIRECT} AND NOT EXISTS (
+        SELECT 1 FROM withheld w WHERE w.hash = c.hash AND w.cause = {Cause.REDIRECT}
+    )
 UNION ALL
-SELECT a.hash, a.exact, a.simhash, a.sketch, a.canonical, a.canonical_is_root, a.variant,
+SELECT a.hash, a.exact, a.simhash, a.sketch, a.canonical, a.variant,
     false, coalesce(s.kept AND ({replay} OR s.digest = a.digest), false),
     CASE WHEN s.kept THEN a.place - {head_start} ELSE a.place END
 FROM arriving a LEFT JOIN (SELECT * FROM state WHERE hash IN (SELECT hash FROM page_outcomes)) s ON a.hash = s.hash

@@ -5,12 +5,19 @@ WITH due_sources AS (
     WHERE due <= {now} AND coalesce(visited_at, 0) < {recrawl_before} AND NOT {archive} AND NOT ({blocked})
         AND NOT EXISTS (SELECT 1 FROM hosts h WHERE h.host = s.host AND h.paused_until > {now})
 ), everything AS (
-    SELECT url, host, kind, depth, etag, last_modified, visited_at AS held_at, 0 AS cash, nesting, 0 AS nth, host_rank
+    SELECT url, host, kind, depth, etag, last_modified, visited_at AS held_at, 0 AS cash, nesting, 0 AS nth, host_rank,
+        NULL AS opt_out
     FROM due_sources WHERE host_rank <= {sources_per_host}
     UNION ALL
-    SELECT u.url, c.host, 'page', c.depth, p.etag, p.last_modified, p.fetched_at, c.cash, 0, c.nth, 0
+    SELECT u.url, c.host, 'page', c.depth,
+        -- A 304 would settle nothing for a page in doubt, and would leave a cut one incomplete.
+        CASE WHEN NOT c.is_urgent AND p.cause <> {Cause.CUT_SHORT} THEN p.etag END,
+        CASE WHEN NOT c.is_urgent AND p.cause <> {Cause.CUT_SHORT} THEN p.last_modified END,
+        p.fetched_at, c.cash, 0, c.nth, 0, array_join(d.opt_out, ' ')
     FROM chosen c JOIN urls u ON c.seq = u.seq
     LEFT JOIN (SELECT * FROM pages WHERE hash IN (SELECT hash FROM chosen WHERE kept AND NOT {archive})) p
         ON c.hash = p.hash AND c.version = p.version
+    LEFT JOIN (SELECT hash, version, opt_out FROM documents WHERE hash IN (SELECT hash FROM chosen WHERE kept)) d
+        ON c.hash = d.hash AND c.version = d.version
 )
 SELECT *, row_number() OVER (ORDER BY nth, host_rank, url) - 1 AS position FROM everything

@@ -1,9 +1,9 @@
--- The responses of past rounds that are still the newest word on their page, in parts that follow the WARC files.
+-- Outcomes of past rounds, in parts that follow the WARC files.
 WITH standing AS (
     SELECT o.*, s.depth AS lowest_depth
-    FROM (SELECT * FROM outcomes WHERE round IN ({rounds}) AND {hosts}) o
-    JOIN state s ON o.hash = s.hash AND o.round = s.round
-    WHERE o.kind = 'page' AND o.result IN ('ok', 'redirect') AND s.status <> 'source'
+    FROM (SELECT * FROM outcomes WHERE {chosen}) o
+    JOIN state s ON o.hash = s.hash
+    WHERE o.kind = 'page' AND {stands}
 ), numbered AS (
     SELECT *, row_number() OVER (ORDER BY round, position, step) - 1 AS nth,
         row_number() OVER (ORDER BY warc, warc_offset, hash) - 1 AS nth_record

@@ -16,7 +16,8 @@ SELECT {sources_except: due, etag, last_modified},
     CASE WHEN NOT read_again THEN etag END AS etag,
     CASE WHEN NOT read_again THEN last_modified END AS last_modified
 FROM marked
-WHERE ({enabled} OR hash IN (SELECT hash FROM seeds))
+WHERE ({enabled} OR hash IN (SELECT hash FROM next_state WHERE seed OR lapsed_at IS NOT NULL))
     AND (NOT {scope_changed} OR host IN (
-        SELECT host FROM next_state WHERE status <> 'skipped' AND (status <> 'source' OR seed)
+        SELECT host FROM next_state
+        WHERE status <> 'skipped' AND (status <> 'source' OR seed) AND held_cause IS DISTINCT FROM {Cause.OUT_OF_SCOPE}
     ))

@@ -7,6 +7,7 @@ WITH open_hosts AS (
         END AS quota
     FROM hosts WHERE (paused_until <= {now} OR {archive}) AND NOT ({blocked})
 )
-SELECT {columns}, visited_at IS NOT NULL AS is_recrawl
+SELECT {columns}, visited_at IS NOT NULL AS is_recrawl,
+    refetch IS NOT NULL OR held_since IS NOT NULL AS is_urgent
 FROM state JOIN open_hosts USING (host) {extra_joins}
-WHERE {is_due}
+WHERE {is_due} AND held_cause IS DISTINCT FROM {Cause.OUT_OF_SCOPE}

@@ -1,34 +1,58 @@
 -- The state after a round or a replay.
-WITH lost_originals AS (  -- originals that went or changed
-    SELECT s.hash FROM state s JOIN page_outcomes v ON s.hash = v.hash LEFT JOIN duplicates d ON s.hash = d.hash
-    WHERE s.kept AND v.clears AND (v.outcome <> 'document' OR d.hash IS NOT NULL OR v.digest <> s.digest)
+WITH lost_originals AS (  -- originals that went or changed. One that only gave way hands its copies to `heir`.
+    SELECT s.hash, CASE WHEN NOT coalesce(v.clears, false) OR v.digest = s.digest THEN d.original END AS heir
+    FROM (SELECT * FROM state WHERE kept AND hash IN (SELECT hash FROM touched)) s
+    LEFT JOIN page_outcomes v ON s.hash = v.hash LEFT JOIN duplicates d ON s.hash = d.hash
+    WHERE d.hash IS NOT NULL OR (v.clears AND (v.outcome <> 'document' OR v.digest <> s.digest))
 ), with_outcomes AS (
     SELECT {hint} j.*, v.outcome, v.round AS outcome_round, v.fetched_at, v.digest AS outcome_digest,
         coalesce(d.cause, v.cause) AS outcome_cause, coalesce(d.reason, v.reason) AS outcome_reason,
-        coalesce(v.clears, false) AS clears, d.original,
-        k.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS orphaned,
+        coalesce(v.clears, false) AS clears, d.original, k.heir,
+        k.hash IS NOT NULL AND k.heir IS NULL AND NOT coalesce(v.clears, false) AS orphaned,
         NOT {replay} AND coalesce(v.outcome <> 'deferred', false) AS tried,
         coalesce(v.outcome NOT IN ('deferred', 'retry') OR (v.outcome = 'retry' AND j.failures >= {retries}), false)
             AND NOT ({replay} AND j.status = 'queued' AND j.failures > 0)
             AND NOT ({replay} AND j.status IN ('failed', 'blocked') AND coalesce(j.visited_at > v.fetched_at, false))
             AS settled,
+        CASE WHEN v.clears THEN v.outcome = 'document' ELSE j.kept END AND d.hash IS NULL AS stays,
+        -- A replay of the version held says nothing of the later answer that a hold is about.
+        NOT {replay} OR j.held_since IS NULL OR coalesce(j.held_round = v.round, false) AS bears_on_hold,
+        w.simhash AS withheld_simhash, o.host IS NOT NULL AS in_an_outage,
+        q.hash IS NOT NULL AS was_reread, q.hash IS NOT NULL AND coalesce(v.outcome = 'retry', true) AS lost_its_record,
+        j.status = 'source' AND (j.seed OR j.lapsed_at IS NOT NULL) AND f.hash IS NOT NULL AS is_a_page_again,
+        c.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS is_named_canonical,
         {rank} AS next_rank
     FROM joined j
     LEFT JOIN page_outcomes v ON j.hash = v.hash
     LEFT JOIN duplicates d ON j.hash = d.hash
     LEFT JOIN lost_originals k ON j.duplicate_of = k.hash
+    LEFT JOIN withheld w ON j.hash = w.hash
+    LEFT JOIN (SELECT DISTINCT host FROM withheld) o ON j.host = o.host
+    LEFT JOIN rereading q ON j.hash = q.hash
+    LEFT JOIN (SELECT DISTINCT hash FROM former_sources) f ON j.hash = f.hash
+    LEFT JOIN (SELECT DISTINCT hash, canonical FROM new_pages WHERE canonical IS NOT NULL AND {dedup} AND NOT {replay}) c
+        ON j.duplicate_of = c.hash AND j.hash = c.canonical
     LEFT JOIN ranks r ON j.seq = r.seq
+), judged AS (
+    SELECT *, coalesce(outcome = 'held', false) AND bears_on_hold AS is_withheld,
+        stays AND NOT (clears AND bears_on_hold) AS hold_stands,
+        coalesce(settled AND tried, false) AS is_visit,
+        coalesce(settled OR tried OR original IS NOT NULL OR (outcome = 'deferred' AND status = 'queued'), false)
+            AS has_a_new_cause
+    FROM with_outcomes
 ), updated AS (
     SELECT {state_except:
             status, cause, reason, due, rank, cash, depth, nearer_parent, walk, dated, visited_at, revisit, failures,
-            round, version, digest, kept, duplicate_of},
+            round, version, digest, kept, duplicate_of, held_since, held_round, held_cause, held_reason, held_simhash,
+            lapsed_at, refetch, reread},
+        settled, tried, due AS old_due, link_depth, kept AND original IS NOT NULL AS gave_way,
+        orphaned OR is_a_page_again OR is_named_canonical OR (lost_its_record AND NOT kept) AS is_wanted_now,
         coalesce(outcome_cause IN ({Cause.NO_TIKA}), false) AS lacks_program,
-        settled, tried, orphaned, due AS old_due, link_depth,
         CASE
-            WHEN orphaned THEN 'queued'
+            WHEN orphaned OR is_a_page_again THEN 'queued'
+            WHEN original IS NOT NULL AND (settled OR NOT clears) THEN 'duplicate'
             WHEN NOT settled THEN CASE WHEN tried THEN 'queued' ELSE status END
-            WHEN original IS NOT NULL THEN 'duplicate'
-            WHEN outcome IN ('document', 'noindex', 'shell', 'unchanged') THEN 'fetched'
+            WHEN outcome IN ('document', 'noindex', 'shell', 'unchanged', 'held') THEN 'fetched'
             WHEN outcome IN ('sitemap', 'feed') THEN 'source'
             WHEN outcome IN ('unreadable', 'retry') THEN 'failed'
             WHEN outcome = 'redirect' THEN 'redirected'
@@ -36,12 +60,16 @@ WITH lost_originals AS (  -- originals that went or changed
         END AS status,
         CASE
             WHEN orphaned THEN {Cause.ORIGINAL_GONE}
-            WHEN settled OR tried OR (outcome = 'deferred' AND status = 'queued') THEN outcome_cause
+            WHEN is_a_page_again THEN {Cause.WAITING}
+            WHEN outcome = 'held' AND settled THEN CASE WHEN status = 'fetched' THEN cause ELSE {Cause.OK} END
+            WHEN has_a_new_cause THEN outcome_cause
             ELSE cause
         END AS cause,
         CASE
             WHEN orphaned THEN 'the page that it was a duplicate of has gone or changed'
-            WHEN settled OR tried OR (outcome = 'deferred' AND status = 'queued') THEN outcome_reason
+            WHEN is_a_page_again THEN 'it is no longer a sitemap or feed'
+            WHEN outcome = 'held' AND settled THEN CASE WHEN status = 'fetched' THEN reason END
+            WHEN has_a_new_cause THEN outcome_reason
             ELSE reason
         END AS reason,
         next_rank AS rank,
@@ -52,10 +80,10 @@ WITH lost_originals AS (  -- originals that went or changed
         -- A later date in a sitemap or feed. Once one is known, allow for dates that name only the day.
         coalesce(link_dated > coalesce(dated, 0)
             AND link_dated > visited_at - CASE WHEN dated IS NULL THEN 0 ELSE 86400 END, false) AS announced,
-        CASE WHEN settled AND tried THEN fetched_at ELSE visited_at END AS visited_at,
+        CASE WHEN is_visit THEN fetched_at ELSE visited_at END AS visited_at,
         CASE
-            WHEN NOT (settled AND tried AND {adaptive} AND visited_at IS NOT NULL) THEN revisit
-            WHEN outcome IN ('retry', 'failed', 'blocked') THEN revisit
+            WHEN NOT (is_visit AND {adaptive} AND visited_at IS NOT NULL) THEN revisit
+            WHEN outcome IN ('retry', 'failed', 'blocked', 'held') THEN revisit
             WHEN clears AND outcome_digest IS DISTINCT FROM digest
                 THEN greatest(coalesce(revisit, {after}) / 2, {shortest})
             ELSE least(coalesce(revisit, {after}) * 1.5e0, {longest})
@@ -64,18 +92,35 @@ WITH lost_originals AS (  -- originals that went or changed
         CASE WHEN clears OR (outcome = 'unreadable' AND NOT kept) THEN outcome_round ELSE round END AS round,
         CASE WHEN clears THEN {commit} ELSE version END AS version,
         CASE WHEN clears THEN outcome_digest ELSE digest END AS digest,
-        CASE WHEN clears THEN outcome = 'document' AND original IS NULL ELSE kept END AS kept,
-        CASE WHEN clears THEN original WHEN NOT orphaned THEN duplicate_of END AS duplicate_of
-    FROM with_outcomes
+        stays AS kept,
+        CASE WHEN clears OR original IS NOT NULL THEN original WHEN NOT orphaned THEN coalesce(heir, duplicate_of) END
+            AS duplicate_of,
+        CASE WHEN is_withheld THEN coalesce(held_since, {started_at}) WHEN hold_stands THEN held_since END AS held_since,
+        CASE WHEN is_withheld THEN outcome_round WHEN hold_stands THEN held_round END AS held_round,
+        CASE WHEN is_withheld THEN outcome_cause WHEN hold_stands THEN held_cause END AS held_cause,
+        CASE WHEN is_withheld THEN outcome_reason WHEN hold_stands THEN held_reason END AS held_reason,
+        CASE WHEN is_withheld THEN withheld_simhash WHEN hold_stands THEN held_simhash END AS held_simhash,
+        CASE
+            WHEN stays THEN NULL
+            WHEN kept THEN CASE WHEN is_visit THEN fetched_at ELSE {now} END
+            WHEN lapsed_at IS NOT NULL OR NOT (is_visit AND clears) THEN lapsed_at
+            -- A first answer that is as doubtful as a removal.
+            WHEN (seed AND (outcome = 'gone' OR original IS NOT NULL)) OR (in_an_outage AND visited_at IS NULL)
+                THEN fetched_at
+        END AS lapsed_at,
+        CASE WHEN lost_its_record OR is_named_canonical OR (refetch AND NOT is_visit) THEN true END AS refetch,
+        CASE WHEN reread AND NOT (was_reread OR clears) THEN true END AS reread
+    FROM judged
 ), scheduled AS (
     SELECT *, {blocked} AS is_blocked,
         CASE
-            WHEN orphaned THEN {now}
+            WHEN is_wanted_now THEN {now}
             WHEN settled AND {replay} AND {due} IS NOT NULL THEN least(old_due, {due})
-            WHEN settled THEN {due}
+            WHEN settled AND {replay} AND refetch THEN old_due
+            WHEN settled OR gave_way THEN {due}
             WHEN lacks_program THEN {now} + 86400  -- or as soon as it is there; see after_rules.sql
             WHEN tried THEN {now} + least(60 * power(5, least(failures, 6) - 1), {after})
-            WHEN announced AND old_due IS NOT NULL THEN least(old_due, {now})
+            WHEN announced AND old_due IS NOT NULL AND held_since IS NULL THEN least(old_due, {now})
             ELSE old_due
         END AS next_due
     FROM updated
@@ -86,7 +131,7 @@ SELECT {state_except: status, cause, reason, due},
     CASE WHEN is_blocked AND status = 'queued' THEN 'blocked by the operator' ELSE reason END AS reason,
     CASE
         WHEN is_blocked OR next_due IS NULL THEN NULL
-        WHEN link_depth = 0 AND status <> 'queued' THEN least(next_due, {seed_due})  -- a seed redirects here
+        WHEN link_depth = 0 AND status <> 'queued' AND held_since IS NULL THEN least(next_due, {seed_due})  -- a seed redirects here
         ELSE next_due
     END AS due
 FROM scheduled

@@ -1,0 +1,49 @@
+"""Work that takes its responses from the WARC files: a replay, a reread under changed rules, and `confirm`."""
+
+from crawlround.state.holds import confirmed_sql
+from crawlround.state.rules import among_hosts, content_after_a_replay
+from crawlround.store.parquet import count_rows
+from crawlround.work.context import StageContext
+from crawlround.work.plan import Plan
+from crawlround.work.queries import SqlFiles
+
+_SQL = SqlFiles(__package__)
+_REPLAYED = "o.round = s.round AND o.result IN ('ok', 'redirect') AND s.status NOT IN ('source', 'skipped')"
+_REREAD = """o.round = s.round AND s.hash IN (SELECT hash FROM rereading)
+    AND (o.result IN ('redirect', 'gone') OR (o.result = 'ok' AND o.warc IN (SELECT warc FROM warcs)))"""
+# Pages that are missing from the corpus come first.
+_NEXT_TO_REREAD = "SELECT hash FROM state WHERE reread ORDER BY kept, seq LIMIT {size}"
+
+
+def list_replay(context: StageContext, plan: Plan, rounds: list[int], hosts: list[str]) -> None:
+    """Lists the responses of these rounds that are still the newest word on their page."""
+    plan.applied, plan.replayed = content_after_a_replay(context.base.applied, plan.applied), rounds
+    chosen = f"round IN ({', '.join(map(str, rounds))}) AND {among_hosts(hosts) if hosts else 'true'}"
+    _list(context, plan, chosen, _REPLAYED)
+
+
+def list_reread(context: StageContext, plan: Plan) -> bool:
+    """Lists a round's worth of the pages that wait to be read again, if any do."""
+    if not (context.base.to_reread or "state" in context.outputs):
+        return False
+    waiting = context.rows("SELECT count(*) AS n FROM state WHERE reread")[0]["n"]
+    if not waiting:
+        return False
+    size = context.settings.round.size
+    context.write("rereading", _NEXT_TO_REREAD, size=size)
+    plan.share_reread = min(1, size / waiting)
+    for table in ("fetch_list", "host_state", "settled", "coming_names"):
+        context.put(table, {})
+    _list(context, plan, "true", _REREAD)
+    return True
+
+
+def list_confirmed(context: StageContext, plan: Plan) -> None:
+    """Lists the outcomes that a hold has kept from taking effect."""
+    _list(context, plan, confirmed_sql(plan.confirmed), "o.round = s.held_round")
+
+
+def _list(context: StageContext, plan: Plan, chosen: str, stands: str) -> None:
+    plan.kind, plan.round, plan.sources = "replay", context.base.rounds, 0
+    context.write("round_outcomes", _SQL["replayed"], split=True, chosen=chosen, stands=stands)
+    plan.listed = count_rows(context.files, context.paths("round_outcomes"))
