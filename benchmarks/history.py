@@ -43,7 +43,7 @@ def measure(web: Web, folder: Path, rounds: int, pages: int, keep_warcs: bool) -
         return response(html(prose(tag, 500), links), headers={"ETag": tag})
 
     site.fallback = answer
-    retention = {"grace": 0} if keep_warcs else {"grace": 0, "warc": 0}
+    retention = {"grace": 0, "rollback": 0} if keep_warcs else {"grace": 0, "rollback": 0, "warc": 0}
     seeds = [site.url(f"/{page}") for page in range(pages)]
     crawl = Crawl(folder, web, seeds, recrawl={"after": 0.001, "adaptive": False}, retention=retention)
     print("| Rounds | Median s | Mean CPU s | Table files | " + " | ".join(f"`{name}/` KB" for name in FOLDERS) + " |")

@@ -60,6 +60,8 @@ class Cause(StrEnum):
 
     # Only in the change feed.
     PURGED = "purged"
+    ROLLED_BACK = "rolled_back"
+    LOST = "lost"
     OPTED_OUT = "opted_out"
 
 

@@ -25,4 +25,4 @@ class DamagedStoreError(CrawlError):
         self.store, self.fault = store, fault
 
     def __str__(self) -> str:
-        return f"The store {self.store} is damaged: {self.fault}. `crawlround verify` lists all that is."
+        return f"The store {self.store} is damaged: {self.fault}. Run `crawlround repair`, or restore it from a backup."

@@ -11,7 +11,7 @@ from tests.support.upkeep import exported, files_of, files_that_hold
 
 @pytest.mark.parametrize("moment", [*STAGES, "merge", "commit", "after the commit", "compaction", "clean-up"])
 def test_a_killed_run_is_finished_by_the_next(web, site, undisturbed, tmp_path, moment):
-    crawl = Crawl(tmp_path, web, [site.url()], retention={"snapshots": 1, "grace": 0})
+    crawl = Crawl(tmp_path, web, [site.url()], retention={"snapshots": 1, "grace": 0, "rollback": 0})
     site.log.clear()
     assert call("run", crawl.file, mishap=moment)[0] == -signal.SIGKILL
     assert list(verify(crawl.store)) == []

@@ -38,8 +38,8 @@ def test_a_sound_store_and_an_empty_one_have_no_problem(store, tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "damage", "expected"),
     [
-        ("commits/*1.json", lambda data: data[:40], "is damaged"),
-        ("commits/*2.json", lambda data: b"", "is damaged"),
+        ("commits/*1.json", lambda data: data[:40], "cannot be read"),
+        ("commits/*2.json", lambda data: b"", "cannot be read"),
         ("commits/*2.json", lambda data: data.replace(b'"rounds": 2', b'"rounds": 3'), "its checksum"),
         ("tables/state/*2-*/*", None, "is missing"),
         ("tables/warcs/*2-*/*", None, "is missing"),

@@ -56,7 +56,9 @@ def test_the_feed_leads_to_the_documents(web, new_crawl, monkeypatch, seed):
     urls = [site.url(path) for site in sites for path in PATHS]
     for site in sites:
         site.pages(*PATHS)
-    crawl = new_crawl(urls, recrawl=ALWAYS_DUE, retention={"grace": 0}, dedup={"recrawl_duplicates": seed % 2 == 0})
+    crawl = new_crawl(
+        urls, recrawl=ALWAYS_DUE, retention={"grace": 0, "rollback": 0}, dedup={"recrawl_duplicates": seed % 2 == 0}
+    )
     eager, lazy = Index(crawl.run(1).store), Index(crawl.store)
     for number, event in enumerate([*chance.sample(EVENTS, len(EVENTS)), "round"]):
         site = chance.choice(sites)

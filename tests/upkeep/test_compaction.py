@@ -62,7 +62,9 @@ def test_dead_rows_go_and_no_export_changes(web, new_crawl, monkeypatch, engine)
 def test_rounds_compact_by_themselves_and_files_do_not_pile_up(web, new_crawl):
     site = web.site()
     site.routes["/"] = lambda request: response(html(prose(len(site.log))))
-    crawl = new_crawl([site.url()], recrawl=ALWAYS_DUE, retention={"grace": 0, "snapshots": 1, "changes": 0})
+    crawl = new_crawl(
+        [site.url()], recrawl=ALWAYS_DUE, retention={"grace": 0, "rollback": 0, "snapshots": 1, "changes": 0}
+    )
     assert [commit.number for commit in crawl.run(10).commits] == list(range(1, 11))
     assert (crawl.latest.kind, crawl.store.numbers(), len(crawl.rows("documents"))) == ("compaction", [11], 1)
     listed = {crawl.store.files.local / path for paths in crawl.latest.tables.values() for path in paths}
@@ -109,7 +111,7 @@ def test_retention_spares_the_record_behind_a_304_and_a_replay_says_what_is_miss
     crawl.configure(retention={"warc": "1d"}).run(1)
     assert len(files_of(crawl, "*.warc.gz")) == 3
 
-    crawl.configure(retention={"warc": 0}).run(1)
+    crawl.configure(retention={"warc": 0, "rollback": 0}).run(1)
     assert [path.parent.name for path in files_of(crawl, "warc/*/*")] == ["000001"] * 2
     assert crawl.replay(1).figures["outcomes"] == {"ok": 1}
     assert crawl.replay(2).figures["warnings"] == [

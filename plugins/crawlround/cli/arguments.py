@@ -95,6 +95,11 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 
     command("verify", "upkeep:verify", "check the store's commits, tables and WARC files")
 
+    command("repair", "upkeep:repair", "rebuild what is damaged from the WARC files and older commits, offline")
+
+    option = command("rollback", "upkeep:rollback", "go back to the corpus of an earlier commit")
+    option("--to", metavar="COMMIT", type=_at_least(1), help="without it, the commits in reach are listed")
+
     option = command("pack", "pack:pack", "pack the Python libraries that a cluster's nodes need", takes_file=False)
     option("--out", metavar="PATH", default="environment.tar.gz", help="default: environment.tar.gz")
     option("--with", metavar="PACKAGE", dest="library", action="append", default=[], help="one more; may be repeated")

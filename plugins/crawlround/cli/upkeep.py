@@ -1,13 +1,13 @@
-"""`block` and `verify`."""
+"""`block`, `verify`, `repair` and `rollback`."""
 
 from argparse import Namespace
 
-from crawlround.cli.terminal import counted, show, warn
+from crawlround.cli.terminal import counted, show, tell, warn
 from crawlround.config.loading import load
 from crawlround.config.text import quoted
 from crawlround.errors import CrawlError, StoreBusyError, UsageError
 from crawlround.store import blocklist
-from crawlround.store.commits import Store
+from crawlround.store.commits import Commit, Store
 from crawlround.web.urls import parse_host
 
 
@@ -55,5 +55,45 @@ def verify(arguments: Namespace) -> None:
         show(problem)
         count += 1
     if count:
-        raise CrawlError(f"The store {store.files.root} has {counted(count, 'problem')}.")
+        raise CrawlError(f"The store {store.files.root} has {counted(count, 'problem')}. Try `crawlround repair`.")
     show(f"The store {store.files.root} is sound." if store.numbers() else f"{store.files.root} has no commit yet.")
+
+
+def repair(arguments: Namespace) -> None:
+    from crawlround.run.repair import repair as repair_store
+
+    report = repair_store(load(arguments.crawl))
+    for line in report.found + report.mended:
+        show(line)
+    for line in report.lost:
+        warn(line)
+    if report.commit:
+        show(f"The repair is commit {report.commit.number}: {_corpus(report.commit)}.")
+    elif not report.found:
+        show("Nothing is damaged.")
+
+
+def rollback(arguments: Namespace) -> None:
+    from crawlround.run.rollback import rollback as roll_back
+
+    settings = load(arguments.crawl)
+    if arguments.to is None:
+        _list_commits(Store(settings.store))
+    elif commit := roll_back(settings, arguments.to):
+        show(f"Commit {commit.number} has the corpus of commit {arguments.to}: {_corpus(commit)}.")
+    else:
+        show(f"Commit {arguments.to} is the newest, so nothing has changed.")
+
+
+def _list_commits(store: Store) -> None:
+    from crawlround.reports.status import iso_time
+
+    for commit in map(store.commit, store.numbers()):
+        if commit.kind != "lost":
+            show(f"{commit.number:>6}  {iso_time(commit.committed_at)}  {commit.kind:<10}  {_corpus(commit)}")
+    tell("To go back to one of these, add --to COMMIT." if store.numbers() else "There is no commit yet.")
+
+
+def _corpus(commit: Commit) -> str:
+    changes = ", ".join(f"{count:,} {op}" for op, count in commit.figures.get("changes", {}).items())
+    return f"{counted(commit.documents, 'document')} ({changes or 'no change'})"

@@ -21,6 +21,7 @@ from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS,
 TABLES = ("urls", "documents", "chunks", "links", "broken-links", "terms", "changes")
 JSON_COLUMNS = ("metadata", "fields", "structured")
 
+_READS = ("state", "urls", "documents", "links", "changes")
 _OPTED_OUT = "coalesce(len(opt_out), 0) > 0"
 # Text is never sorted or put in a hash table, where it would outgrow memory. Joins run as written, with the wide table
 # on the left, and one thread keeps its rows in the same order each time.
@@ -85,7 +86,7 @@ def read(
 @contextmanager
 def stream(store: Store, commit: Commit, query: str, as_text: bool = False) -> Iterator[pa.RecordBatchReader]:
     """A query's rows, in bounded memory. With `as_text`, values are as JSON and CSV should show them."""
-    with connect(store, commit) as database:
+    with connect(store, commit, _READS) as database:
         database.execute(_STREAMING)
         relation = database.sql(query)
         if as_text:

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from crawlround.errors import CrawlError
+from crawlround.errors import DamagedStoreError
 from crawlround.reports.invariants import broken_invariants
 from crawlround.store.blocklist import PURGING
 from crawlround.store.checksums import Listed, fault_of, listed_files
-from crawlround.store.commits import Commit, Store, commit_path
+from crawlround.store.commits import SPARE, Commit, Store, commit_path
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_rows
 from crawlround.store.schemas import TABLES
@@ -44,43 +44,41 @@ def verify(store: Store) -> Iterator[str]:
             damaged.add(file.path)
             yield f"{file.path}, of the table {file.table}, {fault}."
     # What can still be read leads to the WARC files.
-    commit.tables = {
-        name: {p: n for p, n in sizes.items() if p not in damaged} for name, sizes in commit.tables.items()
-    }
+    commit = commit.without(damaged)
     with connect(store, commit) as database:
         if not damaged:
             yield from broken_invariants(database, commit)
-        yield from _archive(files, database, None if damaged else expired_warcs(files, commit))
+        gone = expired_warcs(files, commit) | expired_warcs(files, commit, "lost_warcs")
+        yield from _archive(files, database, None if damaged else gone)
 
 
-def expired_warcs(files: Files, commit: Commit) -> dict[int, int]:
-    """How many WARC files retention has removed, by round."""
+def expired_warcs(files: Files, commit: Commit, figure: str = "expired_warcs") -> dict[int, int]:
+    """How many WARC files retention has removed, by round; or with `lost_warcs`, how many repairs have given up."""
     counts: dict[int, int] = {}
     for row in read_rows(files, commit.paths("history"), ["kind", "figures"]):
-        if row["kind"] == "compaction":
-            for number, count in json.loads(row["figures"]).get("expired_warcs", ()):
+        if row["kind"] in ("compaction", "repair"):
+            for number, count in json.loads(row["figures"]).get(figure, ()):
                 counts[number] = counts.get(number, 0) + count
     return counts
 
 
 def _commits(store: Store) -> Generator[str, None, Commit | None]:
     """Returns the newest that can be read."""
-    newest, numbers = None, store.numbers()
-    if not numbers and any(not name.startswith("00000001-") for name in store.files.names("tables/state")):
-        yield "commits/ is empty, though the store has the tables of several commits."
-    for number in numbers:
-        try:
-            commit = store.commit(number)
-        except FileNotFoundError:  # cleaned away by a run
-            continue
-        except CrawlError as error:
-            yield str(error)
-            continue
-        if commit.number == number:
-            newest = commit
-        else:
-            yield f"{commit_path(number)} holds commit {commit.number}."
-    return newest
+    newest = None
+    for folder in (SPARE, "commits"):
+        for number in store.numbers(folder):
+            try:
+                commit = store.commit(number, folder)
+            except FileNotFoundError:  # cleaned away by a run
+                continue
+            except DamagedStoreError as error:
+                yield f"{error.fault}."
+                continue
+            newest = commit if not newest or number >= newest.number else newest
+    made = store.newest_made(newest or Commit())
+    if made > max(store.numbers(), default=0) or (newest and newest.kind == "lost"):
+        yield f"The newest commit, {commit_path(made)}, is missing."
+    return None if newest and newest.kind == "lost" else newest
 
 
 def _table_fault(files: Files, file: Listed) -> str | None:
@@ -98,12 +96,13 @@ def _archive(files: Files, database: "DuckDBPyConnection", expired: dict[int, in
     for (warc, size, number), group in groupby(rows, lambda row: (row["warc"], row["size"], row["round"])):
         documents = {(row["url"], row["warc_offset"], row["warc_length"]) for row in group if row["url"]}
         if size is not None:
-            yield from _warc_faults(files, warc, size, documents)
+            yield from warc_faults(files, warc, size, documents)
         elif expired is not None and number not in expired:
             yield f"{warc} holds {len(documents):,} documents, and is not in the table warcs."
 
 
-def _warc_faults(files: Files, warc: str, size: int, documents: set[Place]) -> Iterator[str]:
+def warc_faults(files: Files, warc: str, size: int, documents: set[Place]) -> Iterator[str]:
+    """One sentence for each fault of a WARC file; those of its index come only if the file itself can be read."""
     captures: set[Place] = set()
     try:
         with files.open(warc) as stream:

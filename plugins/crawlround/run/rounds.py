@@ -20,6 +20,7 @@ from crawlround.store.commits import Commit, Store
 from crawlround.upkeep.cleanup import clean_up
 from crawlround.work import leases
 from crawlround.work.attempts import work_folder
+from crawlround.work.integrity import check_commit
 from crawlround.work.request import Decision, RoundRequest
 
 
@@ -51,6 +52,7 @@ def run_rounds(
     request = RoundRequest() if rounds else RoundRequest(recrawl_before=time.time(), followed_until=math.inf)
     commits: list[Commit] = []
     with lock.hold(store) as claim:
+        check_commit(store, None, store.latest())  # first, since a repair may need what the clean-up removes
         # What was too recent to go after the last round. On a full disk, it may make room.
         with suppress(OSError, CrawlError):
             clean_up(store, settings.retention)

@@ -23,7 +23,7 @@ from crawlround.store.commits import FORMAT, Store
 from crawlround.upkeep.cleanup import clean_up
 from crawlround.upkeep.compaction import compact
 from crawlround.upkeep.expiry import missing_from_replay
-from crawlround.upkeep.format1_round import adopt_round
+from crawlround.upkeep.format1_round import adopt_round, begun_by_format1
 from crawlround.upkeep.upgrade import upgrade
 from crawlround.work import leases
 from crawlround.work.attempts import removed_on_failure
@@ -50,7 +50,8 @@ class Stages:
         """Comes before any work on the store, and brings one of an earlier format up to date."""
         lock.require_current(self.store, self.epoch)
         latest = self.store.latest()
-        adopt_round(self.context(latest.number + 1))
+        if begun_by_format1(Work(self.store, latest.number + 1)):
+            adopt_round(self.context(latest.number + 1))
         if latest.format < FORMAT:
             log.info("Upgrading the store from format %d to %d.", latest.format, FORMAT)
             self.finish_interrupted_round()
@@ -200,6 +201,8 @@ class Stages:
         if stage and stage is not FIRST and (plan := context.work.plan()) and plan.settings is not None:
             context.settings = as_begun(self.settings, plan.settings)
         context.secrets, context.on_progress = self.secrets, self.on_progress
+        if stage in (None, FIRST, LAST):  # a fetch takes long enough for damage to come in between
+            context.check_tables()
         return context
 
     def _discard_work(self) -> None:

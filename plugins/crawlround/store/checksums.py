@@ -1,15 +1,22 @@
 """Whether a table's file is still what its commit listed."""
 
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
+from crawlround.errors import DamagedStoreError
 from crawlround.store.commits import Commit
 from crawlround.store.fs.base import Files
+from crawlround.store.schemas import CACHES
 
 _BLOCK = 4 * 2**20
+_SMALL_TABLE = 16 * 2**20  # bytes
+_READERS = 8  # a remote store's time goes on round trips
 
 
 class Listed(NamedTuple):
@@ -28,13 +35,36 @@ def listed_files(commit: Commit) -> list[Listed]:
     ]
 
 
+def worth_checking(commit: Commit, whole: Collection[str]) -> list[Listed]:
+    """The files of the tables `whole`, and of every table that is small enough to be checked in passing."""
+    tables = {name for name, sizes in commit.tables.items() if name in whole or sum(sizes.values()) <= _SMALL_TABLE}
+    return [file for file in listed_files(commit) if file.table in tables]
+
+
+def damaged_caches(files: Files, faults: dict[Listed, str]) -> list[Listed]:
+    """Raises DamagedStoreError if any of the faults is not in a cache."""
+    for file, fault in faults.items():
+        if file.table not in CACHES:
+            raise DamagedStoreError(files.root, f"{file.path} {fault}")
+    return list(faults)
+
+
 def checksums_of(files: Files, paths: list[str]) -> dict[str, str]:
     """XXH3-64 in hex, as `xxhsum -H3` gives it."""
-    checksums = {}
-    for path in paths:
+
+    def checksum_of(path: str) -> str:
         with files.open(path) as stream:
-            checksums[path] = _checksum(stream)
-    return checksums
+            return _checksum(stream)
+
+    with ThreadPoolExecutor(_READERS) as pool:
+        return dict(zip(paths, pool.map(checksum_of, paths), strict=True))
+
+
+def faults_of(files: Files, listed: list[Listed]) -> dict[Listed, str]:
+    """What is wrong with each of these files that is damaged."""
+    with ThreadPoolExecutor(_READERS) as pool:
+        faults = zip(listed, pool.map(partial(fault_of, files), listed), strict=True)
+        return {file: fault for file, fault in faults if fault}
 
 
 def fault_of(files: Files, file: Listed) -> str | None:

@@ -219,3 +219,4 @@ APPENDED = {
     "history": HISTORY,
 }
 TABLES = REWRITTEN | APPENDED
+CACHES = ("dns", "robots")  # their rows can be asked for again at any time

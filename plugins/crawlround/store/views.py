@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from crawlround.errors import CrawlError
 from crawlround.store import schemas
+from crawlround.store.checksums import damaged_caches, faults_of, worth_checking
 from crawlround.store.commits import Commit, Store
 from crawlround.store.fs.base import Files
 from crawlround.store.migrations import migrated
@@ -91,10 +92,17 @@ def _sql_type(kind: pa.DataType) -> str:
 
 
 @contextmanager
-def connect(store: Store, commit: Commit | None = None) -> Iterator["DuckDBPyConnection"]:
-    """Every reader opens a store through this. The default is the newest commit."""
+def connect(store: Store, commit: Commit | None = None, whole: Collection[str] = ()) -> Iterator["DuckDBPyConnection"]:
+    """Every reader opens a store through this. The default is the newest commit.
+
+    Small tables are checked against their checksums first. A reader that hands rows on names its tables in `whole`,
+    to have them checked however large they are.
+    """
     import duckdb
 
+    commit = commit or store.latest()
+    faults = faults_of(store.files, worth_checking(commit, whole))
+    commit = commit.without(file.path for file in damaged_caches(store.files, faults))
     with tempfile.TemporaryDirectory(prefix="crawlround-read-") as spill:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -109,7 +117,7 @@ def connect(store: Store, commit: Commit | None = None) -> Iterator["DuckDBPyCon
 
                     register(database, store.files)
                 database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-                database.execute(views_sql(store.files, commit or store.latest()))
+                database.execute(views_sql(store.files, commit))
                 yield database
             except duckdb.Error as error:
                 cause = str(error).splitlines()[0]

@@ -1,7 +1,7 @@
 """Removes the files that no reader can want any more. It never touches work towards a later commit.
 
-A table's file is named after the commit that adds it, and once a commit drops it, no later one lists it again. So the
-oldest commit that stays tells which earlier files are dead, and the commits after it need not be read.
+A table's file is named after the commit that adds it, and once a commit drops it, only a rollback or a repair lists it
+again. So those and the oldest commit that stays tell which earlier files are dead, and no others need be read.
 """
 
 import time
@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from crawlround.config.retention import Retention
 from crawlround.errors import CrawlError
-from crawlround.store.commits import Commit, Store, commit_path
+from crawlround.store.commits import RESTORING, Commit, Store, commit_path
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_rows
 from crawlround.store.views import views_sql
@@ -21,10 +21,12 @@ def clean_up(store: Store, retention: Retention) -> None:
     files, numbers = store.files, store.numbers()
     if not numbers:
         return
-    oldest = _oldest_to_keep(store, numbers, retention)
+    latest = store.latest()
+    may_go = numbers[: max(1, len(numbers) - retention.snapshots + 1)]
+    oldest = oldest_within(store, may_go, max(retention.grace, retention.rollback))
     # The last two are a round and perhaps its compaction, whose failed attempts need not wait.
-    known = {number: store.commit(number) for number in {oldest, *numbers[-2:]} if number >= oldest}
-    latest = known[numbers[-1]]
+    read = {oldest, *numbers[-2:], *store.commits_of_kind(latest, *RESTORING)}.intersection(numbers)
+    known = {number: store.commit(number) for number in read if number >= oldest}
     expired = [number for number in numbers if number < oldest]
     for commit in [*_readable(store, expired), *known.values()]:  # twice for each, in case a run died in between
         _sweep_warcs(files, commit, latest)
@@ -39,6 +41,7 @@ def clean_up(store: Store, retention: Retention) -> None:
             if 0 < _number(name) <= latest.number:
                 files.remove(f"{folder}/{name}")
     _mend_views(files, latest)
+    store.keep_spare(latest)
 
 
 def remove_uncommitted(store: Store) -> None:
@@ -50,10 +53,10 @@ def remove_uncommitted(store: Store) -> None:
                 store.files.remove(f"{folder}/{name}")
 
 
-def _oldest_to_keep(store: Store, numbers: list[int], retention: Retention) -> int:
-    index, horizon = 0, time.time() - retention.grace
-    while index < len(numbers) - retention.snapshots:
-        # A reader may have opened a commit up to the moment of the next.
+def oldest_within(store: Store, numbers: list[int], age: float) -> int:
+    """The oldest of these commits that was the newest at some moment of the last `age` seconds."""
+    index, horizon = 0, time.time() - age
+    while index < len(numbers) - 1:
         if any(successor.committed_at > horizon for successor in _readable(store, [numbers[index + 1]])):
             break
         index += 1

@@ -106,6 +106,7 @@ def _wasteful_tables(context: StageContext) -> set[str]:
 
 
 def _merge(context: StageContext, groups: list[_Group]) -> None:
+    context.require_sound((path for group in groups for path in group.files), again=True)
     tasks = bundles((group, sum(group.files.values())) for group in groups)
     context.add(context.engine.map(partial(_list_rows, context.attempt), tasks))
     if context.paths("held_rows"):

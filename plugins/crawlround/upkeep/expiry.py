@@ -1,17 +1,23 @@
 """WARC files under `retention.warc`. A commit drops them from the table, and the clean-up after it removes them."""
 
 from crawlround.reports.verify import expired_warcs
+from crawlround.store.checksums import listed_files
+from crawlround.store.commits import RESTORING
 from crawlround.store.parquet import read_batches
+from crawlround.store.schemas import TABLES
+from crawlround.upkeep.cleanup import oldest_within
 from crawlround.work.context import StageContext
+from crawlround.work.integrity import require_sound
+from crawlround.work.queries import SqlFiles, filled_in
 
-# `state.round` is the round of the response that a page's version came from, however many 304s have followed it.
-_CURRENT = """
-    SELECT o.warc FROM outcomes o JOIN state s ON o.hash = s.hash AND o.round = s.round
-    WHERE o.result IN ('ok', 'redirect') AND o.warc IS NOT NULL AND {keep_current}"""
-_EXPIRED = f"SELECT * FROM warcs WHERE written_at < {{horizon}} AND warc NOT IN ({_CURRENT})"
+_SQL = SqlFiles(__package__)
+# Each may have been some page's current version, in a commit that a rollback can reach.
+_SINCE = "SELECT warc FROM outcomes WHERE round > {round} AND result IN ('ok', 'redirect') AND warc IS NOT NULL"
+_EXPIRED = "SELECT * FROM warcs WHERE written_at < {horizon} AND warc NOT IN ({needed})"
 
 
 def expire_warcs(context: StageContext) -> bool:
+    """Drops the files that are due from the table `warcs`, and says whether there were any."""
     retention = context.settings.retention
     if retention.warc is None:
         return False
@@ -19,7 +25,8 @@ def expire_warcs(context: StageContext) -> bool:
     times = read_batches(context.files, context.paths("warcs"), ["written_at"])
     if not any((batch["written_at"].to_numpy() < horizon).any() for batch in times):
         return False
-    context.define("expired", _EXPIRED, keep=True, horizon=horizon, keep_current=retention.keep_current)
+    needed = [_needed(context, ""), *_needed_for_rollback(context)]
+    context.define("expired", _EXPIRED, keep=True, horizon=horizon, needed="\nUNION ALL ".join(needed))
     by_round = context.rows("SELECT round, count(*) AS n FROM expired GROUP BY round ORDER BY round")
     if by_round:
         context.figures["expired_warcs"] = [[row["round"], row["n"]] for row in by_round]
@@ -27,6 +34,29 @@ def expire_warcs(context: StageContext) -> bool:
         del context.tables["next_warcs"], context.outputs["next_warcs"]
         context.put("warcs", staying)
     return bool(by_round)
+
+
+def _needed(context: StageContext, suffix: str) -> str:
+    values = {"suffix": suffix, "keep_current": context.settings.retention.keep_current}
+    return filled_in(_SQL["needed_warcs"], values)
+
+
+def _needed_for_rollback(context: StageContext) -> list[str]:
+    """Between rollbacks a page only moves on to later rounds, so few of the commits in reach need be read."""
+    store, retention, base = context.store, context.settings.retention, context.base
+    oldest = oldest_within(store, store.numbers(), retention.rollback)
+    if not retention.keep_current or oldest == base.number:
+        return []
+    restoring = [number for number in store.commits_of_kind(base, *RESTORING) if number > oldest]
+    kept = sorted({oldest, *restoring, *(number - 1 for number in restoring)}.intersection(store.numbers()))
+    queries = []
+    for commit in map(store.commit, kept):
+        require_sound(store, context.engine, (f for f in listed_files(commit) if f.table in ("state", "outcomes")))
+        for table in ("state", "outcomes"):
+            context.engine.table(f"{table}_{commit.number}", commit.tables.get(table, {}), TABLES[table])
+        queries.append(_needed(context, f"_{commit.number}"))
+    since = _SINCE.format(round=store.commit(oldest).rounds)
+    return [*queries, since, *(since.replace("outcomes", f"outcomes_{number}") for number in kept)]
 
 
 def missing_from_replay(context: StageContext) -> list[str]:

@@ -6,32 +6,34 @@ from dataclasses import asdict
 import pyarrow as pa
 
 from crawlround.pipeline import FIRST, STAGES
-from crawlround.store.checksums import listed_files
 from crawlround.store.migrations import migrated
 from crawlround.store.parquet import footer, read_table, write_table
 from crawlround.store.schemas import TABLES
 from crawlround.upkeep.upgrade import migrate_tables
 from crawlround.work.context import StageContext
-from crawlround.work.integrity import require_sound
-from crawlround.work.plan import Marker, Plan
+from crawlround.work.plan import Marker, Plan, Work
 from crawlround.work.tables import SCHEMAS
 
 _FORMAT = _LAYOUT = 1
 
 
+def begun_by_format1(work: Work) -> bool:
+    """Whether the work is such a round."""
+    if work.plan() or not work.files.exists(f"{work.folder}/{FIRST.name}.json"):
+        return False
+    fields = json.loads(work.files.read(f"{work.folder}/plan.json"))
+    return (fields["layout"], fields["kind"]) == (_LAYOUT, "round")
+
+
 def adopt_round(context: StageContext) -> None:
     """The round's commit will carry the migrated tables. The plan is rewritten last, so this can be repeated."""
     files, folder = context.files, context.work.folder
-    if FIRST.name not in context.markers:
-        return
     fields = json.loads(files.read(f"{folder}/plan.json"))
-    if fields.pop("layout") != _LAYOUT or fields["kind"] != "round":
-        return
-    require_sound(context, listed_files(context.base))
+    del fields["layout"]
     generated = context.markers[FIRST.name]
     for stage in reversed(list(STAGES)[1:]):  # what they made of the responses is made again
         files.remove(f"{folder}/{stage}.json")
-    context.tables = context.base.tables | generated.tables
+    context.tables = context.base.tables | generated.tables | context.outputs
     migrate_tables(context, _FORMAT)
     for table in ("seeds", "fetch_list"):
         for path in context.paths(table):

@@ -59,7 +59,8 @@ def purge_host(context: StageContext, host: str) -> Commit | None:
     context.work.discard()
     remove_uncommitted(store)
     store.files.remove(search_index.FOLDER)  # it holds the words of the host's pages
-    clean_up(store, context.settings.retention.model_copy(update={"snapshots": 1, "grace": -np.inf}))
+    nothing_kept = {"snapshots": 1, "grace": -np.inf, "rollback": -np.inf}
+    clean_up(store, context.settings.retention.model_copy(update=nothing_kept))
     latest = store.latest()
     if latest.number and (load_overview(store.files) or {}).get("commit") != latest.number:
         save_overview(context.engine, latest)  # an earlier one quotes the host's titles
@@ -87,6 +88,7 @@ def _purge_tables(context: StageContext, host: str) -> Commit | None:
 
 def _drop_rows(context: StageContext, job: _Job) -> bool:
     sized = [((table, path), size) for table in _OWNER for path, size in context.tables.get(table, {}).items()]
+    context.require_sound((path for (_, path), _ in sized), again=True)
     results = context.engine.map(partial(_drop_from_files, job), list(enumerate(bundles(sized))))
     for result in results:
         for table, old, new in result:

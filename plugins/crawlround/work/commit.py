@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawlround.causes import Cause, Reason
 from crawlround.reports.holds import describe_holds
 from crawlround.reports.overview import save_overview
 from crawlround.store.commits import Commit
@@ -23,20 +24,27 @@ from crawlround.work.queries import SqlFiles
 log = logging.getLogger(__name__)
 _SQL = SqlFiles(__package__)
 _HOLDS_LISTED = 20
+_REMOVED_BY = {
+    "rollback": Reason(Cause.ROLLED_BACK, "rolled back by the operator"),
+    "repair": Reason(Cause.LOST, "lost from a damaged store"),
+}
 
 
 def commit_work(context: StageContext, began: float | None = None) -> Commit:
     plan, number = context.plan, context.work.commit
+    kind = plan.restores or plan.kind
+    if plan.restores:
+        _write_feed_difference(context, *_REMOVED_BY[plan.restores])
     figures = _figures(context)
     context.fold_in()
-    commit = Commit(number, plan.kind, rounds=plan.round, next_seq=plan.next_seq, applied=plan.applied, figures=figures)
+    commit = Commit(number, kind, rounds=plan.round, next_seq=plan.next_seq, applied=plan.applied, figures=figures)
     _summarise(context, commit)
     if began is not None:
         figures["seconds"]["merge"] = round(time.monotonic() - began, 3)
     commit.committed_at = time.time()
     entry = {
         "commit": number,
-        "kind": plan.kind,
+        "kind": kind,
         "round": plan.round if plan.kind == "round" else None,
         "logical_date": plan.logical_date,
         "run": plan.run,
@@ -50,7 +58,7 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
     context.files.sync(
         [path for name in commit.tables for path in commit.paths(name) if path not in context.base.tables.get(name, ())]
     )
-    add_checksums(context, commit)
+    add_checksums(context.engine, commit, context.checksums)
     commit.store_id = context.store.id(context.base) or str(uuid.uuid4())
     context.require_claim()
     context.store.publish(commit)
@@ -61,6 +69,12 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
         context.work.discard()
         context.files.write("views.sql", views_sql(context.files, commit).encode())
     return commit
+
+
+def _write_feed_difference(context: StageContext, cause: Cause, reason: str) -> None:
+    context.put("new_changes", {})  # they compare with a state that the feed's readers never saw
+    context.fold_in()
+    context.write("new_changes", _SQL["feed_difference"], cause=f"'{cause}'", reason=f"'{reason}'")
 
 
 def _figures(context: StageContext) -> dict[str, Any]:

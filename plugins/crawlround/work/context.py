@@ -11,10 +11,12 @@ from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
 from crawlround.pipeline import Stage
 from crawlround.store import lock
+from crawlround.store.checksums import listed_files
 from crawlround.store.commits import Commit, Store, Tables
 from crawlround.store.parquet import Written
 from crawlround.store.schemas import TABLES
 from crawlround.work.attempts import AttemptPaths, is_for_the_store, new_token
+from crawlround.work.integrity import BULKY, check_commit, require_sound
 from crawlround.work.plan import Plan, Work
 from crawlround.work.queries import filled_in
 from crawlround.work.tables import SCHEMAS
@@ -95,6 +97,17 @@ class StageContext:
     def require_claim(self) -> None:
         lock.require_current(self.store, self.epoch)
 
+    def check_tables(self) -> None:
+        """Refuses to build on a damaged store, but drops a damaged cache."""
+        for file in check_commit(self.store, self.engine, self.base, self.tables):
+            self.put(file.table, {path: size for path, size in self.tables[file.table].items() if path != file.path})
+            self.warnings.append(f"The cache {file.path} was damaged, and has been dropped.")
+
+    def require_sound(self, paths: Iterable[str], again: bool = False) -> None:
+        """For files of the last commit whose rows are about to be passed on."""
+        wanted = set(paths)
+        require_sound(self.store, self.engine, (f for f in listed_files(self.base) if f.path in wanted), again)
+
     def declared_outputs(self) -> Tables:
         """What later stages get to see. The rest was this stage's own scratch work."""
         assert self.stage
@@ -109,7 +122,10 @@ class StageContext:
 
     def _sql(self, query: str, values: Mapping[str, object]) -> str:
         sql = filled_in(query, {"commit": self.work.commit, **values})
-        self._require_declared(re.findall(r"(?:FROM|JOIN)\s+(\w+)", sql))
+        named = re.findall(r"(?:FROM|JOIN)\s+(\w+)", sql)
+        self._require_declared(named)
+        if bulky := BULKY.intersection(named):
+            self.require_sound(path for table in bulky for path in self.tables.get(table, ()))
         for name, schema in SCHEMAS.items():
             self.engine.table(name, self.tables.get(name, {}), schema)
         return sql

@@ -4,47 +4,57 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
-from crawlround.errors import DamagedStoreError
-from crawlround.store.checksums import Listed, checksums_of, fault_of
-from crawlround.store.commits import Commit
-from crawlround.store.fs.base import Files
+from crawlround.engines.base import Engine
+from crawlround.store.checksums import Listed, checksums_of, damaged_caches, faults_of, listed_files, worth_checking
+from crawlround.store.commits import Commit, Store, Tables
+from crawlround.store.schemas import APPENDED, TABLES
 from crawlround.work.bundles import bundles
-from crawlround.work.context import StageContext
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A round does not read these, so once they are large they are checked only by the work that does.
+BULKY = frozenset({"documents", "links", "outcomes"})
 _TASK_BYTES = 2**30
 
 
-def add_checksums(context: StageContext, commit: Commit) -> None:
+def add_checksums(engine: Engine, commit: Commit, known: dict[str, str]) -> None:
     """A file keeps the checksum that it was first listed with, so that damage is never taken for the truth."""
-    known = context.checksums
     sizes = {path: size for files in commit.tables.values() for path, size in files.items()}
     fresh = ((path, size) for path, size in sizes.items() if path not in known)
-    for taken in _spread(context, partial(checksums_of, context.files), fresh):
+    for taken in _spread(engine, partial(checksums_of, engine.files), fresh):
         known = known | taken
     commit.checksums = {path: known[path] for path in sizes}
 
 
-def find_faults(context: StageContext, listed: Iterable[Listed]) -> dict[Listed, str]:
+def find_faults(store: Store, engine: Engine | None, listed: Iterable[Listed]) -> dict[Listed, str]:
     """What is wrong with each of these files that is damaged."""
-    results = _spread(context, partial(_faults, context.files), ((file, file.size) for file in listed))
+    results = _spread(engine, partial(faults_of, store.files), ((file, file.size) for file in listed))
     return {file: fault for result in results for file, fault in result.items()}
 
 
-def require_sound(context: StageContext, listed: Iterable[Listed]) -> None:
-    """Raises DamagedStoreError unless every one of these files is as it was written."""
-    for file, fault in find_faults(context, listed).items():
-        raise DamagedStoreError(context.files.root, f"{file.path} {fault}")
+def require_sound(store: Store, engine: Engine | None, listed: Iterable[Listed], again: bool = False) -> list[Listed]:
+    """Raises DamagedStoreError for a damaged file, but returns those of caches, which need only be left out.
+
+    A file of an appended table is read once in a process, unless it is asked for `again`.
+    """
+    unread = [file for file in listed if again or file.path not in store.found_sound]
+    caches = damaged_caches(store.files, find_faults(store, engine, unread))
+    store.found_sound.update(file.path for file in unread if file.table in APPENDED)
+    return caches
 
 
-def _faults(files: Files, listed: list[Listed]) -> dict[Listed, str]:
-    return {file: fault for file in listed if (fault := fault_of(files, file))}
+def check_commit(store: Store, engine: Engine | None, commit: Commit, in_use: Tables | None = None) -> list[Listed]:
+    """`require_sound` for all that a round builds on. With `in_use`, only for the files that are listed there."""
+    if commit.checksums:
+        listed = worth_checking(commit, TABLES.keys() - BULKY)
+    else:  # whatever passes now is about to be given a checksum
+        listed = listed_files(commit)
+    return require_sound(store, engine, (f for f in listed if in_use is None or f.path in in_use.get(f.table, ())))
 
 
 def _spread(
-    context: StageContext, function: Callable[[list[Item]], Result], sized: Iterable[tuple[Item, int]]
+    engine: Engine | None, function: Callable[[list[Item]], Result], sized: Iterable[tuple[Item, int]]
 ) -> list[Result]:
     tasks = bundles(sized, _TASK_BYTES)
-    return context.engine.map(function, tasks) if len(tasks) > 1 else list(map(function, tasks))
+    return engine.map(function, tasks) if engine and len(tasks) > 1 else list(map(function, tasks))

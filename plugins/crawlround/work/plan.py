@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from crawlround.errors import DamagedStoreError
 from crawlround.pipeline import STAGES
 from crawlround.store.commits import Store, Tables
 from crawlround.work.attempts import work_folder
@@ -32,6 +33,7 @@ class Plan:
     sources: int = 0
     followed_until: float | None = None  # see RoundRequest
     settings: dict[str, Any] | None = None  # as they were when the work began; see config.round_settings
+    restores: str | None = None  # rollback or repair: the commit's kind, where the tables do not follow from the last
 
 
 @dataclass
@@ -71,6 +73,8 @@ class Work:
             return json.loads(self.files.read(self._path(name)))
         except FileNotFoundError:
             return None
+        except ValueError as error:
+            raise DamagedStoreError(self.files.root, f"{self._path(name)} cannot be read ({error})") from error
 
     def _path(self, name: str) -> str:
         return f"{self.folder}/{name}.json"

@@ -1,0 +1,1 @@
+"""Rebuilds what is damaged, from older commits, the change feed and the WARC files."""

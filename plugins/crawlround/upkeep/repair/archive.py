@@ -1,0 +1,126 @@
+"""What a repair takes from the WARC files, and what it can do for them."""
+
+import io
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from crawlround.causes import Cause
+from crawlround.fetch.politeness.robots import Rules
+from crawlround.ids import text_id
+from crawlround.reports.verify import warc_faults
+from crawlround.store.commits import Tables
+from crawlround.store.fs.base import Files
+from crawlround.store.parquet import TableWriter, read_rows
+from crawlround.store.schemas import OUTCOMES
+from crawlround.warc.index import index_entry, index_line, index_path
+from crawlround.warc.reader import DamagedWarcError, read_records, read_response
+from crawlround.web.messages import REDIRECTS
+from crawlround.web.urls import host_of, normalise, origin_of
+from crawlround.work.attempts import AttemptPaths
+from crawlround.work.bundles import bundles
+from crawlround.work.context import StageContext
+
+_TASK_BYTES = 256 * 2**20
+
+
+@dataclass
+class WarcFault:
+    warc: str
+    sentence: str
+    is_mended: bool  # only its index was at fault
+
+
+def on_disk(files: Files, last_round: int) -> list[dict[str, Any]]:
+    """Rows for the table `warcs`. When a file was written is not known, so its age counts from now."""
+    found = ((path, path.split("/")[1], size) for path, size in files.sizes("warc").items())
+    return [
+        {"round": int(folder), "warc": path, "size": size, "written_at": time.time()}
+        for path, folder, size in found
+        if path.endswith(".warc.gz") and folder.isdecimal() and int(folder) <= last_round
+    ]
+
+
+def check_warcs(context: StageContext, sizes: dict[str, int]) -> list[WarcFault]:
+    """Reads every record. The index of a sound file is written anew if it is at fault."""
+    tasks = bundles((((warc, size), size) for warc, size in sizes.items()), _TASK_BYTES)
+    return [fault for faults in context.engine.map(partial(_check, context.files), tasks) for fault in faults]
+
+
+def _check(files: Files, warcs: list[tuple[str, int]]) -> list[WarcFault]:
+    faults = []
+    for warc, size in warcs:
+        if sentence := next(warc_faults(files, warc, size, set()), None):
+            faults.append(WarcFault(warc, sentence, sentence.startswith(index_path(warc))))
+            if faults[-1].is_mended:
+                files.write(index_path(warc), "".join(sorted(_index_lines(files, warc))).encode())
+    return faults
+
+
+def _index_lines(files: Files, warc: str) -> Iterator[str]:
+    with files.open(warc) as stream:
+        for record in read_records(stream):
+            if record.url and record.fields.get("warc-type") == "response":
+                status, headers, _ = read_response(record.packed)
+                kind, digest = dict(headers).get("content-type", ""), record.fields["warc-payload-digest"]
+                place = record.offset, len(record.packed), warc.rpartition("/")[2]
+                yield index_line(record.url, record.fields["warc-date"], kind, status, digest[len("sha1:") :], *place)
+
+
+def archived_outcomes(context: StageContext) -> dict[str, int]:
+    """Writes a row of `outcomes` for each response that can still be read, and returns the files."""
+    warcs = on_disk(context.files, context.base.rounds)
+    tasks = list(enumerate(bundles(((row, row["size"]) for row in warcs), _TASK_BYTES)))
+    job = partial(_write_outcomes, context.attempt, context.paths("robots"), context.settings.agent_name)
+    return {path: size for tables in context.engine.map(job, tasks) for path, size in tables["archived"].items()}
+
+
+def _write_outcomes(
+    attempt: AttemptPaths, robots: list[str], agent: str, task: tuple[int, list[dict[str, Any]]]
+) -> Tables:
+    number, warcs = task
+    cached = (row for row in read_rows(attempt.files, robots) if b"content-signal" in (row["body"] or b"").lower())
+    signals = {row["origin"]: Rules(row["body"], agent).content_signal for row in cached}
+    with TableWriter(attempt.files, attempt.path("archived", number), OUTCOMES) as writer:
+        for warc in warcs:
+            for row in _outcomes(attempt.files, warc["warc"]):
+                row |= {"round": warc["round"], "content_signal": signals.get(origin_of(row["url"]))}
+                writer.add([row.get(name) for name in OUTCOMES.names])
+    return {"archived": writer.written}
+
+
+def _outcomes(files: Files, warc: str) -> Iterator[dict[str, Any]]:
+    """Goes by the index, which leads past a damaged record to those behind it."""
+    lines = files.read(index_path(warc)).splitlines() if files.exists(index_path(warc)) else []
+    with files.open(warc) as stream:
+        for line in lines:
+            try:
+                entry = index_entry(line)
+                stream.seek(offset := int(entry["offset"]))
+                packed = stream.read(int(entry["length"]))
+                status, headers, _ = read_response(packed)
+                fields = next(read_records(io.BytesIO(packed))).fields
+            except (ValueError, DamagedWarcError):
+                continue
+            url, head = fields["warc-target-uri"], dict(headers)
+            yield {
+                **{"hash": text_id(url), "url": url, "host": text_id(host_of(url)), "kind": "page", "step": 0},
+                **_judged(status, normalise(head.get("location", ""), url), "warc-truncated" in fields),
+                **{"etag": head.get("etag"), "last_modified": head.get("last-modified"), "http_status": status},
+                **{"warc": warc, "warc_offset": offset, "warc_length": len(packed), "position": min(offset, 2**30)},
+                "fetched_at": datetime.fromisoformat(fields["warc-date"]).timestamp(),
+            }
+
+
+def _judged(status: int, location: str | None, is_cut: bool) -> dict[str, Any]:
+    if status < 300:
+        return {"result": "ok", "cause": Cause.CUT_SHORT if is_cut else Cause.OK, "truncated": is_cut}
+    if status in REDIRECTS and location:
+        return {"result": "redirect", "cause": Cause.REDIRECT, "reason": f"HTTP {status}", "location": location}
+    if status in (404, 410):
+        return {"result": "gone", "cause": Cause.NOT_FOUND, "reason": f"HTTP {status}"}
+    cause = Cause.SERVER_ERROR if status >= 500 else Cause.HTTP_ERROR
+    return {"result": "retry", "cause": cause, "reason": f"HTTP {status}"}  # the page is simply asked for again

@@ -1,0 +1,53 @@
+"""Makes a new commit that lists the tables of an earlier one. No file is copied."""
+
+import time
+
+from crawlround.errors import CrawlError, UsageError
+from crawlround.store.blocklist import PURGING
+from crawlround.store.checksums import listed_files
+from crawlround.store.commits import Commit, Store
+from crawlround.store.schemas import TABLES
+from crawlround.upkeep.upgrade import migrate_tables
+from crawlround.work.commit import commit_work
+from crawlround.work.context import StageContext
+from crawlround.work.integrity import find_faults
+from crawlround.work.plan import Plan
+
+# What has happened stays on record, and a pause that a site asked for still holds.
+_STAYING = frozenset({"changes", "history", "warcs", "hosts", "dns", "robots"})
+
+
+def reachable_commit(store: Store, number: int) -> Commit:
+    """The commit to roll back to. Raises an error that says why, if that cannot be done."""
+    latest = store.latest()
+    if not 1 <= number <= latest.number:
+        newest = f"its newest is {latest.number}" if latest.number else "it has none yet"
+        raise UsageError(f"The store {store.files.root} has no commit {number}: {newest}.")
+    # A finished purge leaves no commit that holds the host.
+    if store.files.names(PURGING):
+        raise CrawlError("A purge has not finished. Run `crawlround block` with --purge again first.")
+    numbers = store.numbers()
+    if number not in numbers or store.commit(number).kind == "lost":
+        if purges := [later for later in store.commits_of_kind(latest, "purge") if later > number]:
+            why = f"commit {purges[-1]} purged a host, and a purge removes every commit before it"
+        else:
+            why = "it is older than retention.rollback" if number < numbers[0] else "it was lost"
+        raise CrawlError(f"Commit {number} is out of reach: {why}. The oldest that is kept is {numbers[0]}.")
+    return store.commit(number)
+
+
+def roll_back(context: StageContext, target: Commit) -> Commit:
+    """The crawl goes on as it would have from `target`; the numbers of commits and rounds go on rising."""
+    returning = [table for table in TABLES if table not in _STAYING]
+    needed = (file for file in listed_files(target) if file.table in returning)
+    for file, fault in find_faults(context.store, context.engine, needed).items():
+        raise CrawlError(f"Commit {target.number} is out of reach: {file.path} {fault}. Try another commit.")
+    for table in returning:
+        context.put(table, dict(target.tables.get(table, {})))
+    context.checksums |= target.checksums
+    # Without "blocks", the next run applies today's.
+    applied = {name: value for name, value in target.applied.items() if name != "blocks"}
+    context.plan = Plan("rollback", context.base.rounds, time.time(), target.next_seq, applied, restores="rollback")
+    migrate_tables(context, target.format, returning)
+    context.figures["rolled_back_to"] = target.number
+    return commit_work(context)
