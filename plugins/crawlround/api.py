@@ -59,7 +59,7 @@ class Crawl:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._store = Store(settings.store)
+        self._store = Store.of(settings)
 
     def __repr__(self) -> str:
         return f"<Crawl {self._settings.name} in {self._settings.store}>"
@@ -164,7 +164,7 @@ class Crawl:
             from crawlround.sinks.sync import sync
 
             try:
-                yield sync(settings, name, connection_from_environment, lambda moved: Store(moved.store))
+                yield sync(settings, name, connection_from_environment, Store.of)
             except CrawlError as error:
                 failures.append(error)
         if failures:

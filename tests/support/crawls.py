@@ -41,7 +41,7 @@ class Crawl:
             self._written[key] = self._written.get(key, {}) | value if isinstance(value, dict) else value
         self.file.write_text(yaml.safe_dump(self._written))
         self.settings = load(self.file)
-        self.store = Store(self.settings.store)
+        self.store = Store.of(self.settings)
         return self
 
     def run(self, rounds=None, **options):

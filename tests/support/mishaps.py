@@ -57,6 +57,7 @@ def before(owner, name, when=lambda *_: True, nth=1, act=die):
 def arrange(mishap):
     from crawlround.fetch import segments
     from crawlround.parse.tika.client import TikaClient
+    from crawlround.store.fs.bucket import BucketFiles
     from crawlround.store.fs.local import LocalFiles
     from crawlround.upkeep import compaction, purge_warcs
     from crawlround.work.plan import Work
@@ -69,6 +70,10 @@ def arrange(mishap):
         before(os, "link", lambda _, target: str(target).endswith("commits/00000002.json"))
     elif mishap == "after the commit":
         before(LocalFiles, "remove", lambda files, _: files.exists("commits/00000002.json"))
+    elif mishap == "commit to a bucket":
+        before(BucketFiles, "create", lambda _, path, data: path == "commits/00000002.json")
+    elif mishap == "after the commit to a bucket":
+        before(BucketFiles, "remove", lambda files, _: files.exists("commits/00000002.json"))
     elif mishap == "compaction":
         compaction.DUE_AT = compaction._WORTH_AT = 2
         before(compaction, "copy_rows", nth=3)

@@ -5,19 +5,22 @@ import sys
 import uuid
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 from crawlround import api
 from crawlround.cli.terminal import counted, printable, tell
+from crawlround.config.model import Settings
 from crawlround.errors import UsageError
 from crawlround.reports import export as tables
+from crawlround.store.fs.choice import connection_for, in_bucket, open_files
 
 
 def export(arguments: Namespace) -> None:
     crawl = api.open(arguments.crawl)
-    store = crawl._store
+    settings, store = crawl._settings, crawl._store
     path = None if arguments.out in (None, "-") else Path(arguments.out)
     ending = path.suffix.lower().lstrip(".") if path else ""
     form = arguments.format or (ending if ending in ("csv", "parquet") else "jsonl")
@@ -33,9 +36,9 @@ def export(arguments: Namespace) -> None:
     if not commit.number:
         tell(f"No round has been committed to {store.files.root} yet.")
     if path:
-        with _replacing(path) as stream:
+        with _uploading(arguments.out, settings) if "://" in arguments.out else _replacing(path) as stream:
             count = tables.export(store, wanted, stream, commit)
-        tell(f"Wrote {counted(count, 'row')} to {path}")
+        tell(f"Wrote {counted(count, 'row')} to {arguments.out}")
     elif not sys.stdout.isatty():
         tables.export(store, wanted, sys.stdout.buffer, commit)
     elif form == "parquet":
@@ -50,6 +53,18 @@ class _Screen(io.BytesIO):
     def write(self, data: Any) -> int:
         sys.stdout.buffer.write(printable(data.decode().replace("\r\n", "\n")).encode())
         return len(data)
+
+
+def _uploading(uri: str, settings: Settings) -> AbstractContextManager[BinaryIO]:
+    """`store_connection` serves here too, unless it is for a store in another cloud."""
+    folder, _, name = uri.rpartition("/")
+    if uri.startswith("file:///"):
+        return _replacing(Path(unquote(uri.removeprefix("file://"))))
+    if name in ("", ".", "..") or "://" not in folder:
+        raise UsageError("--out names no file. Write it as s3://BUCKET/FOLDER/FILE.")
+    is_elsewhere = in_bucket(settings.store) and settings.store.partition(":")[0] != uri.partition(":")[0]
+    files = open_files(folder, None if is_elsewhere else connection_for(uri, settings.store_connection))
+    return files.writing(name)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ TEMPLATE = """\
 name: {name}  # names the store, and the DAG in Airflow
 seeds:  # or the name of a file of URLs
 {seeds}
-# store: store  # a folder or an hdfs:// URI; without this line, a folder in your data directory
+# store: store  # a folder, or an s3:// or hdfs:// URI; without this line, a folder in your data directory
 
 # Say who is crawling, so that a site's owner can reach you. The part before "/" is your name in robots.txt.
 agent: "{agent}"  # such as "mybot/1.0 (+https://example.org/bot)"

@@ -9,6 +9,7 @@ import tarfile
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from importlib.metadata import Distribution, PackageNotFoundError, distribution
+from importlib.util import find_spec
 from pathlib import Path
 
 from isal import igzip
@@ -19,6 +20,7 @@ from crawlround.errors import UsageError
 
 # Each job brings crawlround and Spark brings pyspark. The others serve only the driver.
 _NOT_FOR_TASKS = ("crawlround", "pyspark", "duckdb", "fsspec", "scipy")
+_OPTIONAL = ("obstore",)  # from extras, and packed if installed
 _LAUNCHER = """#!/bin/sh
 # Runs this node's Python {version} with the packed libraries, and none of the node's own.
 PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}$(cd "$(dirname "$0")/../lib" && pwd -P)"
@@ -59,6 +61,7 @@ def pack(arguments: Namespace) -> None:
 
 def _needed(extra: list[str]) -> list[Distribution]:
     own = [wanted for wanted in _requirements(_find("crawlround"), ()) if wanted.name not in _NOT_FOR_TASKS]
+    own += [Requirement(name) for name in _OPTIONAL if find_spec(name)]
     try:
         waiting = own + [Requirement(name) for name in extra]
     except ValueError as error:

@@ -41,7 +41,7 @@ def replay(arguments: Namespace) -> None:
     if arguments.round and arguments.since is not None:
         raise UsageError("Give --round or --since, not both.")
     settings = _settings(arguments)
-    store = Store(settings.store)
+    store = Store.of(settings)
     rounds = store.latest().rounds
     if max(arguments.round, default=1) > rounds:
         raise UsageError(

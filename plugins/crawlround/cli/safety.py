@@ -24,7 +24,7 @@ from crawlround.work.request import RoundRequest
 def confirm(arguments: Namespace) -> None:
     settings = load(arguments.crawl)
     check_references(settings)
-    store, hosts = Store(settings.store), [_host(arguments.host)] if arguments.host is not None else []
+    store, hosts = Store.of(settings), [_host(arguments.host)] if arguments.host is not None else []
     before = store.latest()
     if not before.held:
         show("Nothing is held.")
@@ -43,7 +43,7 @@ def refetch(arguments: Namespace) -> None:
     if bool(arguments.targets) == arguments.all:
         raise UsageError("Name the URLs or hosts to fetch again, or give --all for the whole crawl; not both.")
     settings = load(arguments.crawl)
-    store = Store(settings.store)
+    store = Store.of(settings)
     if not store.latest().number:
         raise UsageError(f"{store.files.root} has no commit yet, so there is nothing to fetch again.")
     urls = [_known_url(store, settings, text) for text in arguments.targets if "/" in text]

@@ -87,7 +87,7 @@ class _Trial:
         self.asked: set[str] = set()
         self._settings, self._spool = settings, spool
         self._secrets = secrets_from_environment(settings)
-        self._blocked = blocked_hosts(Store(settings.store).files) if settings.store else frozenset()
+        self._blocked = blocked_hosts(Store.of(settings).files) if settings.store else frozenset()
         self._segments: list[Segment] = []
         self._records: list[tuple[Outcome, bytes | None]] = []
 

@@ -17,7 +17,7 @@ def block(arguments: Namespace) -> None:
     settings, host = load(arguments.crawl), parse_host(arguments.host)
     if host is None:
         raise UsageError(f"{quoted(arguments.host)} is not a host name. Name one in full, such as www.example.org.")
-    store = Store(settings.store)
+    store = Store.of(settings)
     if arguments.undo:
         was_blocked = host in blocklist.blocked_hosts(store.files)
         blocklist.unblock(store.files, host)
@@ -49,7 +49,7 @@ def _warn_of_relatives(store: Store, host: str) -> None:
 def verify(arguments: Namespace) -> None:
     from crawlround.reports.verify import verify as problems_of
 
-    store = Store(load(arguments.crawl).store)
+    store = Store.of(load(arguments.crawl))
     count = 0
     for problem in problems_of(store):
         show(problem)
@@ -78,7 +78,7 @@ def rollback(arguments: Namespace) -> None:
 
     settings = load(arguments.crawl)
     if arguments.to is None:
-        _list_commits(Store(settings.store))
+        _list_commits(Store.of(settings))
     elif commit := roll_back(settings, arguments.to):
         show(f"Commit {commit.number} has the corpus of commit {arguments.to}: {_corpus(commit)}.")
     else:

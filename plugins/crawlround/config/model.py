@@ -176,6 +176,7 @@ class Settings(Section):
     name: v.Name = "crawl"
     seeds: str | list[str]
     store: v.StoreLocation = ""
+    store_connection: v.Token | None = None  # for a bucket; else the environment's keys, or the machine's role
     engine: Literal["auto", "spark", "embedded"] = "auto"
     schedule: v.Schedule | None = "@daily"
     continue_for: v.Duration | None = None

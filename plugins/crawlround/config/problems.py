@@ -48,6 +48,7 @@ def describe(problem: Mapping[str, Any]) -> str:
         fault = next((text.format(**context) for sign, text in _EXPECTED.items() if kind.startswith(sign)), "")
     is_shown = not isinstance(value, dict | list) and "proxy" not in key and "login" not in key[-1:]
     is_shown = is_shown and "headers" not in key  # it may be a token
+    is_shown &= not (name.startswith("store") and "@" in str(value))  # as in s3://KEY:SECRET@BUCKET
     return (f"{name}: {quoted(value)} " if is_shown else f"{name} ") + f"{fault or 'is wrong: ' + problem['msg']}."
 
 

@@ -7,8 +7,7 @@ from crawlround.config.model import Settings
 # These say where and how the work runs, and may hold a password. They are never stored, and an edit counts at once.
 _OPERATIONAL: dict[str, Any] = {
     **dict.fromkeys(("name", "folder", "seeds", "store", "engine", "schedule", "continue_for", "backfill"), True),
-    **dict.fromkeys(("network", "retention", "thresholds", "spark"), True),
-    **dict.fromkeys(("chunks", "sinks"), True),
+    **dict.fromkeys(("network", "retention", "thresholds", "spark", "store_connection", "chunks", "sinks"), True),
     "fetch": {"engine", "max_connections"},
     "parse": {"tika_url", "tika_timeout"},
 }

@@ -158,10 +158,17 @@ def _proxy(text: str) -> str:
     return url
 
 
+BUCKET_SCHEMES = ("s3", "gs", "az")
+
+
 def _store(text: str) -> str:
-    scheme, mark, _ = text.partition("://")
-    if mark and scheme not in ("hdfs", "webhdfs") and not text.startswith("file:///"):
-        raise ValueError("is not a place for a store. Give a folder, or an hdfs:// or webhdfs:// URI")
+    scheme, mark, place = text.partition("://")
+    if mark and scheme not in ("hdfs", "webhdfs", *BUCKET_SCHEMES) and not text.startswith("file:///"):
+        raise ValueError(
+            "is not a place for a store. Give a folder, or an s3://, gs://, az://, hdfs:// or webhdfs:// URI"
+        )
+    if scheme in BUCKET_SCHEMES and mark and not re.match(r"[\w.-]+(/|$)", place, re.ASCII):
+        raise ValueError(f"names no bucket. Write {scheme}://BUCKET/FOLDER; a server and keys go in `store_connection`")
     return text
 
 

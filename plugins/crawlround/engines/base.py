@@ -2,20 +2,19 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from crawlround.engines.startup import keep_pandas_out
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import Written, count_rows
+from crawlround.store.parquet import Written
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _SQL_TYPES = {"int32": "INT", "int64": "BIGINT", "float": "FLOAT", "double": "DOUBLE", "bool": "BOOLEAN"}
-_EMPTY_FILE_AT_MOST = 8192
 _TABLE_NAME = re.compile(r"(?:FROM|JOIN)\s+(\w+)")
 
 
@@ -27,14 +26,14 @@ class Engine(ABC):
     def __init__(self, files: Files) -> None:
         keep_pandas_out()
         self.files = files
-        self._unbound: dict[str, tuple[list[str], pa.Schema]] = {}
-        self._bound: dict[str, list[str]] = {}
+        self._unbound: dict[str, tuple[Written, pa.Schema]] = {}
+        self._bound: dict[str, Written] = {}
         self._sizes: dict[str, float] = {}  # bytes of the files behind each name
 
-    def table(self, name: str, paths: Iterable[str], schema: pa.Schema) -> None:
-        """Names Parquet files, with their sizes if `paths` is a mapping. They are opened only if a query needs them."""
-        self._unbound[name] = sorted(paths), schema
-        self._sizes[name] = sum(paths.values()) if isinstance(paths, Mapping) else float("inf")
+    def table(self, name: str, paths: Written, schema: pa.Schema) -> None:
+        """Names Parquet files. They are opened only if a query needs them."""
+        self._unbound[name] = dict(sorted(paths.items())), schema
+        self._sizes[name] = sum(paths.values())
 
     def define(self, name: str, sql: str, keep: bool = False) -> None:
         """Names a query; with `keep`, it is computed once. Define it again after changing a table that it reads."""
@@ -51,16 +50,7 @@ class Engine(ABC):
         """With `split`, rows go to a folder `part=N` by their column `part`."""
         self._bind(sql)
         columns = [f"CAST({field.name} AS {self.sql_type(field.type)}) AS {field.name}" for field in schema]
-        self._write(f"SELECT {', '.join(columns + ['part'] * split)} FROM ({sql}\n) AS written", folder, split)
-        written = {}
-        for path, size in self.files.sizes(folder).items():
-            if path.endswith(".parquet") and (size > _EMPTY_FILE_AT_MOST or count_rows(self.files, [path])):
-                written[path] = size
-            else:
-                self.files.remove(path)
-        if not written:
-            self.files.remove(folder)
-        return written
+        return self._write(f"SELECT {', '.join(columns + ['part'] * split)} FROM ({sql}\n) AS written", folder, split)
 
     def sql_type(self, kind: pa.DataType) -> str:
         if pa.types.is_list(kind):
@@ -75,7 +65,7 @@ class Engine(ABC):
             paths, schema = self._unbound.pop(name)
             if self._bound.get(name) != paths:
                 if paths:
-                    self._open(name, [self.files.uri(path) for path in paths], schema)
+                    self._open(name, paths, schema)
                 else:
                     nulls = ", ".join(f"CAST(NULL AS {self.sql_type(f.type)}) AS {f.name}" for f in schema)
                     self._define(name, f"SELECT {nulls} WHERE false", False)
@@ -93,7 +83,7 @@ class Engine(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None: ...
+    def _open(self, name: str, paths: Written, schema: pa.Schema) -> None: ...
 
     @abstractmethod
     def _define(self, name: str, sql: str, keep: bool) -> None: ...
@@ -102,4 +92,5 @@ class Engine(ABC):
     def _rows(self, sql: str) -> list[dict[str, Any]]: ...
 
     @abstractmethod
-    def _write(self, sql: str, folder: str, split: bool) -> None: ...
+    def _write(self, sql: str, folder: str, split: bool) -> Written:
+        """Leaves no file without rows."""

@@ -17,7 +17,9 @@ def open_engine(settings: Settings, files: Files, submitted_for: str | None = No
         from crawlround.engines.mapreduce import check_fetch
 
         check_fetch(settings, files)  # before a round is planned that could not be fetched
-    if settings.engine == "embedded" or (settings.engine == "auto" and files.local and not submitted_for):
+    if settings.engine == "embedded" or (
+        settings.engine == "auto" and not submitted_for and _is_alone(settings, files)
+    ):
         from crawlround.engines.embedded import EmbeddedEngine
 
         return EmbeddedEngine(files)
@@ -30,6 +32,11 @@ def open_engine(settings: Settings, files: Files, submitted_for: str | None = No
     from crawlround.engines.cluster import ClusterEngine
 
     return ClusterEngine(files, name, conf, settings, parses=submitted_for in (None, "generate", "parse"))
+
+
+def _is_alone(settings: Settings, files: Files) -> bool:
+    """Whether a command has only this machine to work with. A store on HDFS says that it has a cluster."""
+    return bool(files.local) or (files.in_bucket and is_local(command_conf(settings)["spark.master"]))
 
 
 def command_conf(settings: Settings, urls: int | None = None) -> dict[str, str]:

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from crawlround.config.model import Settings
 from crawlround.engines import shipping
 from crawlround.engines.base import Result, Task
 from crawlround.engines.spark import SparkEngine, readable_errors
+from crawlround.engines.spark_files import BatchFunction, Direct, TableAccess, ThroughTasks
 from crawlround.errors import CrawlError, UsageError
 from crawlround.store.fs.base import Files
 
@@ -46,13 +48,33 @@ class ClusterEngine(SparkEngine):
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         if not tasks:
             return []
-        run = _starter(self._bundle.name, self._tika, shipping.task_variables(), shipping.wrap(function))
+        run = self._starter(function)
         with readable_errors():
             results = self._context.parallelize([shipping.wrap(task) for task in tasks], len(tasks)).map(run).collect()
         for result in results:
             if isinstance(result, CrawlError):
                 raise result
         return results
+
+    def _starter(self, function: Callable[..., Any]) -> Callable[[bytes], Any]:
+        return _starter(self._bundle.name, self._tika, shipping.task_variables(), shipping.wrap(function))
+
+    @cached_property
+    def _access(self) -> TableAccess:
+        if self.files.in_bucket:
+            return ThroughTasks(self.session, self.files, self._shipped)
+        return Direct(self.session, self.files)
+
+    def _shipped(self, function: BatchFunction) -> BatchFunction:
+        unwrap, wrapped = self._starter(partial), shipping.wrap(function)
+
+        def run(batches: Any) -> Any:
+            found = unwrap(wrapped)
+            if isinstance(found, Exception):
+                raise found
+            return found(batches)
+
+        return run
 
     def close(self) -> None:
         super().close()

@@ -10,9 +10,12 @@ import duckdb
 import pyarrow as pa
 
 from crawlround.engines.base import Engine, Result, Task
+from crawlround.engines.outputs import files_with_rows, move_table
 from crawlround.engines.pool import WorkerPool
 from crawlround.errors import CrawlError
 from crawlround.store.fs.base import Files
+from crawlround.store.fs.local import LocalFiles
+from crawlround.store.parquet import Written
 from crawlround.store.views import select_files
 
 _FROM_SPARK = {
@@ -43,6 +46,7 @@ class EmbeddedEngine(Engine):
                 "temp_directory": self._scratch.name,
                 "preserve_insertion_order": False,
                 "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,  # httpfs would take s3:// for itself
             }
         )
         self._db.execute("SET enable_progress_bar = false")
@@ -75,8 +79,8 @@ class EmbeddedEngine(Engine):
                 raise KeyboardInterrupt from None
             raise
 
-    def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None:
-        self._run(f"CREATE OR REPLACE VIEW {name} AS {select_files(schema, uris)}")
+    def _open(self, name: str, paths: Written, schema: pa.Schema) -> None:
+        self._run(f"CREATE OR REPLACE VIEW {name} AS {select_files(schema, list(map(self.files.uri, paths)))}")
 
     def _define(self, name: str, sql: str, keep: bool) -> None:
         self._run(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {_translated(sql)}")
@@ -88,14 +92,13 @@ class EmbeddedEngine(Engine):
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
-    def _write(self, sql: str, folder: str, split: bool) -> None:
+    def _write(self, sql: str, folder: str, split: bool) -> Written:
         if self.files.local:
             self._copy(sql, Path(self.files.uri(folder)), split)
-            return
+            return files_with_rows(self.files, folder)
         with tempfile.TemporaryDirectory(dir=self._scratch.name) as made:
-            self._copy(sql, Path(made), split)
-            for file in Path(made).rglob("*.parquet"):
-                self.files.move_in(file, f"{folder}/{file.relative_to(made).as_posix()}")
+            self._copy(sql, Path(made, "table"), split)
+            return move_table(LocalFiles(made), "table", self.files, folder)
 
     def _copy(self, sql: str, target: Path, split: bool) -> None:
         target.mkdir(parents=True, exist_ok=True)

@@ -61,6 +61,10 @@ def check_fetch(settings: Settings, files: Files) -> None:
         raise UsageError(
             f"fetch.engine is mapreduce, which cannot keep secrets ({', '.join(secrets)}). Use `fetch.engine: spark`."
         )
+    if files.in_bucket:
+        raise UsageError(
+            "fetch.engine is mapreduce, which needs a store on HDFS. For a bucket, use `fetch.engine: spark`."
+        )
     shipping.require_reachable(settings, files, "YARN")
     find_mapred()
 

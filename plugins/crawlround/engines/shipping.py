@@ -29,7 +29,7 @@ def require_reachable(settings: Settings, files: Files, cluster: str) -> None:
     if files.local and not settings.spark.shared_store:
         raise UsageError(
             f"The store {files.root} is a folder of this machine, and tasks on {cluster} would not see it. Give an "
-            "hdfs:// URI as `store`, or set `spark.shared_store: true` if every node mounts it at this path."
+            "s3:// or hdfs:// URI as `store`, or set `spark.shared_store: true` if every node mounts it at this path."
         )
 
 

@@ -1,23 +1,25 @@
 """Spark, on one machine or a cluster."""
 
 import os
-import re
 import signal
 import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from crawlround.engines.base import Engine, Result, Task
+from crawlround.engines.spark_files import Direct, TableAccess, ThroughDisk
 from crawlround.errors import CrawlError
 from crawlround.java import find_java
 from crawlround.store.fs.base import Files
+from crawlround.store.parquet import Written
 
 # Over small files, Spark spends its time on compiling code and on a job for each shuffle or broadcast. Read as one
 # partition, and with these settings, a whole query is one interpreted task.
@@ -58,16 +60,20 @@ class SparkEngine(Engine):
 
     def forget(self) -> None:
         while self._kept:
-            self.files.remove(self._kept.pop())
+            self._access.scratch.files.remove(self._kept.pop())
 
     def close(self) -> None:
+        self._access.close()
         if self._owns_session:
             self.session.stop()
 
-    def _open(self, name: str, uris: list[str], schema: pa.Schema) -> None:
-        declared = ", ".join(f"{field.name} {self.sql_type(field.type)}" for field in schema)
-        literal = [_escaped(self._qualified(uri)) for uri in uris]
-        self._name(name, self.session.read.schema(declared).parquet(*literal))
+    @cached_property
+    def _access(self) -> TableAccess:
+        return (ThroughDisk if self.files.in_bucket else Direct)(self.session, self.files)
+
+    def _open(self, name: str, paths: Written, schema: pa.Schema) -> None:
+        nullable = pa.schema([field.with_nullable(True) for field in schema])
+        self._name(name, self._access.read(paths, from_arrow_schema(nullable)))
 
     def _name(self, name: str, files: DataFrame) -> None:
         (files.coalesce(1) if self._sizes[name] < _SMALL else files).createOrReplaceTempView(name)
@@ -80,20 +86,18 @@ class SparkEngine(Engine):
         # In files, not Spark's cache: a query over cached queries carries all their plans, and takes seconds to plan.
         folder = f"scratch/{uuid.uuid4().hex}"
         self._kept.append(folder)
-        uri = self._qualified(self.files.uri(folder))
         with self._running(sql):
-            frame.write.parquet(uri)
-        self._sizes[name] = sum(self.files.sizes(folder).values())
-        self._name(name, self.session.read.schema(frame.schema).parquet(_escaped(uri)))
+            written = self._access.scratch.write(frame, folder, False)
+        self._sizes[name] = sum(written.values())
+        self._name(name, self._access.scratch.read(written, frame.schema))
 
     def _rows(self, sql: str) -> list[dict[str, Any]]:
         with self._running(sql):
             return [row.asDict() for row in self.session.sql(sql).collect()]
 
-    def _write(self, sql: str, folder: str, split: bool) -> None:
-        writer = self.session.sql(sql).write.option("compression", "zstd")
+    def _write(self, sql: str, folder: str, split: bool) -> Written:
         with self._running(sql):
-            (writer.partitionBy("part") if split else writer).parquet(self._qualified(self.files.uri(folder)))
+            return self._access.write(self.session.sql(sql), folder, split)
 
     @contextmanager
     def _running(self, sql: str) -> Iterator[None]:
@@ -108,15 +112,6 @@ class SparkEngine(Engine):
             with suppress(Py4JError, OSError):  # the JVM has gone, and the first error says why
                 for key, value in usual.items():
                     conf.set(key, value)
-
-    def _qualified(self, uri: str) -> str:
-        """Where Hadoop is configured, a bare path would mean HDFS."""
-        return f"file://{uri}" if self.files.local else uri
-
-
-def _escaped(uri: str) -> str:
-    """Spark takes every path that it reads for a pattern."""
-    return re.sub(r"([\[\]{}*?\\])", r"\\\1", uri)
 
 
 def _start(name: str, conf: Mapping[str, str]) -> SparkSession:

@@ -18,7 +18,7 @@ from crawlround.orchestration.connections import find_connection
 from crawlround.orchestration.jobs import PROGRAM, Job, prepared_job
 from crawlround.orchestration.plan import BACKFILL, end_of_interval, order_for
 from crawlround.orchestration.spark import StageHook
-from crawlround.orchestration.stores import open_store
+from crawlround.orchestration.stores import open_store, store_variables
 from crawlround.orchestration.turns import Turn
 from crawlround.pipeline import FIRST, LAST, STAGES
 from crawlround.store.commits import Store
@@ -106,7 +106,7 @@ class StageOperator(SparkSubmitOperator):
 
     def _submit(self, context: Context, settings: Settings, **request: Any) -> dict[str, Any]:
         request |= {"stage": self.stage, "settings": settings.model_dump(mode="json", exclude_unset=True)}
-        with prepared_job(request) as job:
+        with prepared_job(request | {"variables": store_variables(settings)}) as job:
             self._job, self._hook = job, None
             try:
                 if settings.engine == "embedded":

@@ -9,6 +9,7 @@ if __name__ == "__main__" and sys.path and Path(sys.path[0]) == Path(__file__).p
 
 import json
 import logging
+import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -28,7 +29,7 @@ from crawlround.work.request import RoundRequest
 @contextmanager
 def opened_stages(request: dict[str, Any], submitted_for: str) -> Iterator[Stages]:
     settings = Settings.model_validate(request["settings"])
-    store = Store(settings.store)
+    store = Store.of(settings)
     secrets = {name: Secret(**secret) for name, secret in (request.get("secrets") or {}).items()}
     with closing(open_engine(settings, store.files, submitted_for=submitted_for)) as engine:
         yield Stages(settings, store, engine, request["epoch"], secrets)
@@ -48,6 +49,7 @@ def main(request_path: str, run: Callable[[dict[str, Any]], dict[str, Any]] = ru
     logging.getLogger("crawlround").addHandler(handler)
     logging.getLogger("crawlround").setLevel(logging.INFO)
     request = json.loads(Path(request_path).read_text(encoding="utf-8"))
+    os.environ.update(request.get("variables", {}))  # after the JVM has started, so Spark never sees them
     try:
         result = run(request)
     except (CrawlError, OSError) as error:

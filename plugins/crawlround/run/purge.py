@@ -11,7 +11,7 @@ from crawlround.upkeep.purge import purge_host
 
 def purge(settings: Settings, host: str) -> Commit | None:
     """Returns the commit that removed the host's rows, or None if the tables held none."""
-    store = Store(settings.store)
+    store = Store.of(settings)
     store.latest()  # refuses a newer format
     if host not in blocklist.blocked_hosts(store.files):
         blocklist.block(store.files, host)

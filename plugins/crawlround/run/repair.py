@@ -29,7 +29,7 @@ _BEHIND = {"state", "urls", "outcomes", "changes", "warcs", "history"}
 
 def repair(settings: Settings) -> Report:
     """Raises CrawlError if the tables still disagree afterwards."""
-    store, report = Store(settings.store), Report()
+    store, report = Store.of(settings), Report()
     with suppress(DamagedStoreError):
         if not store.latest().number and not store.files.names("work"):  # it also refuses a newer format
             return report

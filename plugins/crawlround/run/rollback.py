@@ -8,7 +8,7 @@ from crawlround.upkeep.rollback import reachable_commit, roll_back
 
 def rollback(settings: Settings, number: int) -> Commit | None:
     """Returns the new commit, or None if `number` is the newest."""
-    reachable_commit(Store(settings.store), number)  # so that a slip changes nothing
+    reachable_commit(Store.of(settings), number)  # so that a slip changes nothing
     with held_stages(settings) as stages:
         stages.finish_interrupted_round()
         newest = stages.store.latest().number

@@ -47,7 +47,7 @@ def run_rounds(
     watcher: Watcher = Watcher(),  # noqa: B008 - it has no state
 ) -> list[Commit]:
     """Without `rounds`, goes on until nothing is due, but fetches no page a second time, so that it ends."""
-    store = Store(settings.store)
+    store = Store.of(settings)
     store.latest()  # refuses a newer format before the lock writes anything
     request = RoundRequest() if rounds else RoundRequest(recrawl_before=time.time(), followed_until=math.inf)
     commits: list[Commit] = []
@@ -90,7 +90,7 @@ def replay(settings: Settings, request: RoundRequest, watcher: Watcher = Watcher
 
 @contextmanager
 def held_stages(settings: Settings) -> Iterator[Stages]:
-    store = Store(settings.store)
+    store = Store.of(settings)
     store.latest()
     with lock.hold(store) as claim, closing(open_engine(settings, store.files)) as engine:
         stages = Stages(settings, store, engine, claim.epoch)

@@ -12,7 +12,7 @@ _RULES_NAMED = 5
 
 def preview(settings: Settings) -> list[str]:
     """Lines for the user; none if the store has no pages."""
-    store = Store(settings.store)
+    store = Store.of(settings)
     commit = store.latest()
     if not commit.documents:
         return []

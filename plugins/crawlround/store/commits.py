@@ -10,9 +10,10 @@ from typing import Any
 
 import xxhash
 
+from crawlround.config.model import Settings
 from crawlround.errors import CrawlError, DamagedStoreError, StoreBusyError
 from crawlround.store.fs.base import Files
-from crawlround.store.fs.choice import open_files
+from crawlround.store.fs.choice import connection_for, open_files
 
 FORMAT = 2
 SPARE = "spare"  # a folder with a copy of the newest commit, which shows that it existed and can take its place
@@ -57,6 +58,11 @@ class Store:
     def __init__(self, location: str | Files) -> None:
         self.files = open_files(location) if isinstance(location, str) else location
         self.found_sound: set[str] = set()  # see work.integrity
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Store":
+        """A crawl's store, reached with its `store_connection`."""
+        return cls(open_files(settings.store, connection_for(settings.store, settings.store_connection)))
 
     def numbers(self, folder: str = "commits") -> list[int]:
         return [int(name[:8]) for name in self.files.names(folder) if re.fullmatch(r"[0-9]{8}\.json", name)]

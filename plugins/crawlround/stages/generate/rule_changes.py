@@ -9,7 +9,7 @@ from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.stage import rank_graph
 from crawlround.state.holds import scope_holds, withhold_refusals
-from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.link_writer import LinkWriter
 from crawlround.state.rules import CONTENT, Rules, among_hosts, content_changed_sql, recrawl_sql
 from crawlround.state.update import (
     STALE_DEPTHS,

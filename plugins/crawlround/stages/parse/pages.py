@@ -18,7 +18,7 @@ from crawlround.stages.parse.guarded_reader import guarded_reader
 from crawlround.stages.parse.page_files import OutcomeRow, PageFile, write_page
 from crawlround.stages.parse.shares import Share, read_share
 from crawlround.stages.parse.sources import SourceNews
-from crawlround.state.link_writer import LinkWriter, followed
+from crawlround.state.link_writer import LinkWriter
 from crawlround.state.stand_ins import note_short_page
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import read_matching

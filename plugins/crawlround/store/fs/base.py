@@ -11,6 +11,7 @@ class Files(ABC):
 
     root: str
     local: Path | None = None  # the root, where it is a folder of this machine
+    in_bucket = False
 
     def uri(self, path: str) -> str:
         """The name by which engines and people find the file."""

@@ -1,19 +1,49 @@
 """Which file system a store's location names."""
 
+from importlib.util import find_spec
+
+from crawlround.config.connections import Connection, read_connection, variable_of
+from crawlround.config.values import BUCKET_SCHEMES
 from crawlround.errors import UsageError
 from crawlround.store.fs.base import Files
+from crawlround.store.fs.bucket_options import bucket_options
 from crawlround.store.fs.local import LocalFiles
 
 
-def open_files(uri: str) -> Files:
-    if uri.startswith("hdfs://"):
+def open_files(uri: str, connection: Connection | None = None) -> Files:
+    """`connection` is for a bucket, and goes before the environment's variables and the machine's role."""
+    scheme, is_uri, _ = uri.partition("://")
+    if not is_uri:
+        return LocalFiles(uri)
+    if scheme == "hdfs":
         from crawlround.store.fs.hdfs_rpc import RpcFiles
 
         return RpcFiles(uri)
-    if uri.startswith("webhdfs://"):
+    if scheme == "webhdfs":
         from crawlround.store.fs.hdfs_web import WebFiles
 
         return WebFiles(uri)
-    if "://" in uri:
-        raise UsageError(f"store: {uri} is neither a folder nor on HDFS.")
-    return LocalFiles(uri)
+    if scheme not in BUCKET_SCHEMES:
+        raise UsageError(f"{scheme}:// is not supported. Give a path, or an s3://, gs://, az:// or hdfs:// URI.")
+    if not find_spec("obstore"):
+        raise UsageError(f"{scheme}:// needs the extra `s3`. In crawlround's folder, run: pip install '.[s3]'")
+    from crawlround.store.fs.bucket import BucketFiles
+
+    return BucketFiles(uri, bucket_options(scheme, connection))
+
+
+def in_bucket(uri: str) -> bool:
+    """Whether `store_connection` applies to this place."""
+    return uri.startswith(tuple(f"{scheme}://" for scheme in BUCKET_SCHEMES))
+
+
+def connection_for(uri: str, name: str | None) -> Connection | None:
+    """The crawl's `store_connection` as the environment gives it, if the place is in a bucket."""
+    if not name or not in_bucket(uri):
+        return None
+    connection = read_connection(name)
+    if connection in (None, Connection()):
+        problem = "is not set" if connection is None else "cannot be read"
+        example = '\'{"conn_type": "aws", "login": "KEY ID", "password": "SECRET", "extra": {"region_name": "..."}}\''
+        raise UsageError(f"store_connection: {name!r} {problem}. Set {variable_of(name)} to JSON such as {example}.")
+    return connection

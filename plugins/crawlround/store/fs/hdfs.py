@@ -11,16 +11,15 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, BinaryIO, NamedTuple, TypeVar, cast
+from typing import IO, BinaryIO, NamedTuple, TypeVar, cast
 from urllib.parse import urlsplit
 
 from crawlround.errors import UsageError
 from crawlround.store.fs.base import Files
+from crawlround.store.fs.ranges import ReadRange, ranged_stream
 
 Value = TypeVar("Value")
-ReadRange = Callable[[int, int], bytes]  # offset, length
 
-_BUFFER = 256 * 2**10
 _KEPT_IN_MEMORY = 16 * 2**20
 _TRANSFER_ATTEMPTS = 30
 
@@ -49,7 +48,8 @@ class HdfsFiles(Files):
             raise UsageError(f"store: {uri} names no folder that HDFS allows. Write hdfs://HOST:PORT/FOLDER.")
 
     def open(self, path: str) -> BinaryIO:
-        return cast(BinaryIO, io.BufferedReader(_Reader(*self._open(self._absolute(path))), _BUFFER))
+        size, read_range = self._open(self._absolute(path))
+        return ranged_stream(size, lambda offset, length: persistently(lambda: read_range(offset, length)))
 
     def read(self, path: str) -> bytes:
         def whole() -> bytes:  # opened anew each time: the blocks of a file that was just replaced may have gone
@@ -162,38 +162,6 @@ def persistently(transfer: Callable[[], Value]) -> Value:
             return transfer()
         time.sleep(0.02 * attempt)
     return transfer()
-
-
-class _Reader(io.RawIOBase):
-    def __init__(self, size: int, read_range: ReadRange) -> None:
-        self._size, self._read_range, self._position = size, read_range, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
-        if position < 0:
-            raise OSError("Cannot seek before the start of a file.")
-        self._position = position
-        return position
-
-    def readall(self) -> bytes:
-        return self._take(self._size)
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._take(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _take(self, most: int) -> bytes:
-        length = min(most, self._size - self._position)
-        data = persistently(lambda: self._read_range(self._position, length)) if length > 0 else b""
-        self._position += len(data)
-        return data
 
 
 def hadoop_user() -> str:

@@ -9,7 +9,8 @@ from typing import IO
 
 from hdfs_native import Client, WriteOptions
 
-from crawlround.store.fs.hdfs import Entry, HdfsFiles, ReadRange, TransferError
+from crawlround.store.fs.hdfs import Entry, HdfsFiles, TransferError
+from crawlround.store.fs.ranges import ReadRange
 
 _CHUNK = 4 * 2**20
 _ATTEMPTS_PER_COPY = 2

@@ -5,7 +5,8 @@ from urllib.parse import quote, urlsplit
 
 import requests
 
-from crawlround.store.fs.hdfs import Entry, HdfsFiles, ReadRange, TransferError, hadoop_user, persistently
+from crawlround.store.fs.hdfs import Entry, HdfsFiles, TransferError, hadoop_user, persistently
+from crawlround.store.fs.ranges import ReadRange
 
 TIMEOUT = (10, 120)  # seconds to connect, and between bytes
 _USUAL_PORT = 9870
