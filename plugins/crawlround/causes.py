@@ -47,6 +47,12 @@ class Cause(StrEnum):
     ARCHIVE_FAILED = "archive_failed"
     NOT_ARCHIVED = "not_archived"
 
+    # Why a page was not rendered.
+    NO_BROWSER = "no_browser"
+    RENDER_TIMED_OUT = "render_timed_out"
+    RENDER_CRASHED = "render_crashed"
+    RENDER_FAILED = "render_failed"
+
     # Why no request was sent.
     OUT_OF_TIME = "out_of_time"
     ROBOTS_DISALLOWED = "robots_disallowed"

@@ -16,6 +16,7 @@ class Stage:
     sends_requests: bool = False
     needs_logins: bool = False
     in_background: bool = False  # only the commit waits for it
+    only_for: str | None = None  # a table; in a round that has no rows of it, the stage is left out
 
 
 _PARSED = ("new_outcomes", "new_pages", "new_documents", "new_links", "new_layouts", "new_added_seeds", "new_edges")
@@ -44,14 +45,24 @@ STAGES = {
             "crawlround.stages.fetch.stage:fetch",
             after=("generate",),
             reads=("seeds", "roots", "fetch_list", "host_state", "settled"),
-            writes=("round_outcomes", "new_warcs", *_SEEN),
+            writes=("round_outcomes", "new_warcs", "for_browser", *_SEEN),
             sends_requests=True,
             needs_logins=True,
         ),
         Stage(
+            "render",
+            "crawlround.stages.render.stage:render",
+            after=("fetch",),
+            reads=("seeds", "roots", "host_state", "for_browser", "round_outcomes", "new_warcs", *_SEEN),
+            writes=("round_outcomes", "new_warcs", "seen_hosts"),
+            sends_requests=True,
+            needs_logins=True,
+            only_for="for_browser",
+        ),
+        Stage(
             "parse",
             "crawlround.stages.parse.stage:parse",
-            after=("fetch",),
+            after=("fetch", "render"),
             reads=("seeds", "roots", "fetch_list", "round_outcomes"),
             writes=(*_PARSED, "page_outcomes", "source_news", *_SUSPECTED, "mentions", "discovered"),
         ),

@@ -35,6 +35,9 @@ fetch:
 # budget:
 #   pages: 10000  # for the whole crawl
 
+render:
+  when: auto  # Chromium runs the pages that are only a shell for JavaScript; or never, always
+
 politeness:
   delay: 1s  # between requests to one host; robots.txt may ask for more
 recrawl:

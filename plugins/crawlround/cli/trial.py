@@ -3,6 +3,7 @@
 import tempfile
 import time
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,17 +14,20 @@ from crawlround.cli.terminal import counted, show, show_field
 from crawlround.config.loading import load
 from crawlround.config.model import MINUTE, Settings, Sitemaps
 from crawlround.config.problems import describe
-from crawlround.config.seeds import parse_seed, read_seeds
+from crawlround.config.seeds import parse_seed, read_seeds, route_on
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
 from crawlround.fetch.auth.secrets import secrets_from_environment
 from crawlround.fetch.fetcher import fetch
-from crawlround.fetch.model import FetchJob, Item, Outcome, Segment
+from crawlround.fetch.model import OUT_OF_TIME, FetchJob, Item, Outcome, Refusal, Segment
 from crawlround.frontier.scope import Scope
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.reader import Reader
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.markdown import to_markdown
+from crawlround.render.model import Batch, Page
+from crawlround.render.need import Need
+from crawlround.render.renderer import render
 from crawlround.run.references import check_references
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
@@ -41,6 +45,7 @@ def try_url(arguments: Namespace) -> None:
     if url is None:
         raise UsageError(f"{quoted(arguments.url)} is not an http(s) URL.")
     settings = _settings(arguments, url)
+    url += route_on(settings, url, arguments.url)
     seeds = read_seeds(settings).urls
     if refusal := Scope(settings, seeds).refusal(url, 0 if url in seeds else 1):
         show_field("scope", f"a crawl would not ask for it: it is {refusal}")
@@ -50,6 +55,7 @@ def try_url(arguments: Namespace) -> None:
             last, capture = trial.fetch(url)
             url = last.location if last.result == "redirect" else None
             if capture:
+                capture = capture if last.for_browser is None else trial.render(capture, last.for_browser)
                 parsed = reader.read(capture) or reader.read_with_tika(capture)
                 if url := parsed.redirect:
                     show_field("refreshes to", url)
@@ -60,10 +66,11 @@ def try_url(arguments: Namespace) -> None:
 
 
 def _settings(arguments: Namespace, url: str) -> Settings:
-    given = {"network": {"allow_private": arguments.allow_private, "dns": arguments.dns}, "agent": arguments.agent}
-    given["network"] = {key: value for key, value in given["network"].items() if value}
+    flags = {"allow_private": arguments.allow_private, "dns": arguments.dns}
+    given = {"network": {key: value for key, value in flags.items() if value}, "agent": arguments.agent}
     try:
-        own = Settings.model_validate({"seeds": [url]} | {key: value for key, value in given.items() if value})
+        given = {key: value for key, value in given.items() if value}
+        own = Settings.model_validate({"seeds": [url], "render": {"when": "auto"}} | given)
     except ValidationError as error:
         problem = describe(error.errors()[0])
         raise UsageError("--" + problem.removeprefix("network.").replace("allow_private", "allow-private")) from None
@@ -93,19 +100,7 @@ class _Trial:
 
     def fetch(self, url: str) -> tuple[Outcome, Capture | None]:
         self._records = []
-        job = FetchJob(
-            self._settings,
-            name=f"try-{len(self.asked)}",
-            spool=self._spool,
-            deadline=time.time() + TIME_LIMIT,
-            publish=self._keep,
-            blocked_hosts=lambda: self._blocked,
-            secrets=self._secrets,
-            hosts={host.name: host for segment in self._segments for host in segment.hosts},
-            dns={entry.name: entry for segment in self._segments for entry in segment.dns},
-            robots={entry.origin: entry for segment in self._segments for entry in segment.robots},
-        )
-        fetch([Item(url, position=0)], job)
+        fetch([Item(url, position=0)], self._job())
         self._records.sort(key=lambda pair: pair[0].step)
         for outcome, _ in self._records:
             self.asked.add(outcome.url)
@@ -115,6 +110,32 @@ class _Trial:
             return last, None
         _, headers, body = read_response(record)
         return last, Capture(last.url, headers, body, last.truncated, content_signal=last.content_signal)
+
+    def render(self, capture: Capture, cookies: str) -> Capture:
+        """The capture as it was, if the browser fails on it."""
+        batches: list[Batch] = []
+        render([Page(capture.url, 0, lambda: capture, cookies)], replace(self._job(), resumed=True), batches.append)
+        result = next((result for batch in batches for _, result in batch.pages), Refusal("deferred", OUT_OF_TIME))
+        if isinstance(result, Refusal):
+            show_field("rendered", f"no: {result.reason.message}")
+            return capture
+        show_field("rendered", f"yes, with {counted(sum(batch.requests for batch in batches), 'more request')}")
+        return capture.as_rendered(result)
+
+    def _job(self) -> FetchJob:
+        return FetchJob(
+            self._settings,
+            name=f"try-{len(self.asked)}",
+            spool=self._spool,
+            deadline=time.time() + TIME_LIMIT,
+            publish=self._keep,
+            needs_browser=Need(self._settings),
+            blocked_hosts=lambda: self._blocked,
+            secrets=self._secrets,
+            hosts={host.name: host for segment in self._segments for host in segment.hosts},
+            dns={entry.name: entry for segment in self._segments for entry in segment.dns},
+            robots={entry.origin: entry for segment in self._segments for entry in segment.robots},
+        )
 
     def _keep(self, segment: Segment) -> None:
         self._segments.append(segment)

@@ -76,4 +76,6 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
         changes["seeds"] = re.split(r",?\s+", settings.seeds.strip()) if is_url else absolute(settings.seeds)
     if settings.network.ca_file:
         changes["network"] = settings.network.model_copy(update={"ca_file": absolute(settings.network.ca_file)})
+    if "/" in (browser := settings.render.browser or ""):  # a bare name is looked for on PATH
+        changes["render"] = settings.render.model_copy(update={"browser": absolute(browser)})
     return settings.model_copy(update=changes)

@@ -81,6 +81,16 @@ class SiteFetch(Section):
     headers: dict[HeaderName, HeaderValue] = {}
 
 
+class SiteRender(Section):
+    when: Literal["never", "auto", "always"] = "never"
+    timeout: v.Period = 30.0
+    wait_for: v.Selector | None = None
+
+
+class Render(SiteRender):
+    browser: v.Text | None = None  # default: Chromium or Chrome on PATH
+
+
 class Network(Section):
     allow_private: v.Several[v.AddressRange] = []
     dns: v.Several[v.NameServer] = []
@@ -168,6 +178,7 @@ class Site(Section):
     login: Login | None = None
     content: Content = Content()
     fields: FieldSelectors = {}
+    render: SiteRender = SiteRender()
 
 
 class Settings(Section):
@@ -189,6 +200,7 @@ class Settings(Section):
     budget: Budget = Budget()
     politeness: Politeness = Politeness()
     fetch: Fetch = Fetch()
+    render: Render = Render()
     network: Network = Network()
     sitemaps: Sitemaps = Sitemaps()
     parse: Parse = Parse()
@@ -241,6 +253,15 @@ class Settings(Section):
     @property
     def robots_name(self) -> str:
         return self.agent.split("/")[0].strip()
+
+    @property
+    def may_render(self) -> bool:
+        return self.render.when != "never" or any(site.render.when != "never" for site in self.sites.values())
+
+    def render_for(self, host: str) -> Render:
+        """`render`, under whatever the host's `sites` entry sets."""
+        own = self.sites.get(host)
+        return self.render.model_copy(update=own.render.model_dump(exclude_unset=True)) if own else self.render
 
     def site(self, host: str) -> Site:
         """The settings in force for a host name: the crawl's, under whatever its `sites` entry sets."""

@@ -9,6 +9,7 @@ _OPERATIONAL: dict[str, Any] = {
     **dict.fromkeys(("name", "folder", "seeds", "store", "engine", "schedule", "continue_for", "backfill"), True),
     **dict.fromkeys(("network", "retention", "thresholds", "spark", "store_connection", "chunks", "sinks"), True),
     "fetch": {"engine", "max_connections"},
+    "render": {"browser"},
     "parse": {"tika_url", "tika_timeout"},
 }
 

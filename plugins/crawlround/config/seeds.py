@@ -10,6 +10,7 @@ from pathlib import Path
 from crawlround.config.model import Settings
 from crawlround.config.text import quoted, read_text
 from crawlround.errors import UsageError
+from crawlround.web.routes import route_of
 from crawlround.web.urls import host_of, normalise
 
 _SAMPLE_LINES = 200
@@ -49,6 +50,12 @@ def parse_seed(text: str) -> str | None:
     return normalise("https://" + text.removeprefix("//")) if _BARE_HOST(text) else None
 
 
+def route_on(settings: Settings, url: str, text: str) -> str:
+    """The route in `text`, which `parse_seed` has read as `url`, if that site may be rendered."""
+    has_routes = "#" in text and settings.render_for(host_of(url)).when != "never"
+    return route_of(text.strip().rstrip("\"'>”’")) if has_routes else ""
+
+
 def read_seeds(settings: Settings) -> Seeds:
     """A bad entry is a warning. Raises UsageError if no good one is left."""
     warnings: list[str] = []
@@ -62,7 +69,7 @@ def read_seeds(settings: Settings) -> Seeds:
         if url is None:
             warnings.append(f"{source}:{number}: {quoted(text)} is not an http(s) URL, and is left out.")
             continue
-        urls[url] = None
+        urls[url + route_on(settings, url, text)] = None
         if "@" in text and re.search("//[^/?#]*@", text):
             warnings.append(f"{source}:{number}: the login in {url} is dropped. Use sites.{host_of(url)}.login.")
         elif " " in text.strip():

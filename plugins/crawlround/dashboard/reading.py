@@ -43,7 +43,7 @@ def activity(store: Store) -> Activity:
         now.work = f"Round {plan.round}" if plan.kind == "round" else f"A {plan.kind}"
         now.started_at, now.fetched = plan.started_at, fetch_progress(store)
         done = {name.removesuffix(".json") for name in store.files.names(work.folder)}
-        in_line = [stage.name for stage in STAGES.values() if not stage.in_background]
+        in_line = [stage.name for stage in STAGES.values() if not (stage.in_background or work.leaves_out(stage))]
         current = next((stage for stage in in_line if stage not in done), None)
         now.stages = {s: "done" if s in done else "current" if s == current else "waiting" for s in in_line}
     return now

@@ -9,6 +9,7 @@ from typing import Literal
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
 from crawlround.web.file_types import FileTypes
+from crawlround.web.messages import Response
 
 Kind = Literal["page", "sitemap", "feed"]
 Result = Literal[
@@ -64,6 +65,7 @@ class Outcome:
     truncated: bool = False
     offset: int | None = None  # of the response or revisit record in the segment's WARC file
     length: int | None = None
+    for_browser: str | None = None  # for a page that is to be rendered: its cookies, if any
 
     @classmethod
     def without_response(cls, item: Item, url: str, step: int, result: Result, reason: Reason) -> "Outcome":
@@ -149,6 +151,7 @@ class FetchJob:
     publish: Callable[[Segment], None]
     admit: Callable[[str, int], Reason | None] = lambda url, depth: None  # why a page is left out, if it is
     is_settled: Callable[[str], bool] = lambda url: False  # by an earlier round, and not due again
+    needs_browser: Callable[[str, Response], bool] = lambda url, response: False
     blocked_hosts: Callable[[], frozenset[str]] = frozenset  # polled every few seconds
     should_stop: Callable[[], bool] = lambda: False  # polled twice a second
     progress: Callable[[int], None] = lambda done: None  # items settled so far; called about twice a second

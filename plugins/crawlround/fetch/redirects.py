@@ -12,6 +12,7 @@ from crawlround.fetch.spool import Spool
 from crawlround.parse.model import Capture
 from crawlround.parse.signals import outdates
 from crawlround.web.messages import Header, Request, Response
+from crawlround.web.routes import route_of
 from crawlround.web.urls import host_of, normalise, registered_domain, resolve
 
 SITEMAP_LIMIT = 50 * 2**20
@@ -95,10 +96,14 @@ class Chain:
             outcome.last_modified = response.fields.get("last-modified") or (item.last_modified if same else None)
             outcome.content_signal = self._source.content_signal(sent_as)
             outcome.truncated = response.body.cut
+            if not same and item.kind == "page" and self._job.needs_browser(url, response):
+                outcome.for_browser = self._source.cookies_for(sent_as)
         elif result == "redirect":
             outcome.location = normalise(response.location or "", sent_as)
             if not outcome.location:
                 outcome.overrule("failed", Reason(Cause.BAD_REDIRECT, "redirect to an invalid or non-HTTP URL"))
+            elif "#" in url:  # as in a browser, the route goes along
+                outcome.location += route_of(url)
         elif self._probe or result == "skipped" or (response.failure and response.status < 300):
             return Visit(outcome)
         return Visit(outcome, response, item.held_at)

@@ -11,6 +11,7 @@ from crawlround.fetch.politeness.health import Health
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.permissions import DISALLOWED, Permissions
 from crawlround.fetch.queues import FetchContext, work_through
+from crawlround.fetch.routed import RoutedDocuments
 from crawlround.fetch.sitemap_search import SitemapSearch
 from crawlround.web.completeness import forgive_length
 from crawlround.web.messages import Request, Response
@@ -31,6 +32,7 @@ class SiteVisit:
         self._session = self._open_session(first.url)
         self._permissions = self._permissions_for(self._host)
         self._locating = asyncio.Lock()
+        self._documents = RoutedDocuments()
         self._sitemaps = SitemapSearch(context, self)
         self._neighbours: dict[str, Permissions] = {}
         self._dead_ends: set[str] = set()
@@ -48,6 +50,8 @@ class SiteVisit:
         self._context.early_end.host_finished(self._host)
 
     async def ask(self, request: Request, probe: bool) -> Response:
+        if "#" in request.url:
+            return await self._documents.get(request, lambda whole: self.ask(whole, probe))
         host, origin = self._host, origin_of(request.url)
         if host_of(request.url) != host.name:
             return await self._pass_through(request)

@@ -22,6 +22,7 @@ from crawlround.orchestration.stores import open_store, store_variables
 from crawlround.orchestration.turns import Turn
 from crawlround.pipeline import FIRST, LAST, STAGES
 from crawlround.store.commits import Store
+from crawlround.work.plan import Work
 
 BEGAN = "began"  # the key of an XCom that only a task which ended by itself has: the time at which it began
 
@@ -98,6 +99,9 @@ class StageOperator(SparkSubmitOperator):
             return None
         if decision["action"] == "replay" and STAGES[self.stage].sends_requests:
             self.log.info("A replay sends no request.")
+            return None
+        if Work(store, decision["commit"]).leaves_out(STAGES[self.stage]):
+            self.log.info("This round has nothing for `%s`, so no job is started.", self.stage)
             return None
         with turn.held() as claim:
             ledger.begin(store, decision["commit"] - 1)  # a round that began before an upgrade has none

@@ -3,7 +3,7 @@
 First a Capture becomes a ParsedPage. Then the ParsedPage's blocks, less the boilerplate, become a Text.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from crawlround.causes import Cause
@@ -39,6 +39,12 @@ class Capture:
     truncated: bool = False
     kind: str = "page"  # what it was fetched as: page, sitemap or feed
     content_signal: str | None = None  # from robots.txt
+    rendered: bool = False  # the body is what a browser made of the response
+
+    def as_rendered(self, html: bytes) -> "Capture":
+        """With rendered HTML for its body. The response's headers still count, such as X-Robots-Tag."""
+        headers = [pair for pair in self.headers if pair[0] not in ("content-type", "content-encoding")]
+        return replace(self, headers=[*headers, ("content-type", "text/html; charset=utf-8")], body=html, rendered=True)
 
 
 @dataclass(slots=True)

@@ -17,6 +17,7 @@ from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.own_parsers import OwnParser
 from crawlround.parse.payload import Payload, missing_end, unpack
 from crawlround.parse.plain import read_text_file
+from crawlround.parse.routes import add_routes
 from crawlround.parse.signals import apply_signals
 from crawlround.parse.stand_ins import judge_stand_in
 from crawlround.parse.tika.page import MEDIA, to_page
@@ -39,7 +40,7 @@ class Reader:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._robots_name = settings.robots_name
+        self._robots_name, self._may_render = settings.robots_name, settings.may_render
         self._rules = {host: site.content for host, site in settings.sites.items() if site.content != _NO_RULES}
         self._parsers = {kind.lower(): OwnParser(path, settings) for kind, path in settings.parse.parsers.items()}
         self._fields = {host: settings.site(host).fields for host, site in settings.sites.items() if site.fields}
@@ -128,6 +129,8 @@ class Reader:
             fields=self._fields_for(capture.url),
         )
         parsed.charset, parsed.content_type = charset, payload.type
+        if capture.rendered or (self._may_render and self._settings.render_for(host_of(capture.url)).when != "never"):
+            add_routes(parsed, text, capture.url, capture.rendered)
         return parsed
 
     def _fields_for(self, url: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawlround.causes import Cause
 from crawlround.config.model import Settings
-from crawlround.config.seeds import parse_seed, read_seeds
+from crawlround.config.seeds import parse_seed, read_seeds, route_on
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
 from crawlround.frontier.scope import Scope
@@ -66,6 +66,7 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
     normalised = parse_seed(url)
     if normalised is None:
         raise UsageError(f"{quoted(url)} is not an http(s) URL.")
+    normalised += route_on(settings, normalised, url)
     answer = Explanation(normalised)
     with connect(store) as database:
         if not (_as_page(database, answer) or _as_source(database, answer)):

@@ -18,6 +18,7 @@ from crawlround.pipeline import FIRST, LAST, STAGES, Stage
 from crawlround.run.stage_log import log_end, log_start
 from crawlround.stages.fetch.stage import collect_segments
 from crawlround.stages.generate.stage import archive_date, pages, refusal_of, rounds_to_replay
+from crawlround.stages.render.stage import collect_batches
 from crawlround.store import lock
 from crawlround.store.commits import FORMAT, Store
 from crawlround.upkeep.cleanup import clean_up
@@ -149,10 +150,12 @@ class Stages:
         if FIRST.name not in context.markers:
             raise CrawlError(f"`{stage.name}` cannot run before `{FIRST.name}` has finished.")
         is_replay = context.plan.kind == "replay"
-        if is_replay and stage.sends_requests:
+        if (is_replay and stage.sends_requests) or context.work.leaves_out(stage):
             return {}
         for earlier in (STAGES[name] for name in stage.after if name not in context.markers):
-            if not (earlier.in_background or (is_replay and earlier.sends_requests)):
+            if not (
+                earlier.in_background or (is_replay and earlier.sends_requests) or context.work.leaves_out(earlier)
+            ):
                 raise CrawlError(f"`{stage.name}` cannot run before `{earlier.name}` has finished.")
         began = time.monotonic()
         log_start(context)
@@ -180,8 +183,16 @@ class Stages:
                 if context.paths("round_outcomes"):
                     self._publish(context, time.monotonic())
             if "fetch" in work.markers():
+                self._close_rendering(work)
                 self._finish(work.commit)
         self._discard_work()
+
+    def _close_rendering(self, work: Work) -> None:
+        leases.revoke(work.files, work.folder, "render")
+        context = self.context(work.commit, STAGES["render"])
+        if "render" not in context.markers and context.paths("for_browser"):
+            collect_batches(context)
+            self._publish(context, time.monotonic())
 
     def _close_superseded_round(self, plan: Plan) -> None:
         """The edit may be the cure for what stopped the round, which then could never be finished as it began."""

@@ -180,6 +180,9 @@ OUTCOMES = columns(
     warc=TEXT,
     warc_offset=LONG,
     warc_length=LONG,
+    rendered_warc=TEXT,  # the record of what a browser made of the response
+    rendered_offset=LONG,
+    rendered_length=LONG,
 )
 WARCS = columns(round=INT, warc=TEXT, size=LONG, written_at=DOUBLE)
 CHANGES = columns(

@@ -78,6 +78,17 @@ def read_response(packed: bytes) -> tuple[int, list[Header], bytes]:
         raise DamagedWarcError("the record holds no response that can be read") from None
 
 
+def read_block(record: bytes, kind: str) -> bytes:
+    """The content of a record of this WARC-Type. Raises DamagedWarcError."""
+    try:
+        found = _record(0, record, isal_zlib.decompress(record, 31))
+    except isal_zlib.error:  # type: ignore[misc]
+        raise DamagedWarcError("the record cannot be decompressed") from None
+    if found.fields.get("warc-type") != kind:
+        raise DamagedWarcError(f"the record is no {kind}")
+    return found.block
+
+
 def _record(offset: int, packed: bytes, whole: bytes) -> Record:
     head, _, rest = whole.partition(_BLANK)
     return Record(offset, packed, dict(_head(head.decode(errors="replace"))[1]), rest[: -len(_BLANK)])

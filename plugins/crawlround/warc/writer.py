@@ -79,6 +79,13 @@ class WarcWriter:
             self._write("request", _new_id(), fields, self._request_head(response.request))
         return offset, length
 
+    def add_rendering(self, url: str, fetched_at: float, html: bytes) -> tuple[int, int]:
+        """Writes what a browser made of the response of that time. Returns the record's offset and length."""
+        date, offset = _date(fetched_at), self.size
+        fields = f"WARC-Date: {date}\r\nWARC-Target-URI: {url}\r\nContent-Type: text/html; charset=utf-8\r\n"
+        self._write("conversion", _new_id(), fields, b"", html)
+        return offset, self.size - offset
+
     def close(self) -> None:
         self._file.close()
 

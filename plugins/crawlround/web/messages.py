@@ -25,6 +25,7 @@ class Request:
     anonymous: bool = False  # sent without `fetch.headers` that are a site's own or secret
     unwanted: "Callable[[Response], object] | None" = None  # asked once the head is in; if so, the body is left unread
     handshake_only: bool = False  # nothing is sent or verified; the response has only the server's certificates
+    method: str | None = None  # with `form`, another than POST
     lenient: bool = False  # to be read without libcurl
     is_owed: bool = False  # sent even if the fetch is ending early, for what came before it means little alone
 

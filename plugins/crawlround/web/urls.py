@@ -158,7 +158,7 @@ def origin_of(url: str) -> str:
 
 def folder_of(url: str) -> str:
     """The URL up to the last slash of its path."""
-    address = url.partition("?")[0]
+    address = url.partition("#")[0].partition("?")[0]
     return address[: address.rindex("/") + 1]
 
 

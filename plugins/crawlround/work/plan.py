@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from crawlround.errors import DamagedStoreError
-from crawlround.pipeline import STAGES
+from crawlround.pipeline import STAGES, Stage
 from crawlround.store.commits import Store, Tables
 from crawlround.work.attempts import work_folder
 
@@ -58,6 +58,13 @@ class Work:
     def markers(self) -> dict[str, Marker]:
         present = self.files.names(self.folder)
         return {stage: Marker(**self._read(stage) or {}) for stage in STAGES if f"{stage}.json" in present}
+
+    def leaves_out(self, stage: Stage) -> bool:
+        """Whether the stages before this one have ended, and have left it nothing to do."""
+        if stage.only_for is None:
+            return False
+        before = [self._read(name) for name in stage.after]
+        return all(marker and not marker["tables"].get(stage.only_for) for marker in before)
 
     def publish(self, stage: str, marker: Marker) -> None:
         self.files.sync([path for written in marker.tables.values() for path in written])

@@ -112,6 +112,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "coming_names": columns(name=TEXT),
     "prefetched": schemas.DNS,
     "round_outcomes": schemas.OUTCOMES,
+    "for_browser": schemas.OUTCOMES.append(pa.field("cookies", TEXT)),
     "seen_hosts": schemas.HOSTS,
     "seen_dns": schemas.DNS,
     "seen_robots": schemas.ROBOTS,

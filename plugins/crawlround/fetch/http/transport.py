@@ -147,6 +147,8 @@ class Transport:
         if request.form is not None:
             curl.setopt(pycurl.POSTFIELDS, request.form)
             headers.append(b"Expect:")
+            if request.method:
+                curl.setopt(pycurl.CUSTOMREQUEST, request.method)
         curl.setopt(pycurl.HTTPHEADER, headers)
 
     def _watch(self, what: int, socket: int, *_: object) -> None:

@@ -19,14 +19,8 @@ from crawlround.work.plan import fetch_progress
 
 
 def fetch(context: StageContext) -> None:
-    cost = round_cost(context)
     permit = Permit.issue(context, "fetch")
-    deadline = time.time() + context.settings.round.time_limit
-    scope = planned_scope(context)
-    login_seeds = scope.roots.home_pages
-    setup = FetchSetup(
-        context.settings, context.attempt, context.plan, scope, permit, deadline, context.secrets, login_seeds, cost
-    )
+    setup = fetch_setup(context, permit)
     lists, host_state, settled = (by_part(context.paths(table)) for table in ("fetch_list", "host_state", "settled"))
     tasks = [(part, paths, host_state.get(part, []), settled.get(part, [])) for part, paths in lists.items()]
 
@@ -44,6 +38,17 @@ def fetch(context: StageContext) -> None:
     report()
     collect_segments(context)
     log.finish()
+
+
+def fetch_setup(context: StageContext, permit: Permit) -> FetchSetup:
+    """What each task of a stage needs in order to send requests."""
+    cost = round_cost(context)
+    deadline = time.time() + context.settings.round.time_limit
+    scope = planned_scope(context)
+    login_seeds = scope.roots.home_pages
+    return FetchSetup(
+        context.settings, context.attempt, context.plan, scope, permit, deadline, context.secrets, login_seeds, cost
+    )
 
 
 def _as_mapreduce(context: StageContext, setup: FetchSetup, tasks: Sequence[Part], report: Callable[[], None]) -> None:

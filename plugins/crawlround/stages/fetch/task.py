@@ -20,6 +20,7 @@ from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import describe_host
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
+from crawlround.stages.fetch.for_browser import browser_need, for_browser, unconditional_if_rendered
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_batches, read_rows, read_table, write_rows, write_table
@@ -99,9 +100,13 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
             next_round=_next_round(setup),
             archive_date=setup.plan.archive_date,
         )
-        _recall(job, files, host_state, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
+        if setup.settings.may_render and setup.plan.archive_date is None:
+            job.needs_browser = browser_need(setup.settings)
+        recall(job, files, host_state, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
         fetch(
-            _items(files, fetch_list), job, (row["url"] for row in read_rows(files, earlier("round_outcomes"), ["url"]))
+            _items(files, fetch_list, setup.settings),
+            job,
+            (row["url"] for row in read_rows(files, earlier("round_outcomes"), ["url"])),
         )
     progress.finish()
     return counts
@@ -151,13 +156,14 @@ def _among(files: Files, paths: list[str]) -> Callable[[str], bool]:
     return contains
 
 
-def _items(files: Files, paths: list[str]) -> Iterator[Item]:
+def _items(files: Files, paths: list[str], settings: Settings) -> Iterator[Item]:
     names = ["url", "position", "kind", "depth", "etag", "last_modified", "held_at", "opt_out"]
     for batch in read_batches(files, paths, names):
-        yield from starmap(Item, zip(*(batch[name].to_pylist() for name in names), strict=True))
+        items = starmap(Item, zip(*(batch[name].to_pylist() for name in names), strict=True))
+        yield from unconditional_if_rendered(items, settings)
 
 
-def _recall(job: FetchJob, files: Files, host_state: list[str], earlier: dict[str, list[str]]) -> None:
+def recall(job: FetchJob, files: Files, host_state: list[str], earlier: dict[str, list[str]]) -> None:
     """Gives the job what past rounds, and earlier attempts of this task, learned of its hosts."""
     hosts, dns, robots, address_last_at = {}, {}, {}, {}
     state_fields = [field.name for field in fields(HostState)]
@@ -204,6 +210,9 @@ def _publish(setup: FetchSetup, lease: Lease, folder: str, segment: Segment) -> 
     about |= {"warc": warc, "size": size, "written_at": time.time()}
     outcomes = _outcomes(segment, setup.plan.round, warc)
     files.sync(
+        list(write_table(files, f"{folder}/{stem}.for_browser.parquet", for_browser(segment, outcomes, setup.settings)))
+    )
+    files.sync(
         list(write_table(files, f"{folder}/{stem}.round_outcomes.parquet", outcomes, {"segment": json.dumps(about)}))
     )
 
@@ -218,5 +227,6 @@ def _outcomes(segment: Segment, round_number: int, warc: str | None) -> pa.Table
         "warc_offset": [outcome.offset for outcome in outcomes],
         "warc_length": [outcome.length for outcome in outcomes],
     }
+    values |= dict.fromkeys(("rendered_warc", "rendered_offset", "rendered_length"), [None] * len(outcomes))
     values |= {name: [getattr(each, name) for each in outcomes] for name in OUTCOMES.names if name not in values}
     return pa.Table.from_pydict(values, OUTCOMES)

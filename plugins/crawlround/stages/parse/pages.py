@@ -16,6 +16,7 @@ from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.text.boilerplate import layout
 from crawlround.stages.parse.guarded_reader import guarded_reader
 from crawlround.stages.parse.page_files import OutcomeRow, PageFile, write_page
+from crawlround.stages.parse.renderings import not_rendered, with_rendering
 from crawlround.stages.parse.shares import Share, read_share
 from crawlround.stages.parse.sources import SourceNews
 from crawlround.state.link_writer import LinkWriter
@@ -64,7 +65,12 @@ def read_outcomes(setup: ReadSetup, with_tika: bool, task: tuple[int, Share]) ->
         if setup.plan.kind == "round" and not with_tika:
             out["new_outcomes"].add_table(table)
         recorder = _Recorder(setup, out, result, table)
-        for outcome, capture in _captures(setup, table.to_pylist(), result.warnings):
+        outcomes = table.to_pylist()
+        for outcome, capture in _captures(setup, not_rendered(outcomes), result.warnings):
+            if capture and (shell := reader.read(capture)):
+                parent = Parent(outcome["url"], place_of(outcome["position"], outcome["step"]), outcome["depth"] + 1)
+                out.found.add(parent, followed(shell.links, shell.nofollow))
+        for outcome, capture in _captures(setup, outcomes, result.warnings):
             if capture is None:
                 parsed = (
                     ParsedPage("redirect", redirect=outcome["location"]) if outcome["result"] == "redirect" else None
@@ -102,13 +108,15 @@ def _captures(
                 stream.seek(outcome["warc_offset"])
                 try:
                     _, headers, body = read_response(stream.read(outcome["warc_length"]))
+                    signal = outcome["content_signal"]
+                    capture = Capture(outcome["url"], headers, body, outcome["truncated"], outcome["kind"], signal)
+                    capture = with_rendering(setup.attempt.files, outcome, capture)
                 except DamagedWarcError:
                     warnings.append(
                         f"The record of {outcome['url']} in {warc} is damaged; the page was left as it was."
                     )
                     continue
-                signal = outcome["content_signal"]
-                yield outcome, Capture(outcome["url"], headers, body, outcome["truncated"], outcome["kind"], signal)
+                yield outcome, capture
 
 
 class _Recorder:

@@ -1,0 +1,63 @@
+"""Tells which responses need a browser. It runs inside the fetch, so most pages must be ruled out unparsed."""
+
+import re
+
+from crawlround.config.model import Parse, Settings
+from crawlround.parse.model import Capture, ParsedPage
+from crawlround.parse.payload import unpack
+from crawlround.parse.reader import Reader
+from crawlround.web.messages import Response
+from crawlround.web.urls import host_of
+
+_SCRIPT = re.compile(rb"<script", re.I)
+# A long run of text, up to a tag that code and styles do not end with.
+_PROSE = re.compile(rb">([^<>{}]{60,}+)<(?!/(?:script|style|noscript))", re.I)
+_EMPTY_MOUNT_POINT = re.compile(
+    rb"""<(?:main\b[^>]*+|[a-z]+-(?:root|app)\b[^>]*+
+        |div\s[^>]*?(?:id=["']?[\w-]*?(?:root|app|application|next|nuxt|gatsby|svelte)\b|ng-view|ui-view)[^>]*+
+    )>\s*+(?:<(?:div|span|i)\b[^>]*+>\s*+){0,4}(?:[^<>]{0,20}(?:oading|\.\.\.|\xe2\x80\xa6)[^<>]{0,30})?</""",
+    re.X,
+)
+_ENOUGH_PROSE = 2000  # bytes; more than a shell's notices and small print
+_MANY_PARTS = 300  # closing tags
+
+
+class Need:
+    """Applies `render.when`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._by_host = {host: settings.render_for(host).when for host in settings.sites}
+        self._reader = Reader(settings.model_copy(update={"parse": Parse(boilerplate=settings.parse.boilerplate)}))
+
+    def __call__(self, url: str, response: Response) -> bool:
+        when = self._by_host.get(host_of(url), self._settings.render.when)
+        if when == "never":
+            return False
+        headers = [(name.lower(), value) for name, value in response.headers]
+        payload = unpack(Capture(url, headers, response.body.read()), self._settings.fetch.max_size)
+        if payload.family != "html" or not payload.body:
+            return False
+        if when == "always" or "#" in url:  # what lies behind a route, only scripts can tell
+            return True
+        if not may_be_shell(payload.body):
+            return False
+        plain = Capture(url, [pair for pair in headers if pair[0] != "content-encoding"], payload.body)
+        return self.read(plain).verdict == "shell"
+
+    def read(self, capture: Capture, html: bytes | None = None) -> ParsedPage:
+        """What `parse` will make of a response, or of the HTML rendered from it."""
+        parsed = self._reader.read(capture if html is None else capture.as_rendered(html))
+        return parsed or ParsedPage("unreadable")
+
+
+def may_be_shell(html: bytes) -> bool:
+    """False for nearly every page with content of its own, and at little cost."""
+    prose = 0
+    for run in _PROSE.finditer(html, max(html.find(b"<body"), 0)):
+        prose += len(run[1].strip())
+        if prose > _ENOUGH_PROSE:
+            return False
+    if not _SCRIPT.search(html):
+        return False
+    return html.count(b"</") < _MANY_PARTS or _EMPTY_MOUNT_POINT.search(html) is not None

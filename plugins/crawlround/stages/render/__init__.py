@@ -1,0 +1,1 @@
+"""The stage that gives pages to the browser."""
