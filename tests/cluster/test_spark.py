@@ -62,7 +62,7 @@ def test_yarn(hadoop, sample, expected, shared_environment, new_folder, lose_dat
     assert crawl.outcome() == expected
     assert_shipped(crawl, sample, hadoop)
     ran = [(each["applicationType"], each["finalStatus"]) for each in hadoop.applications()[earlier:]]
-    assert ran == [("SPARK", "SUCCEEDED")] * (1 + len(STAGES))
+    assert ran == [("SPARK", "SUCCEEDED")] * len(STAGES)  # the command, and each stage but `render`
     assert {status.owner for status in Client(hadoop.uri).list_status(new_folder, recursive=True)} == {"crawler"}
 
 

@@ -79,7 +79,8 @@ def test_the_shape_of_a_round(parsed):
     assert dag["tasks"] == {
         "generate": ["dns_prefetch", "fetch"],
         "dns_prefetch": ["merge", "release"],
-        "fetch": ["parse"],
+        "fetch": ["parse", "render"],
+        "render": ["parse"],
         "parse": ["dedup"],
         "dedup": ["pagerank"],
         "pagerank": ["merge", "release"],

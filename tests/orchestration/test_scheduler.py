@@ -71,6 +71,7 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     (scheduled,) = wait(lambda: airflow.runs(dag), "a scheduled run")
     assert scheduled["run_type"] == "scheduled"
     assert airflow.finish(dag, scheduled["dag_run_id"]) == dict.fromkeys(TASKS, "success")
+    assert "no job is started" in airflow.log(dag, scheduled["dag_run_id"], "render")
     for stage in STAGES:
         log = airflow.log(dag, scheduled["dag_run_id"], stage)
         assert f"{stage}: starts from commit 0" in log and f"{stage}: done in" in log

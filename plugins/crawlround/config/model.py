@@ -268,6 +268,6 @@ class Settings(Section):
         own = self.sites.get(host) or Site()
         merged = {
             name: getattr(self, name).model_copy(update=getattr(own, name).model_dump(exclude_unset=True))
-            for name in ("scope", "politeness", "recrawl")
+            for name in ("scope", "politeness", "recrawl", "render")
         }
         return own.model_copy(update=merged | {"fields": self.fields | own.fields})

@@ -14,13 +14,14 @@ from crawlround.web.urls import origin_of
 
 
 class HostAccess:
-    def __init__(self, job: FetchJob, client: Client, name: str, first_url: str) -> None:
+    def __init__(self, job: FetchJob, client: Client, name: str) -> None:
         self._client, self._host = client, client.hosts[name]
         self._health = Health(self._host, job.deadline)
         self._own = self._anonymous = Session(client)
+        client.headers.trusted_origins(f"https://{name}/")  # or a script would choose where secrets may go
         login = job.settings.site(name).login
         if login and not self._host.stopped:
-            self._own = open_session(client, job, name, login, self._health, first_url)
+            self._own = open_session(client, job, name, login, self._health, f"https://{name}/")
         # Scripts try what they may not see, and a refusal of that is no failed login. But a form must be filled in.
         self._may_be_refused = not (login and login.form)
         self._permissions = Permissions(self._host, job.settings.robots_name, job.robots, self._own.send)

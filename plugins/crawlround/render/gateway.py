@@ -76,7 +76,7 @@ class Gateway:
         """Also says whether other pages may be given the same reply."""
         name = host_of(asked.url)
         if name not in self._hosts:
-            self._hosts[name] = HostAccess(self._job, self._client, name, asked.url)
+            self._hosts[name] = HostAccess(self._job, self._client, name)
         limit = max(self._job.settings.fetch.max_size, _LARGEST)
         headers = [(key, as_header(value)) for key, value in asked.headers.items() if not key.startswith(_NOT_SENT)]
         request = Request(asked.url, limit, page.position, headers, anonymous=is_guest)

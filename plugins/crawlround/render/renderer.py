@@ -92,6 +92,8 @@ class _Renderer:
         queues: dict[str, deque[Page]] = {}
         for page in sorted(pages, key=lambda page: page.position):
             queues.setdefault(host_of(page.url), deque()).append(page)
+        for queue in queues.values():
+            self._client.headers.trusted_origins(queue[0].url)  # as in the fetch, a host's first URL may know secrets
         # Each host gets one tab before any gets a second. Under a delay, a second would only wait.
         tabs = {
             host: 1 if self._client.hosts[host].gate.delay else math.ceil(len(queue) / _WORTH_A_TAB)

@@ -12,6 +12,7 @@ from crawlround.config.model import DAY, HOUR, Settings, Site
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
 from crawlround.java import has_java
+from crawlround.render.program import has_browser
 from crawlround.state.seed_list import SeedList, planned_roots, read_seed_list
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
@@ -49,7 +50,7 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         **_content_rules(settings),
         **{
             name: _hashed([_set(getattr(settings, name)), _by_site(settings, name)])
-            for name in ("scope", "recrawl", "budget")
+            for name in ("scope", "recrawl", "budget", "render")
         },
     }
     # These count only when they are set, so that a store from before they existed shows no change.
@@ -62,7 +63,8 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
 
 def _programs_id(settings: Settings) -> int:
     """Changes when pages that wait for a program may have got it."""
-    return _hashed([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ])
+    can_render = settings.may_render and has_browser(settings)
+    return _hashed([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ, can_render])
 
 
 def _content_rules(settings: Settings) -> dict[str, int]:

@@ -146,6 +146,7 @@ DOCUMENTS = columns(
     weights=pa.list_(FLOAT),
     marks=TEXT,  # what Markdown needs beside `text` and `outline`
     headline=TEXT,
+    rendered=BOOL,
 )
 LINKS = columns(
     hash=LONG,

@@ -33,7 +33,8 @@ _SQL_TYPES = {
 DOCUMENT_COLUMNS = """round, to_timestamp(fetched_at) AS fetched_at, title, text, content_type, charset, language,
     description, published, canonical, opt_out, simhash, rank, metadata::JSON AS metadata,
     warc, warc_offset, warc_length, headline,
-    coalesce(fields, '{}')::JSON AS fields, coalesce(structured, '[]')::JSON AS structured"""
+    coalesce(fields, '{}')::JSON AS fields, coalesce(structured, '[]')::JSON AS structured,
+    coalesce(rendered, false) AS rendered"""
 TERM_COLUMNS = "url, unnest(terms) AS term, unnest(weights) AS weight"
 LINK_COLUMNS = """source, unnest(targets) AS target, unnest(anchors) AS anchor,
     unnest([list_contains(coalesce(nofollow, []), i) FOR i IN range(len(targets))]) AS nofollow"""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from crawlround.config.model import Settings
+from crawlround.config.model import Settings, Site
 from crawlround.fetch.model import Item, Segment
 from crawlround.web.messages import Response
 from crawlround.web.urls import host_of
@@ -38,4 +38,6 @@ def for_browser(segment: Segment, outcomes: pa.Table, settings: Settings) -> pa.
 
 
 def _has_secrets(settings: Settings, host: str) -> bool:
-    return host in settings.sites and settings.sites[host].login is not None
+    site = settings.sites.get(host) or Site()
+    headers = settings.fetch.headers | site.fetch.headers
+    return site.login is not None or not all(isinstance(value, str) for value in headers.values())

@@ -10,7 +10,7 @@ from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.stage import rank_graph
 from crawlround.state.holds import scope_holds, withhold_refusals
 from crawlround.state.link_writer import LinkWriter
-from crawlround.state.rules import CONTENT, Rules, among_hosts, content_changed_sql, recrawl_sql
+from crawlround.state.rules import CONTENT, Rules, among_hosts, content_changed_sql, per_site, recrawl_sql
 from crawlround.state.update import (
     STALE_DEPTHS,
     depths_fell,
@@ -114,6 +114,7 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
         flags | recrawl_sql(context.settings) | {"blocked": among_hosts(rules.blocked), "now": plan.started_at}
     )
     values["rank_left"] = filled_in(_RANK_LEFT, {}) if context.paths("refusals") else 1
+    values["may_render"] = per_site(context.settings, lambda site: site.render.when != "never", "BOOLEAN")
     values["has_login"] = among_hosts([host for host, site in context.settings.sites.items() if site.login])
     values["content_changed"] = changed[CONTENT] and content_changed_sql(context.base.applied, rules.applied)
     values["from_the_first_release"] = CONTENT not in context.base.applied and changed["safety"]

@@ -98,8 +98,9 @@ def _write_documents(out: TaskWriter, version: int, documents: list[_Document], 
         )
         rows.append(row)
     lists: tuple[Any, ...] = terms.as_lists() if with_terms else ([[]] * len(rows),) * 2
+    rendered = [document.outcome["rendered_warc"] is not None for document in documents]
     out["new_documents"].add_columns(
-        [*zip(*rows, strict=True), *lists, [t.marks for t in texts], [p.headline for p in parsed_pages]]
+        [*zip(*rows, strict=True), *lists, [t.marks for t in texts], [p.headline for p in parsed_pages], rendered]
     )
 
 

@@ -69,7 +69,7 @@ def read_outcomes(setup: ReadSetup, with_tika: bool, task: tuple[int, Share]) ->
         for outcome, capture in _captures(setup, not_rendered(outcomes), result.warnings):
             if capture and (shell := reader.read(capture)):
                 parent = Parent(outcome["url"], place_of(outcome["position"], outcome["step"]), outcome["depth"] + 1)
-                out.found.add(parent, followed(shell.links, shell.nofollow))
+                out.page(outcome["hash"], setup.attempt.commit, parent, shell.links, shell.nofollow)
         for outcome, capture in _captures(setup, outcomes, result.warnings):
             if capture is None:
                 parsed = (

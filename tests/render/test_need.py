@@ -1,0 +1,69 @@
+import gzip
+import time
+
+import pytest
+
+from crawlround.config.model import Settings
+from crawlround.render.need import Need, may_be_shell
+from crawlround.web.messages import Body, Request, Response
+from crawlround.web.routes import route_of
+from tests.support.apps import shell
+from tests.support.web import html, prose
+
+MENU = "<nav>" + "".join(f'<li><a href="/{n}">Item {n}</a></li>' for n in range(400)) + "</nav>"
+STATE = '<script type="application/json">["' + "A long string of data. " * 500 + '"]</script>'
+COUNTER = '<script src="/counter.js"></script>'
+
+
+def needs(tmp_path, body, headers=(("Content-Type", "text/html"),), url="http://a.test/", **settings):
+    response = Response(Request(url, 2**20, 0), time.time(), Body(2**20, tmp_path), status=200)
+    response.set_headers(list(headers))
+    response.body.write(body if isinstance(body, bytes) else body.encode())
+    return Need(Settings.model_validate({"seeds": [url], "render": {"when": "auto"}} | settings))(url, response)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        shell(),
+        shell(markup=MENU),
+        shell(markup=STATE),
+        shell().upper(),
+        f"<body>{MENU}<app-root></app-root>{COUNTER}",
+        f"<body>{MENU}<main><div class=spinner>Loading…</div></main>{COUNTER}",
+        f"<body><noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>{COUNTER}",
+    ],
+    ids=range(7),
+)
+def test_a_shell_is_rendered(tmp_path, page):
+    assert needs(tmp_path, page)
+    assert needs(tmp_path, gzip.compress(page.encode()), [("Content-Encoding", "gzip")])
+
+
+def test_a_page_with_content_is_not_and_a_long_one_is_not_even_parsed(tmp_path):
+    assert not needs(tmp_path, html(prose(1, 40), head=COUNTER))
+    assert not needs(tmp_path, '<body><div id="root"></div>')
+    assert not may_be_shell(html(prose(1, 600), head=COUNTER).encode())
+    assert not may_be_shell(f"<body>{MENU}{COUNTER}".encode())
+
+
+def test_a_site_has_its_own_rule_and_only_html_is_rendered(tmp_path):
+    sites = {"a.test": {"render": {"when": "always"}}, "b.test": {"render": {"when": "never"}}}
+    assert needs(tmp_path, html(prose(1)), sites=sites)
+    assert not needs(tmp_path, b"%PDF-1.4 <script>", [("Content-Type", "application/pdf")], sites=sites)
+    assert not needs(tmp_path, shell(), url="http://b.test/", sites=sites)
+
+
+@pytest.mark.parametrize(
+    ("link", "route"),
+    [
+        ("#/a?b=1", "#/a?b=1"),
+        ("/x#!/a", "#!/a"),
+        ("#/a#part", "#/a"),
+        ("#/ü b", "#/%C3%BC%20b"),
+        ("#/%C3%BC", "#/%C3%BC"),
+        *((link, "") for link in ("#/", "#!/", "#top", "#!", "/a", "#")),
+    ],
+)
+def test_routes(link, route):
+    assert route_of(link) == route
