@@ -1,0 +1,28 @@
+"""The project's own tests, run again with each Airflow version among the releases of its day."""
+
+import subprocess
+
+import pytest
+
+from scripts.local_airflow import ROOT
+from tests.support.releases import PROVIDERS, airflow_python
+
+UNDER_THE_SCHEDULER = ["tests/orchestration/test_scheduler.py", "-k", "bottom or bad_round or wrong_input"]
+OF_THE_CRAWLER = ["tests/web", "tests/config", "tests/store", "tests/fetch", "tests/parse"]
+OF_WHOLE_ROUNDS = ["tests/stages/test_round.py", "tests/stages/test_engines_agree.py", "tests/reports/test_export.py"]
+
+
+def passes(python, arguments):
+    command = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-2000:]
+
+
+@pytest.mark.parametrize("version", ["3.1.8", "3.2.2"])
+def test_an_older_airflow(version):
+    passes(airflow_python(version), UNDER_THE_SCHEDULER)
+
+
+@pytest.mark.parametrize(("version", "beside"), [("3.1.8", []), ("3.3.2", PROVIDERS)], ids=["3.1.8", "3.3.2"])
+def test_the_libraries_of_its_day(version, beside):
+    passes(airflow_python(version, *beside), [*OF_THE_CRAWLER, *OF_WHOLE_ROUNDS])

@@ -1,0 +1,33 @@
+"""Python environments in which crawlround is installed among the releases of an earlier day.
+
+Airflow's constraints file for a version pins the newest releases of that version's day, and so does this.
+"""
+
+import fcntl
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+
+from crawlround.parse.tika.jar import cache_folder
+from scripts.local_airflow import ROOT
+
+DAYS = {"3.1.8": "2026-03-15", "3.2.2": "2026-06-15", "3.3.2": "2026-09-18"}
+NOT_IN_THE_CONSTRAINTS = ["selectolax"]  # and needed in a later release than the older days had
+PROVIDERS = [f"apache-airflow-providers-{name}" for name in ("fab", "celery", "amazon", "google", "git", "postgres")]
+FOR_TESTS = ["pytest", "dnspython", "fastwarc", "hypercorn", "hypothesis", "markdown-it-py", "trustme", "warcio"]
+
+
+def airflow_python(version: str, *packages: str) -> Path:
+    """The interpreter of an environment with that Airflow, this clone, and `packages`. It is kept in the cache."""
+    wanted = [f"apache-airflow=={version}", *FOR_TESTS, *packages, "--editable", f"{ROOT}[airflow,s3]"]
+    home = cache_folder() / f"airflow-{version}-{hashlib.sha256(' '.join(wanted).encode()).hexdigest()[:12]}"
+    python, uv = home / "env" / "bin" / "python", [sys.executable, "-m", "uv", "--quiet"]
+    home.mkdir(parents=True, exist_ok=True)
+    with (home / "installing").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, home / "env"], check=True)
+        install = [*uv, "pip", "install", "--python", python, "--exclude-newer", DAYS[version]]
+        install += [f"--exclude-newer-package={name}={DAYS['3.3.2']}" for name in NOT_IN_THE_CONSTRAINTS]
+        subprocess.run([*install, *wanted], check=True)
+    return python
