@@ -55,7 +55,7 @@ def test_status(call, crawl):
         ("/map.xml", "sitemap", "found in it: 1", []),
         ("/tag/1", "linked", "scope.exclude", ["/", "/tag/1"]),
         ("/ad", "linked", "nofollow", ["/", "/a", "/ad"]),
-        ("/a/", "unknown", "does know", []),
+        ("/a/", "fetched", "in this form", ["/", "/a"]),
     ],
 )
 def test_why(call, crawl, site, path, status, said, way):

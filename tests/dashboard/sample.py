@@ -3,6 +3,8 @@
 from html import escape
 
 from tests.support.crawls import Crawl
+from tests.support.upkeep import ALWAYS_DUE
+from tests.support.web import prose
 
 MARKUP = '<img src=x onerror="top.marked=1"><script>top.marked=1</script> & <b>bold</b>'
 QUOTED_PATH = "/it's?a=1&b={{7*7}}"
@@ -25,3 +27,21 @@ def crawl_sample(folder, web):
     crawl = Crawl(folder, web, [site.url(), slow.url(), down.url()], name="sample", schedule=None).run(3)
     crawl.site, crawl.slow, crawl.down = site, slow, down
     return crawl
+
+
+def product(name, price, more=""):
+    text = f"<p>{prose(name, 60)}</p><p>The price is <span class=price>{price}</span> a coil.</p><p>{escape(more)}</p>"
+    return f"<html lang=en><title>{escape(name)}</title><main><h1>{escape(name)}</h1>{text}</main>"
+
+
+def crawl_shop(folder, web):
+    """Two commits. The second changes a price, and removes a page."""
+    site, names = web.site(), {"/rope": "Rope", "/net": "Net", "/anchor": "Anchor", "/marked": MARKUP}
+    for path, name in names.items():
+        site.serve(path, product(name, 10, name))
+    settings = {"fields": {"price": ".price", "size": ".size"}, "name": "shop", "schedule": None} | ALWAYS_DUE
+    crawl = Crawl(folder, web, [site.url(path) for path in names], **settings).run(1)
+    site.serve("/rope", product("Rope", 99, "Rope"))
+    site.serve("/anchor", status=404)
+    crawl.site = site
+    return crawl.run(1)

@@ -39,11 +39,15 @@ def logged_in(airflow, **options):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         page = browser.new_page(**options)
-        page.set_default_timeout(120_000)
         page.goto(f"{airflow.url}/auth/login")
-        page.fill("[name=username]", USER)
-        page.fill("[name=password]", airflow.password)
-        page.click("[type=submit]")
-        page.wait_for_url(lambda url: "/auth/" not in url)
+        log_in(page, airflow)
         yield page
         browser.close()
+
+
+def log_in(page, airflow):
+    page.set_default_timeout(120_000)
+    page.fill("[name=username]", USER)
+    page.fill("[name=password]", airflow.password)
+    page.click("[type=submit]")
+    page.wait_for_url(lambda url: "/auth/" not in url)

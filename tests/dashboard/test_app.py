@@ -14,24 +14,9 @@ from crawlround.run.rounds import held_stages
 from crawlround.store.blocklist import block
 from crawlround.store.commits import Store, commit_path
 from crawlround.work.request import RoundRequest
+from tests.dashboard.reading import client, texts, view
 from tests.dashboard.sample import MARKUP, QUOTED_PATH
 from tests.support.crawls import Crawl
-
-
-def client(*crawls, guard=lambda: None):
-    by_name = {settings.name: settings for settings in crawls}
-    return TestClient(create_app(guard, lambda dag_id: by_name, lambda settings: Store(settings.store)))
-
-
-def view(settings, route="", status=200, **query):
-    answer = client(settings).get(f"/dags/any/{route}", params=query)
-    assert answer.status_code == status
-    assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
-    return LexborHTMLParser(answer.text)
-
-
-def texts(page, selector):
-    return [" ".join(node.text(separator=" ").split()) for node in page.css(selector)]
 
 
 def host_row(page, site):
@@ -57,10 +42,12 @@ def test_the_guard_covers_all_that_is_served(sample):
 def test_totals_and_tables(sample):
     page, site = view(sample.settings), sample.site
     assert texts(page, ".tiles li") == [
-        "5 in the corpus",
         "13 URLs known",
+        "5 in the corpus",
         "1 waiting",
         "2 duplicates",
+        "1 redirects",
+        "0 not documents",
         "2 blocked or skipped",
         "2 failed or gone",
     ]
@@ -77,7 +64,8 @@ def test_charts_show_each_round(sample):
     charts = {texts(chart, "h3")[0]: texts(chart, "g title") for chart in view(sample.settings).css(".chart")}
     assert {len(tips) for tips in charts.values()} == {3}
     assert [tip.split("UTC ")[1] for tip in charts["Duplicates"]] == [f"found in the round: {n}" for n in (0, 0, 2)]
-    assert charts["Errors"][1].endswith("failed: 1 to retry: 0 gone: 1")
+    assert charts["Errors"][1].endswith("failed: 1 to retry: 0 host unreachable or paused: 0 gone: 1")
+    assert charts["Errors"][0].endswith("host unreachable or paused: 1 gone: 0")
     assert {"Pages fetched", "Fetch rate", "Frontier", "DNS hit rate", "Time in stages"} < charts.keys()
 
 
@@ -108,7 +96,7 @@ def test_looking_a_url_up(sample, route, url, said):
 
 def test_a_crawled_url_leads_to_its_explanation_and_nowhere_else(sample):
     page = view(sample.settings)
-    assert {node.attributes["href"][:3] for node in page.css("[href]")} == {"./?"}
+    assert {node.attributes["href"][:2] for node in page.css("[href]")} == {"./"}
     assert page.css("[src]") == []
     (link,) = (node for node in page.css("#pages a") if node.text() == sample.site.url(QUOTED_PATH))
     followed = LexborHTMLParser(client(sample.settings).get(f"/dags/any/{link.attributes['href']}").text)

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from urllib.parse import urlencode
 
 import pytest
 import requests
@@ -10,8 +11,8 @@ from playwright.sync_api import expect
 
 from crawlround.run.rounds import held_stages
 from crawlround.work.request import RoundRequest
-from tests.dashboard.sample import MARKUP
-from tests.dashboard.server import api_server, logged_in
+from tests.dashboard.sample import MARKUP, crawl_shop
+from tests.dashboard.server import api_server, log_in, logged_in
 from tests.support.crawls import LATER_STAGES, Crawl
 
 DAGS = """
@@ -25,7 +26,7 @@ with DAG("own") as own:
 with DAG("unrelated") as unrelated:
     EmptyOperator(task_id="merge")
 """
-ROUTES = ("", "activity", "why?url=http://a.test/")
+ROUTES = ("", "activity", "why?url=http://a.test/", "page", "changes", "diff", "search?q=a", "hosts")
 expect.set_options(timeout=120_000)
 
 
@@ -37,11 +38,17 @@ def live(web, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def airflow(sample, live, tmp_path_factory):
+def shop(web, tmp_path_factory):
+    return crawl_shop(tmp_path_factory.mktemp("shop"), web)
+
+
+@pytest.fixture(scope="module")
+def airflow(sample, live, shop, tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     for name in ("dags", "anywhere", "include/crawls"):
         (folder / name).mkdir(parents=True)
-    for path, crawl in (("anywhere/sample", sample), ("anywhere/live", live), ("include/crawls/grouped", sample)):
+    crawls = {"anywhere/sample": sample, "anywhere/live": live, "anywhere/shop": shop, "include/crawls/grouped": sample}
+    for path, crawl in crawls.items():
         keys = yaml.safe_load(crawl.file.read_text()) | {"name": path.split("/")[-1], "store": crawl.settings.store}
         (folder / f"{path}.yaml").write_text(yaml.safe_dump(keys))
     (folder / "anywhere" / "typo.yaml").write_text("seeds: [https://a.test/]\nstratgy: bfs")
@@ -152,6 +159,35 @@ def test_looking_a_url_up_inside_airflow(airflow, sample, page):
     assert [url for url in asked if not url.startswith(f"{airflow.url}/crawlround/")] == []
 
 
+def test_each_view_survives_a_reload_inside_airflow(airflow, shop, page):
+    page.goto(f"{airflow.url}/dags/crawl_shop/plugin/crawl")
+    frame = page.frame_locator("iframe")
+
+    def stays(selector, text):
+        expect(frame.locator(selector)).to_contain_text(text)
+        page.reload()
+        expect(frame.locator(selector)).to_contain_text(text)
+
+    frame.get_by_role("link", name="Changes").click()
+    frame.get_by_role("link", name="Diff").click()
+    stays("#diff", "price: 99")
+    frame.get_by_role("link", name="Search").click()
+    frame.get_by_label("Search the corpus").fill("onerror")
+    frame.get_by_role("button", name="Search").click()
+    stays("#hits", "/marked")
+    frame.locator("#hits a").first.click()
+    stays("#about", MARKUP)
+    assert page.evaluate("window.marked") is None
+
+
+def test_a_shared_address_leads_through_the_login(airflow, shop, page):
+    stranger = page.context.browser.new_page()
+    stranger.goto(f"{airflow.url}/crawlround/dags/crawl_shop/page?{urlencode({'url': shop.site.url('/rope')})}")
+    log_in(stranger, airflow)
+    expect(stranger.locator("#text")).to_contain_text("The price is 99")
+    stranger.close()
+
+
 def test_the_theme_is_airflows(airflow, page):
     page.goto(f"{airflow.url}/dags/crawl_sample/plugin/crawl")
     body = page.frame_locator("iframe").locator("body")
@@ -167,6 +203,9 @@ def test_an_open_page_follows_a_round(airflow, live, page):
     page.goto(f"{airflow.url}/dags/crawl_live/plugin/crawl")
     frame = page.frame_locator("iframe")
     expect(frame.locator("#totals")).to_contain_text("No round has been committed yet")
+    frame.get_by_label("Why is this URL").fill(live.settings.seeds[0])
+    frame.get_by_role("button", name="Explain").click()
+    expect(frame.locator("#answer")).to_contain_text("no round has taken in")
     with held_stages(live.settings) as stages:
         decision = stages.generate(RoundRequest())
         expect(frame.locator("#activity")).to_contain_text("Round 1 is running")
@@ -175,3 +214,4 @@ def test_an_open_page_follows_a_round(airflow, live, page):
             stages.run(stage, decision.commit)
     expect(frame.locator("#pages tr")).to_have_count(2)
     expect(frame.locator("#activity")).to_be_empty()
+    expect(frame.locator("#answer")).to_contain_text("In the corpus")

@@ -15,6 +15,7 @@ from crawlround.store.views import connect
 from tests.support.crawls import Crawl
 
 URLS, HOSTS = 30_000, 200
+FAILED_SHARE = "count_if(status = 'failed') / count_if(status <> 'source')"
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +59,9 @@ def test_hosts(large):
         "SELECT count(DISTINCT host) FROM raw.state WHERE status='failed'"
     )
     assert 30 <= len(summary["hosts"]) <= 60
-    assert summary["hosts"][0]["name"] == "h0"
+    shares = [host["urls"]["failed"] / sum(host["urls"].values()) for host in summary["hosts"][:30]]
+    assert shares == [share for (share,) in sql(f"SELECT {FAILED_SHARE} FROM raw.state GROUP BY host ORDER BY 1 DESC")][:30]
+    assert summary["hosts"][30]["name"] == "h0"
     for host in summary["hosts"]:
         assert host["urls"] == {status: counts.get((host["name"], status), 0) for status in host["urls"]}
 

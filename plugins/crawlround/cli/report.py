@@ -54,6 +54,7 @@ def why(arguments: Namespace) -> None:
     show_field("attempts", *map(_attempt, answer.fetches))
     show_field("due", answer.due)
     show_field("note", *answer.notes)
+    show_field("next step", answer.next_step)
 
 
 def _lag(sink: dict[str, Any]) -> str:

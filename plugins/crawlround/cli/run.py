@@ -86,6 +86,6 @@ def _explain_empty_corpus(store: Store, settings: Settings, seeds: list[str]) ->
     for seed in seeds[:MAX_SEEDS_EXPLAINED]:
         answer = why(store, settings, seed)
         for page in (answer, why(store, settings, answer.redirects[-1])) if answer.redirects else (answer,):
-            tell(f"  {page.url}: {' '.join([page.summary, *page.notes])}")
+            tell(f"  {page.url}: {' '.join([page.summary, *page.notes, page.next_step or ''])}")
     if len(seeds) > MAX_SEEDS_EXPLAINED:
         tell(f"  `crawlround why` explains the other {counted(len(seeds) - MAX_SEEDS_EXPLAINED, 'seed')}.")

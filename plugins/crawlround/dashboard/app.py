@@ -2,28 +2,35 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
+from urllib.parse import urlencode
 
-from fastapi import Depends, FastAPI
-from fastapi.responses import HTMLResponse
+from fastapi import Depends, FastAPI, HTTPException, Query, Request
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from crawlround.config.model import Settings
-from crawlround.dashboard import reading
-from crawlround.dashboard.charts import round_charts
+from crawlround.dashboard import reading, views
 from crawlround.dashboard.pages import compile_templates, render
-from crawlround.errors import CrawlError, UsageError
+from crawlround.errors import CrawlError
 from crawlround.store.commits import Store
 
 Crawls = Mapping[str, Settings]  # by name
+Number = Annotated[int, Query(ge=0, lt=2**31)]
 View = Callable[[Store, Settings], dict[str, Any]]
 
 
 def create_app(
-    guard: Callable[..., object], crawls_of: Callable[[str], Crawls], open_store: Callable[[Settings], Store]
+    guard: Callable[..., object],
+    crawls_of: Callable[[str], Crawls],
+    open_store: Callable[[Settings], Store],
+    login_url: str | None = None,
 ) -> FastAPI:
     """`guard` is a dependency that refuses whoever may not see the DAG `dag_id`. It covers every route."""
     compile_templates()
     app = FastAPI(dependencies=[Depends(guard)], openapi_url=None)  # without a schema, there is no /docs either
+    if login_url:
+        app.exception_handler(401)(partial(_to_the_login, login_url))
 
     def show(template: str, dag_id: str, name: str, view: View) -> HTMLResponse:
         def notice(status: int, heading: str, text: str) -> HTMLResponse:
@@ -39,14 +46,15 @@ def create_app(
         if settings is None:
             return notice(404, "No such crawl", f"The DAG {dag_id} runs {', '.join(crawls)}, but not {name}.")
         try:
-            values = view(open_store(settings), settings)
+            store = open_store(settings)
+            values = {"commit": store.latest()} | view(store, settings)
         except (CrawlError, OSError) as error:
             return notice(503, "The store cannot be read", str(error))
         return render(template, 200, crawl=settings.name, crawls=list(crawls), **values)
 
     @app.get("/dags/{dag_id}/")
     def dashboard(dag_id: str, crawl: str = "", url: str = "") -> HTMLResponse:
-        return show("dashboard.html", dag_id, crawl, partial(_everything, url))
+        return show("dashboard.html", dag_id, crawl, partial(views.overview, url))
 
     @app.get("/dags/{dag_id}/activity")
     def activity(dag_id: str, crawl: str = "") -> HTMLResponse:
@@ -54,29 +62,42 @@ def create_app(
 
     @app.get("/dags/{dag_id}/why")
     def why(dag_id: str, crawl: str = "", url: str = "") -> HTMLResponse:
-        return show("why.html", dag_id, crawl, partial(_lookup, url))
+        return show("why.html", dag_id, crawl, partial(views.lookup, url))
+
+    @app.get("/dags/{dag_id}/page")
+    def page(dag_id: str, crawl: str = "", url: str = "") -> HTMLResponse:
+        return show("page.html", dag_id, crawl, partial(views.page, url))
+
+    @app.get("/dags/{dag_id}/changes")
+    def changes(
+        dag_id: str,
+        crawl: str = "",
+        commit: Number | None = None,
+        since: str = "",
+        until: str = "",
+        op: str = "",
+        skip: Number = 0,
+    ) -> HTMLResponse:
+        return show("changes.html", dag_id, crawl, partial(views.changes, commit, since, until, op, skip))
+
+    @app.get("/dags/{dag_id}/diff")
+    def diff(dag_id: str, crawl: str = "", url: str = "", commit: Number = 0) -> HTMLResponse:
+        return show("diff.html", dag_id, crawl, partial(views.difference, url, commit))
+
+    @app.get("/dags/{dag_id}/search")
+    def search(dag_id: str, crawl: str = "", q: str = "") -> HTMLResponse:
+        return show("search.html", dag_id, crawl, partial(views.search, q))
+
+    @app.get("/dags/{dag_id}/hosts")
+    def hosts(dag_id: str, crawl: str = "", q: str = "", skip: Number = 0) -> HTMLResponse:
+        return show("hosts.html", dag_id, crawl, partial(views.hosts, q, skip))
 
     return app
 
 
-def _everything(url: str, store: Store, settings: Settings) -> dict[str, Any]:
-    commit = store.latest()
-    rounds = reading.recent_rounds(store, commit)
-    return _lookup(url, store, settings) | {
-        "commit": commit,
-        "store": store.files.root,
-        "activity": reading.activity(store),
-        "rounds": rounds,
-        "charts": round_charts(rounds),
-        "overview": reading.overview(store, settings),
-    }
-
-
-def _lookup(url: str, store: Store, settings: Settings) -> dict[str, Any]:
-    if not url.strip():
-        return {"asked": ""}
-    try:
-        answer, title = reading.explain(store, settings, url.strip())
-    except UsageError as error:
-        return {"asked": url, "answer": None, "refusal": str(error)}
-    return {"asked": url, "answer": answer, "title": title}
+async def _to_the_login(login_url: str, request: Request, error: HTTPException) -> Response:
+    """A person who opens a shared address logs in and comes back. A program gets the status."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return await http_exception_handler(request, error)
+    here = f"{request.url.path}?{request.url.query}"
+    return RedirectResponse(f"{login_url}?{urlencode({'next': here})}")

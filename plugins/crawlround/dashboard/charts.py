@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
+from crawlround.causes import Cause
 from crawlround.dashboard import formats
 from crawlround.pipeline import STAGES
 
@@ -62,6 +63,7 @@ def round_charts(rounds: list[dict[str, Any]]) -> list[Chart]:
             "Errors",
             ("failed", "red", _part("outcomes", "failed")),
             ("to retry", "amber", _part("outcomes", "retry")),
+            ("host unreachable or paused", "purple", _unreachable),
             ("gone", "grey", _part("outcomes", "gone")),
         ),
         chart(
@@ -76,6 +78,11 @@ def round_charts(rounds: list[dict[str, Any]]) -> list[Chart]:
 
 def _part(group: str, name: str) -> Callable[[Figures], float]:
     return lambda figures: figures.get(group, {}).get(name, 0)
+
+
+def _unreachable(figures: Figures) -> float:
+    """URLs that were put off for their host's sake, and not for lack of time."""
+    return max(0, _part("outcomes", "deferred")(figures) - _part("causes", Cause.OUT_OF_TIME)(figures))
 
 
 def _rate(figures: Figures) -> float | None:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from crawlround.dashboard import formats
+from crawlround.dashboard.reading import PAGE_SIZE
 
 _STYLE, _SCRIPT = (
     resources.files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
@@ -35,7 +36,7 @@ _HEADERS = {
 _templates = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT)}
+_templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "page_size": PAGE_SIZE}
 _templates.filters |= {f.__name__: f for f in (formats.number, formats.percent, formats.duration, formats.moment)}
 
 

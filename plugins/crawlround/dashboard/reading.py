@@ -1,4 +1,4 @@
-"""What the dashboard reads from a store. Only `explain` touches a table that grows with the crawl."""
+"""What the dashboard reads from a store. Only `explain` and `find_hosts` touch a table that grows with the crawl."""
 
 import json
 import time
@@ -12,6 +12,8 @@ from crawlround.errors import CrawlError
 from crawlround.ids import text_id
 from crawlround.pipeline import STAGES
 from crawlround.reports.overview import load_overview
+from crawlround.reports.overview_tally import STATUSES
+from crawlround.web.urls import parse_host
 from crawlround.reports.status import status
 from crawlround.reports.why import Explanation, why
 from crawlround.store.blocklist import blocked_hosts
@@ -21,6 +23,31 @@ from crawlround.store.views import connect, rows
 from crawlround.work.plan import Work, fetch_progress
 
 ROUNDS_SHOWN = 60
+PAGE_SIZE = 100
+_TILES = {
+    "waiting": ("queued",),
+    "duplicates": ("duplicate",),
+    "redirects": ("redirected",),
+    "not documents": ("fetched",),
+    "blocked or skipped": ("blocked", "skipped"),
+    "failed or gone": ("failed", "gone"),
+}
+_COUNTED = {status: f"status = '{status}'" for status in STATUSES}
+_COUNTED |= {"queued": "status = 'queued' AND failures = 0", "retrying": "status = 'queued' AND failures > 0"}
+_HOSTS = f"""
+    WITH named AS (FROM raw.hosts WHERE contains(name, $1)), counted AS (
+        SELECT host, {", ".join(f"count_if({test})::BIGINT AS {status}" for status, test in _COUNTED.items())},
+            count_if(status <> 'source') AS size,
+            arg_min(reason, seq) FILTER (status = 'failed' OR ({_COUNTED["retrying"]})) AS an_error
+        FROM raw.state SEMI JOIN named USING (host) GROUP BY host
+    )
+    SELECT * REPLACE (coalesce(error, an_error) AS error), count(*) OVER () AS matches,
+        coalesce(paused_until > $2 OR failures > 0, false) AS is_down
+    FROM named LEFT JOIN counted USING (host)
+    ORDER BY CASE WHEN is_down THEN 1 ELSE (failed + retrying + gone) / greatest(size, 1) END DESC,
+        is_down DESC, size DESC, name
+    LIMIT {PAGE_SIZE} OFFSET $3
+"""
 
 
 @dataclass
@@ -49,6 +76,14 @@ def activity(store: Store) -> Activity:
     return now
 
 
+def tiles(commit: Commit) -> dict[str, int]:
+    """Each known URL in one of them. A kept page counts as such, whatever became of its last attempt."""
+    kept = commit.figures.get("kept", {"fetched": commit.documents})
+    outside = {status: max(0, count - kept.get(status, 0)) for status, count in commit.urls.items()}
+    others = {label: sum(outside.get(status, 0) for status in statuses) for label, statuses in _TILES.items()}
+    return {"in the corpus": commit.documents} | others
+
+
 def recent_rounds(store: Store, commit: Commit) -> list[dict[str, Any]]:
     """The figures of the last rounds, oldest first."""
     wanted = range(max(commit.rounds - ROUNDS_SHOWN, 0) + 1, commit.rounds + 1)
@@ -69,13 +104,28 @@ def overview(store: Store, settings: Settings) -> dict[str, Any] | None:
     """The summary written at commit, with what has no need of a commit to change: blocks, pauses and delays."""
     summary = load_overview(store.files)
     if summary:
-        blocked, now = blocked_hosts(store.files), time.time()
-        summary["blocked_hosts"] = sorted(blocked)
-        for host in summary["hosts"]:
-            host["blocked"] = host["name"] in blocked
-            host["paused"] = (host["paused_until"] or 0) > now
-            host["own_delay"] = settings.site(host["name"]).politeness.delay
+        summary["blocked_hosts"] = sorted(blocked_hosts(store.files))
+        _bring_up_to_date(summary["hosts"], store, settings)
     return summary
+
+
+def find_hosts(store: Store, settings: Settings, part: str, skip: int) -> tuple[list[dict[str, Any]], int]:
+    """A page of the hosts with `part` in their names, the worst off first, and how many there are."""
+    part = part.strip().lower().rpartition("://")[2].partition("/")[0]
+    with connect(store) as database:
+        hosts = rows(database, _HOSTS, (not part.isascii() and parse_host(part)) or part, time.time(), skip)
+    for host in hosts:
+        host["urls"] = {status: host.pop(status) or 0 for status in STATUSES}
+    _bring_up_to_date(hosts, store, settings)
+    return hosts, hosts[0]["matches"] if hosts else 0
+
+
+def _bring_up_to_date(hosts: list[dict[str, Any]], store: Store, settings: Settings) -> None:
+    blocked, now = blocked_hosts(store.files), time.time()
+    for host in hosts:
+        host["blocked"] = host["name"] in blocked
+        host["paused"] = (host["paused_until"] or 0) > now
+        host["own_delay"] = settings.site(host["name"]).politeness.delay
 
 
 def explain(store: Store, settings: Settings, url: str) -> tuple[Explanation, str | None]:

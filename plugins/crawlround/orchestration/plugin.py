@@ -61,5 +61,5 @@ class CrawlroundPlugin(AirflowPlugin):
         from crawlround.orchestration.stores import open_store
 
         _ = DashboardLink().operators  # imports them now, rather than during the first request
-        app = create_app(requires_access_dag("GET"), crawls_of, open_store)
+        app = create_app(requires_access_dag("GET"), crawls_of, open_store, f"{_root()}/api/v2/auth/login")
         return [{"name": "Crawl dashboard", "app": app, "url_prefix": MOUNT}]

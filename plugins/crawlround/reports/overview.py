@@ -106,14 +106,16 @@ def summarise(files: Files, commit: Commit) -> dict[str, Any]:
 
 
 def _choose_hosts(hosts: pa.Table, tally: Tally, now: float) -> tuple[int, list[int]]:
-    """How many are in trouble, and the places of those to show: the worst off, then the largest."""
+    """How many are in trouble, and the places of those to show: those with the highest share that fails or
+    was lost, then the largest.
+    """
     sizes = tally.counts.sum(axis=1)
-    errors = tally.counts[:, STATUSES.index("failed")] + tally.counts[:, STATUSES.index("retrying")]
+    errors = tally.counts[:, [STATUSES.index(status) for status in ("failed", "retrying", "gone")]].sum(axis=1)
     down = (hosts["paused_until"].to_numpy() > now) | (hosts["failures"].to_numpy() > 0)
     harm = np.where(down, np.maximum(sizes, 1), errors)
     troubled = int(np.count_nonzero(harm))
     ids = hosts["host"].to_numpy()  # ties must not depend on the order in which an engine wrote the rows
-    worst = np.lexsort((ids, -harm))[: min(troubled, HOSTS_SHOWN)].tolist()
+    worst = np.lexsort((ids, -harm, ~down, -harm / np.maximum(sizes, 1)))[: min(troubled, HOSTS_SHOWN)].tolist()
     largest = np.lexsort((ids, -sizes))[:HOSTS_SHOWN].tolist()
     return troubled, list(dict.fromkeys(worst + largest))
 

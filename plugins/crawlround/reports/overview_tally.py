@@ -52,7 +52,7 @@ class Tally:
         status[(status == _QUEUED) & (_numbers(batch["failures"], 0) > 0)] = _RETRYING
         reason, texts = _decoded(batch["reason"])
         self._add_hosts(batch["host"].to_numpy(), status, reason, texts)
-        self._add_reasons(seq, status, reason, texts)
+        self._add_reasons(seq, np.where(_numbers(batch["kept"], False), -1, status), reason, texts)
         self._add_pages(batch)
         copies = batch.select(["duplicate_of", "seq"]).drop_null()
         self._copies.append(np.stack([column.to_numpy() for column in copies.columns]))

@@ -9,6 +9,8 @@ from crawlround.config.model import Settings
 from crawlround.config.seeds import parse_seed, read_seeds, route_on
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
+from crawlround.fetch.politeness.robots import Rules
+from crawlround.reports.advice import NEXT_STEPS, UNSEEN
 from crawlround.frontier.scope import Scope
 from crawlround.frontier.traps import trap
 from crawlround.ids import text_id
@@ -17,7 +19,7 @@ from crawlround.reports.status import iso_time
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
 from crawlround.store.views import connect, rows
-from crawlround.web.urls import host_of
+from crawlround.web.urls import host_of, origin_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -60,6 +62,8 @@ class Explanation:
     linked_from: list[str] = field(default_factory=list)  # a few pages; only for a URL that is not in `urls`
     fetches: list[dict[str, Any]] = field(default_factory=list)  # the last few: rows of `outcomes`
     notes: list[str] = field(default_factory=list)
+    robots_line: str | None = None  # that forbids it
+    next_step: str | None = None
 
 
 def why(store: Store, settings: Settings, url: str) -> Explanation:
@@ -67,8 +71,8 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
     if normalised is None:
         raise UsageError(f"{quoted(url)} is not an http(s) URL.")
     normalised += route_on(settings, normalised, url)
-    answer = Explanation(normalised)
     with connect(store) as database:
+        answer = _about_the_known_form(database, normalised)
         if not (_as_page(database, answer) or _as_source(database, answer)):
             _as_stranger(database, answer, settings)
         answer.fetches = [
@@ -77,12 +81,40 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
                 database,
                 """SELECT round, fetched_at, result, http_status, cause, reason FROM raw.outcomes
                 WHERE hash = ? ORDER BY round DESC, fetched_at DESC LIMIT ?""",
-                text_id(normalised),
+                text_id(answer.url),
                 MAX_LISTED,
             )
         ]
         _note_host(database, store, answer)
+        _advise(database, settings, answer)
     return answer
+
+
+def _about_the_known_form(database: "DuckDBPyConnection", url: str) -> Explanation:
+    """People leave out a URL's scheme, `www.` or final slash. The answer is about the form that the crawl knows."""
+    forms = {text_id(form): form for form in _look_alikes(url)}
+    keys = ", ".join(map(str, [text_id(url), *forms]))
+    known = rows(
+        database,
+        f"""SELECT hash, kept, seq FROM raw.state WHERE hash IN ({keys})
+        UNION ALL SELECT hash, false, NULL FROM raw.sources WHERE hash IN ({keys}) ORDER BY kept DESC, seq""",
+    )
+    if not known or any(row["hash"] not in forms for row in known):
+        return Explanation(url)
+    return Explanation(forms[known[0]["hash"]], notes=[f"The crawl knows {url} in this form."])
+
+
+def _advise(database: "DuckDBPyConnection", settings: Settings, answer: Explanation) -> None:
+    never_asked = answer.status in ("unknown", "linked")
+    if never_asked or answer.cause == Cause.ROBOTS_DISALLOWED:
+        for robots in rows(database, "SELECT body FROM raw.robots WHERE origin = ?", origin_of(answer.url)):
+            answer.robots_line = Rules(robots["body"] or b"", settings.robots_name).line_against(answer.url)
+    if answer.robots_line:
+        answer.next_step = f"robots.txt says `{answer.robots_line}`. {NEXT_STEPS[Cause.ROBOTS_DISALLOWED]}"
+    elif answer.cause:
+        answer.next_step = NEXT_STEPS[Cause(answer.cause)]
+    elif answer.status == "unknown":
+        answer.next_step = "The next run takes it in." if answer.seed else UNSEEN
 
 
 def _as_page(database: "DuckDBPyConnection", answer: Explanation) -> bool:
@@ -110,6 +142,8 @@ def _as_page(database: "DuckDBPyConnection", answer: Explanation) -> bool:
     if answer.status == "redirected":
         answer.redirects = _redirects(database, answer.url)
     answer.summary = f"{meaning} ({answer.reason})." if answer.reason else f"{meaning}."
+    if state["kept"] and answer.reason and answer.status != "fetched":
+        answer.summary = f"{meaning}. That version stays, since the last attempt gave no other ({answer.reason})."
     if state["held_since"] is not None:
         since, cause, reason = iso_time(state["held_since"]), state["held_cause"], state["held_reason"]
         answer.held = {"since": since, "cause": cause, "reason": reason}
@@ -198,10 +232,6 @@ def _as_stranger(database: "DuckDBPyConnection", answer: Explanation, settings: 
         answer.cause = Cause.OUT_OF_SCOPE if answer.reason else None
         start = "It is a seed that no round has taken in" if answer.seed else "Never seen: no crawled page links to it"
         answer.summary = f"{start}, and it is {answer.reason}." if answer.reason else f"{start}."
-        if not answer.reason and not answer.seed:
-            answer.notes.append("Add it to the seeds to have it fetched.")
-    known = _urls(database, "SELECT url FROM raw.urls WHERE hash IN (SELECT unnest(?)) ORDER BY seq", _look_alikes(url))
-    answer.notes += [f"The crawl does know {other}" for other in known]
 
 
 def _scope(database: "DuckDBPyConnection", settings: Settings, answer: Explanation) -> tuple[Scope, list[str]]:
@@ -217,10 +247,10 @@ def _scope(database: "DuckDBPyConnection", settings: Settings, answer: Explanati
     return Scope(settings, seeds, aliases), seeds
 
 
-def _look_alikes(url: str) -> list[int]:
+def _look_alikes(url: str) -> set[str]:
     rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
     forms = {f"{s}://{www}{rest}{end}" for s in ("http", "https") for www in ("", "www.") for end in ("", "/")}
-    return [text_id(form) for form in forms - {url}]
+    return forms - {url}
 
 
 def _note_host(database: "DuckDBPyConnection", store: Store, answer: Explanation) -> None:

@@ -106,9 +106,10 @@ def _keep_changes(context: StageContext, paths: list[str]) -> str | None:
 
 def _summarise(context: StageContext, commit: Commit) -> None:
     rows = context.rows(_SQL["summary"])
-    statuses = [row for row in rows if row["topic"] == "status"]
-    commit.urls = {row["label"]: row["n"] for row in sorted(statuses, key=lambda row: row["label"])}
+    statuses = sorted((row for row in rows if row["topic"] == "status"), key=lambda row: row["label"])
+    commit.urls = {row["label"]: row["n"] for row in statuses}
     commit.urls.pop("source", None)
+    commit.figures["kept"] = {row["label"]: int(row["kept"]) for row in statuses if row["kept"]}
     commit.documents = int(sum(row["kept"] or 0 for row in statuses))
     commit.held, commit.to_reread = (int(sum(row[name] for row in statuses)) for name in ("held", "to_reread"))
     if commit.held:

@@ -1,7 +1,9 @@
-// The page works without this script. It adds Airflow's theme, live progress, and look-ups in place.
+// The page works without this script. It adds Airflow's theme, live progress, look-ups in place, and an
+// address for each view inside Airflow's own page.
 "use strict";
 
 const POLL_MS = 2000;
+const POLLS_FOR_SINKS = 5; // a sink catches up without a commit
 const byId = (id) => document.getElementById(id);
 
 function followAirflowTheme() {
@@ -14,9 +16,25 @@ function followAirflowTheme() {
   if (outer) new MutationObserver(apply).observe(outer, { attributeFilter: ["class"] });
 }
 
+// Airflow's page knows nothing of what its frame shows, so the frame keeps that in the page's address, as `view`.
+const VIEW = /^(page|changes|diff|search|hosts)?\?/;
+
+function noteViewInAirflow() {
+  if (!window.frameElement) return;
+  const outer = new URL(parent.location);
+  outer.searchParams.set("view", location.pathname.split("/").pop() + (location.search || "?"));
+  parent.history.replaceState(parent.history.state, "", outer);
+}
+
+// Only the frame's first address has no query.
+function viewToRestore() {
+  const view = window.frameElement && !location.search && new URL(parent.location).searchParams.get("view");
+  return view && view !== "?" && VIEW.test(view) ? `./${view}` : null;
+}
+
 // Paths are relative, so that they hold under any prefix of Airflow's address.
 async function load(path, query = {}) {
-  const crawl = byId("lookup").querySelector("[name=crawl]").value;
+  const crawl = byId("heading").dataset.crawl;
   const response = await fetch(`${path}?${new URLSearchParams({ crawl, ...query })}`).catch(() => {
     throw new Error("Airflow does not answer.");
   });
@@ -28,18 +46,28 @@ async function load(path, query = {}) {
 
 let lookups = 0;
 
-async function explain(url) {
-  const mine = ++lookups;
+const paragraph = (textContent) => Object.assign(document.createElement("p"), { textContent });
+
+function explain(url) {
   byId("url").value = url;
-  byId("answer").replaceChildren(Object.assign(document.createElement("p"), { textContent: "Looking…" }));
+  byId("answer").replaceChildren(paragraph("Looking…"));
   byId("lookup").scrollIntoView({ block: "nearest" });
-  try {
-    const page = await load("why", { url });
-    if (mine === lookups) byId("answer").replaceChildren(...page.body.childNodes);
-  } catch (error) {
-    if (mine === lookups) byId("answer").firstChild.textContent = error.message;
-  }
+  history.replaceState(null, "", `?${new URLSearchParams({ crawl: byId("heading").dataset.crawl, url })}`);
+  noteViewInAirflow();
+  refreshAnswer();
 }
+
+async function refreshAnswer() {
+  const mine = ++lookups;
+  const url = new URLSearchParams(location.search).get("url") ?? "";
+  const shown = await load("why", { url }).then(
+    (page) => page.body.childNodes,
+    (error) => [paragraph(error.message)],
+  );
+  if (mine === lookups) byId("answer").replaceChildren(...shown);
+}
+
+let polls = 0;
 
 async function poll() {
   if (!document.hidden) {
@@ -48,7 +76,11 @@ async function poll() {
       let parts = ["activity"];
       if (page.getElementById("activity").dataset.commit !== byId("activity").dataset.commit) {
         page = await load("./");
-        parts = ["heading", "activity", "totals", "figures"];
+        parts = ["heading", "activity", "totals", "sinks", "figures"];
+        refreshAnswer();
+      } else if (byId("sinks").querySelector(".amber, .red") && ++polls % POLLS_FOR_SINKS === 0) {
+        page = await load("./");
+        parts = ["activity", "sinks"];
       }
       for (const id of parts) byId(id).replaceWith(page.getElementById(id));
       byId("offline").hidden = true;
@@ -60,6 +92,8 @@ async function poll() {
 }
 
 followAirflowTheme();
+if (viewToRestore()) location.replace(viewToRestore());
+else noteViewInAirflow();
 addEventListener("DOMContentLoaded", () => {
   if (!byId("lookup")) return;
   addEventListener("submit", (event) => {

@@ -41,6 +41,7 @@ class Rules:
             plain = _VERSION.sub("", name)
             name = plain if plain and any(plain in group.agents for group in groups) else "*"
         rules = [rule for group in groups if name in group.agents for rule in group.rules]
+        self._rules = rules
         self._matcher = Protego.parse("\n".join(["User-agent: *", *rules])) if rules else None
         extras = [(key, value, agents) for group in groups for key, value, agents in group.extras]
         delays = [_seconds(value) for key, value, agents in extras if key == "crawl-delay" and name in agents]
@@ -51,6 +52,17 @@ class Rules:
 
     def allows(self, url: str) -> bool:
         return self._matcher is None or self._matcher.can_fetch(_marked(url), "*")
+
+    def line_against(self, url: str) -> str | None:
+        """The rule that forbids a URL: of those that match it, the longest."""
+        if self.allows(url):
+            return None
+        disallowing = (rule for rule in self._rules if rule.startswith("Disallow"))
+        return max((rule for rule in disallowing if not Rules._alone(rule).allows(url)), key=len, default=None)
+
+    @staticmethod
+    def _alone(rule: str) -> "Rules":
+        return Rules(f"User-agent: *\n{rule}".encode(), "*")
 
     def _read(self, body: bytes) -> list[_Group]:
         groups = [_Group()]  # the first holds what stands before any User-agent line

@@ -1,0 +1,43 @@
+import pytest
+
+from crawlround.causes import Cause
+from crawlround.reports.advice import NEXT_STEPS
+from crawlround.reports.why import why
+from tests.support.crawls import Crawl
+
+
+@pytest.fixture(scope="module")
+def crawl(web, tmp_path_factory):
+    site = web.site("www.harbour.test")
+    site.robots("User-agent: other\nDisallow: /\n\nUser-agent: *\nDisallow: /p\nDisallow: /private/\nAllow: /pier")
+    site.page("/", ["/docs/", "/private/plans", "/lost"])
+    site.page("/docs/")
+    crawl = Crawl(tmp_path_factory.mktemp("why"), web, [site.url()]).run()
+    crawl.site = site
+    return crawl
+
+
+@pytest.mark.parametrize("left_out", [["http://"], ["www."], ["/$"], ["http://", "www.", "/$"]])
+def test_the_answer_is_about_the_form_that_the_crawl_knows(crawl, left_out):
+    known = typed = crawl.site.url("/docs/")
+    for part in left_out:
+        typed = typed.removesuffix("/") if part == "/$" else typed.replace(part, "")
+    answer = why(crawl.store, crawl.settings, typed)
+    assert (answer.url, answer.in_corpus, answer.next_step, len(answer.fetches)) == (known, True, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "step"),
+    [
+        ("/private/plans", "robots.txt says `Disallow: /private/`. Only the site's owner"),
+        ("/pumps", "robots.txt says `Disallow: /p`. Only the site's owner"),
+        ("/pier", "Add it to the seeds"),
+        ("/lost", "If it is back"),
+    ],
+)
+def test_the_next_step_is_a_true_one(crawl, path, step):
+    assert why(crawl.store, crawl.settings, crawl.site.url(path)).next_step.startswith(step)
+
+
+def test_every_cause_has_been_thought_about():
+    assert set(NEXT_STEPS) == set(Cause)
