@@ -29,7 +29,16 @@ STAGES = {
         Stage(
             "generate",
             "crawlround.stages.generate.stage:generate",
-            writes=("seeds", "roots", "fetch_list", "host_state", "settled", "coming_names", "round_outcomes", "rereading"),
+            writes=(
+                "seeds",
+                "roots",
+                "fetch_list",
+                "host_state",
+                "settled",
+                "coming_names",
+                "round_outcomes",
+                "rereading",
+            ),
         ),
         Stage(
             "dns_prefetch",

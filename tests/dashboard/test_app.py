@@ -5,11 +5,9 @@ import shutil
 
 import pytest
 from fastapi import HTTPException
-from fastapi.testclient import TestClient
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.dashboard import reading
-from crawlround.dashboard.app import create_app
 from crawlround.run.rounds import held_stages
 from crawlround.store.blocklist import block
 from crawlround.store.commits import Store, commit_path

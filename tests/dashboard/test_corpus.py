@@ -28,7 +28,9 @@ def test_a_page_shows_its_text_fields_language_and_attempts(shop):
 def test_changes_of_a_commit_and_of_a_span_of_time(shop):
     def listed(**query):
         page = view(shop.settings, "changes", **query)
-        return [(op, url.rpartition("/")[2]) for op, url in zip(*(texts(page, s) for s in (".badge", ".url")), strict=True)]
+        return [
+            (op, url.rpartition("/")[2]) for op, url in zip(*(texts(page, s) for s in (".badge", ".url")), strict=True)
+        ]
 
     assert listed() == listed(commit=2) == [("removed", "anchor"), ("changed", "rope")]
     assert len(listed(commit=1)) == 4 and len(listed(since="2020-01-01")) == 6

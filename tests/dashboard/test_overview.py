@@ -60,7 +60,10 @@ def test_hosts(large):
     )
     assert 30 <= len(summary["hosts"]) <= 60
     shares = [host["urls"]["failed"] / sum(host["urls"].values()) for host in summary["hosts"][:30]]
-    assert shares == [share for (share,) in sql(f"SELECT {FAILED_SHARE} FROM raw.state GROUP BY host ORDER BY 1 DESC")][:30]
+    assert (
+        shares
+        == [share for (share,) in sql(f"SELECT {FAILED_SHARE} FROM raw.state GROUP BY host ORDER BY 1 DESC")][:30]
+    )
     assert summary["hosts"][30]["name"] == "h0"
     for host in summary["hosts"]:
         assert host["urls"] == {status: counts.get((host["name"], status), 0) for status in host["urls"]}

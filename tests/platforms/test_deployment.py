@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 import requests
-from tests.support.postgres import postgres
-from tests.support.seaweed import Seaweed
 
 from crawlround.store.commits import Store
 from scripts.local_airflow import ROOT
 from tests.support.airflow import Airflow, wait, write_crawl
 from tests.support.celery_airflow import WORKERS, CeleryAirflow
+from tests.support.postgres import postgres
 from tests.support.releases import PROVIDERS, airflow_python
+from tests.support.seaweed import Seaweed
 from tests.support.web import Site
 
 

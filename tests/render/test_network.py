@@ -34,7 +34,8 @@ def test_nothing_gets_past_the_guard_robots_txt_or_a_block(web):
         """
         markup = f"""<iframe src="http://{tcp}/"></iframe>
         <iframe sandbox=allow-scripts srcdoc="<script src=http://{tcp}/></script>"></iframe>
-        <link rel=preconnect href="http://{tcp}"><link rel=prefetch href=/next><img src=/a.png><video src=/a.mp4 autoplay></video>
+        <link rel=preconnect href="http://{tcp}"><link rel=prefetch href=/next>
+        <img src=/a.png><video src=/a.mp4 autoplay></video>
         <style>@font-face {{font-family: f; src: url(/f.woff)}} p {{font-family: f; background: url(/b.png)}}</style>"""
         network = web.network | {"allow_private": [f"{site.address}/32", f"{blocked.address}/32"]}
         job = {"blocked_hosts": lambda: frozenset([blocked.host])}

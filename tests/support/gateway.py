@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Gateway(ThreadingHTTPServer):
-    """`fault(method, path)` may return a status to answer with, or "cut before", "cut after", "cut within", or "overwrite".
+    """`fault(method, path)` may return a status, or "cut before", "cut after", "cut within", or "overwrite".
 
     With the last, it acts as a server that passes over `If-None-Match`: it deletes the object that is in the way.
     """

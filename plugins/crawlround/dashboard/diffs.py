@@ -49,7 +49,11 @@ def _shared_start(one: list[str], other: list[str]) -> int:
 def _around_changes(same: list[str]) -> list[Line]:
     if len(same) <= 2 * _CONTEXT + 1:
         return [Line("same", [(False, line)]) for line in same]
-    return [*_around_changes(same[:_CONTEXT]), _gap(len(same) - 2 * _CONTEXT, "unchanged"), *_around_changes(same[-_CONTEXT:])]
+    return [
+        *_around_changes(same[:_CONTEXT]),
+        _gap(len(same) - 2 * _CONTEXT, "unchanged"),
+        *_around_changes(same[-_CONTEXT:]),
+    ]
 
 
 def _gap(count: int, which: str) -> Line:

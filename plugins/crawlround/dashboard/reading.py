@@ -13,13 +13,13 @@ from crawlround.ids import text_id
 from crawlround.pipeline import STAGES
 from crawlround.reports.overview import load_overview
 from crawlround.reports.overview_tally import STATUSES
-from crawlround.web.urls import parse_host
 from crawlround.reports.status import status
 from crawlround.reports.why import Explanation, why
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import read_rows
 from crawlround.store.views import connect, rows
+from crawlround.web.urls import parse_host
 from crawlround.work.plan import Work, fetch_progress
 
 ROUNDS_SHOWN = 60

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -24,7 +24,7 @@ from crawlround.store.fs.base import Files
 from crawlround.store.fs.local import LocalFiles
 from crawlround.store.parquet import Written
 
-BatchFunction = Callable[[Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]
+BatchFunction = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 _IN_A_TASK = 64 * 2**20  # bytes of files
 _ROW = 32  # bytes of a file's row, roughly

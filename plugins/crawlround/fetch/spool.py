@@ -28,7 +28,18 @@ class Spool:
         self._db.executescript(_TABLE)
         self._db.executemany("INSERT OR IGNORE INTO taken VALUES (?)", ((text_id(url),) for url in done))
         rows = (
-            (text_id(i.url), queue_of(i.url), i.url, i.position, i.kind, i.depth, i.etag, i.last_modified, i.held_at, i.opt_out)
+            (
+                text_id(i.url),
+                queue_of(i.url),
+                i.url,
+                i.position,
+                i.kind,
+                i.depth,
+                i.etag,
+                i.last_modified,
+                i.held_at,
+                i.opt_out,
+            )
             for i in items
         )
         self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)

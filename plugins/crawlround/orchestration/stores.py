@@ -38,6 +38,8 @@ def require_lasting_store(settings: Settings, file: Path) -> None:
             f"{file.name}: store: a relative path lies in Airflow's checkout of the DAG bundle, so the crawl would "
             "start over with each git commit. Name a bucket, HDFS, or the absolute path of a shared folder."
         )
+
+
 def store_variables(settings: Settings) -> dict[str, str]:
     """Hands `store_connection` to a job, which cannot ask Airflow for it. It holds secrets."""
     found = _bucket_connection(settings)

@@ -10,10 +10,10 @@ from crawlround.config.seeds import parse_seed, read_seeds, route_on
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
 from crawlround.fetch.politeness.robots import Rules
-from crawlround.reports.advice import NEXT_STEPS, UNSEEN
 from crawlround.frontier.scope import Scope
 from crawlround.frontier.traps import trap
 from crawlround.ids import text_id
+from crawlround.reports.advice import NEXT_STEPS, UNSEEN
 from crawlround.reports.holds import way_out
 from crawlround.reports.status import iso_time
 from crawlround.store.blocklist import blocked_hosts

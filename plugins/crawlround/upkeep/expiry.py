@@ -13,7 +13,8 @@ from crawlround.work.queries import SqlFiles, filled_in
 _SQL = SqlFiles(__package__)
 # Each may have been some page's current version, in a commit that a rollback can reach.
 _SINCE = """SELECT warc FROM (
-    SELECT explode(array(warc, rendered_warc)) AS warc FROM outcomes WHERE round > {round} AND result IN ('ok', 'redirect')
+    SELECT explode(array(warc, rendered_warc)) AS warc
+    FROM outcomes WHERE round > {round} AND result IN ('ok', 'redirect')
 ) o WHERE warc IS NOT NULL"""
 _EXPIRED = "SELECT * FROM warcs WHERE written_at < {horizon} AND warc NOT IN ({needed})"
 

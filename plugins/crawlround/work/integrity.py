@@ -46,10 +46,8 @@ def require_sound(store: Store, engine: Engine | None, listed: Iterable[Listed],
 
 def check_commit(store: Store, engine: Engine | None, commit: Commit, in_use: Tables | None = None) -> list[Listed]:
     """`require_sound` for all that a round builds on. With `in_use`, only for the files that are listed there."""
-    if commit.checksums:
-        listed = worth_checking(commit, TABLES.keys() - BULKY)
-    else:  # whatever passes now is about to be given a checksum
-        listed = listed_files(commit)
+    # Without checksums, whatever passes now is about to be given one, so all is read.
+    listed = worth_checking(commit, TABLES.keys() - BULKY) if commit.checksums else listed_files(commit)
     return require_sound(store, engine, (f for f in listed if in_use is None or f.path in in_use.get(f.table, ())))
 
 

@@ -12,9 +12,9 @@ from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.from_archive import list_confirmed, list_replay, list_reread
 from crawlround.stages.generate.rule_changes import refresh
 from crawlround.state.clock import mend_times, stored_ahead
-from crawlround.state.rules import among_hosts, read_rules
+from crawlround.state.rules import read_rules
 from crawlround.store.commits import FORMAT, Commit, Store
-from crawlround.store.parquet import count_rows, read_rows
+from crawlround.store.parquet import read_rows
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan, Work

@@ -18,7 +18,7 @@ SECRETS = (
 _IN_HEADERS = ("access_key_id", "session_token", "region")
 
 # obstore reads these and more by itself. These are taken here so that they travel with tasks to other machines.
-_SERVER_VARIABLES = {
+_SERVER_VARIABLES: dict[str, dict[str, tuple[str, ...]]] = {
     "s3": {
         "endpoint": ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"),
         "region": ("AWS_REGION", "AWS_DEFAULT_REGION"),
@@ -29,7 +29,7 @@ _SERVER_VARIABLES = {
         "endpoint": ("AZURE_STORAGE_ENDPOINT",),
     },
 }
-_LOGIN_VARIABLES = {
+_LOGIN_VARIABLES: dict[str, dict[str, tuple[str, ...]]] = {
     "s3": {
         "access_key_id": ("AWS_ACCESS_KEY_ID",),
         "secret_access_key": ("AWS_SECRET_ACCESS_KEY",),

@@ -74,7 +74,7 @@ def archived_outcomes(context: StageContext) -> dict[str, int]:
     """Writes a row of `outcomes` for each response that can still be read, and returns the files."""
     warcs = on_disk(context.files, context.base.rounds)
     tasks = list(enumerate(bundles(((row, row["size"]) for row in warcs), _TASK_BYTES)))
-    job = partial(_write_outcomes, context.attempt, context.paths("robots"), context.settings.agent_name)
+    job = partial(_write_outcomes, context.attempt, context.paths("robots"), context.settings.robots_name)
     return {path: size for tables in context.engine.map(job, tasks) for path, size in tables["archived"].items()}
 
 
