@@ -109,6 +109,7 @@ class Sitemaps(Section):
 class Parse(Section):
     html: Literal["fast", "tika"] = "fast"
     boilerplate: bool = True
+    favour: Literal["balance", "recall"] = "balance"
     terms: bool = True
     parsers: dict[v.ContentType, v.ImportPath] = {}  # content type -> import path
     tika_url: v.WebAddress | None = None

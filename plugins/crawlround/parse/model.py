@@ -65,6 +65,7 @@ class ParsedPage:
     keywords: str = ""
     opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...
     metadata: dict[str, str] = field(default_factory=dict)
+    has_own_metadata: bool = False  # a user's parser gave it, so a change in it is a change of the page
     fields: dict[str, str | None] = field(default_factory=dict)  # by the crawl file's selectors
     structured: list[dict[str, Any]] = field(default_factory=list)  # JSON-LD and microdata
     body_id: int = 0  # a signed 64-bit hash of the decoded body
@@ -74,7 +75,6 @@ class ParsedPage:
     block_kinds: str = ""  # one character for each block
     marks: list[str] = field(default_factory=list)  # one entry for each block, or none; see text/marks.py
     base: str | None = None  # what the addresses in `marks` are relative to, unless that is the page's URL
-    emphasis: list[tuple[int, int, str]] = field(default_factory=list)  # block index, extra weight, words
     # One entry for each distinct http(s) link, in page order; a sitemap's or feed's entries.
     links: list[str] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)

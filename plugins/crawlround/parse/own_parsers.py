@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping
-from html import escape
 from typing import Any
 
 from crawlround.config.imports import import_object
-from crawlround.config.model import Content, Settings
+from crawlround.config.model import Settings
 from crawlround.errors import UsageError
-from crawlround.parse.html.page import read_html
+from crawlround.parse.html.links import set_links
+from crawlround.parse.text import kinds
+from crawlround.parse.text.marks import set_blocks
+from crawlround.parse.text.model import Block
+from crawlround.web.urls import Resolver
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.tika.page import well_formed
 
+_BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _KEYS = {"text": str, "title": str, "links": (list, tuple), "metadata": Mapping}
 
 
@@ -38,16 +42,14 @@ def _to_draft(result: Any, url: str) -> ParsedPage:
             raise TypeError(f"it returned {key!r}, which is none of {', '.join(_KEYS)}")
         if value is not None and not isinstance(value, _KEYS[key]):  # type: ignore[arg-type]
             raise TypeError(f"its {key} cannot be a {type(value).__name__}")
-    # By way of HTML, so that the rules and limits for a page's text and links hold here too.
-    markup = [f"<p>{escape(paragraph)}</p>" for paragraph in re.split(r"\n\s*\n", result.get("text") or "")]
-    markup += [f'<a href="{escape(str(link))}"></a>' for link in result.get("links") or ()]
-    parsed = read_html(
-        well_formed("<!DOCTYPE html><html><body>" + "".join(markup)), url, Content(), "", boilerplate=False
-    )
+    parsed = ParsedPage(has_own_metadata=True)
+    paragraphs = (" ".join(each.split()) for each in _BLANK_LINE.split(well_formed(result.get("text") or "")))
+    set_blocks(parsed, (Block(kinds.PARAGRAPH, paragraph) for paragraph in paragraphs))
+    links = [part for link in result.get("links") or () if link for part in (well_formed(str(link)), "", "")]
+    set_links(parsed, links, Resolver(url))
     parsed.title = well_formed(result.get("title") or "").strip() or None
     metadata = (result.get("metadata") or {}).items()
     parsed.metadata = {well_formed(str(name)): well_formed(str(value)) for name, value in metadata if value is not None}
-    parsed.verdict, parsed.content_type = "document", None
     if not (parsed.blocks or parsed.title or parsed.metadata):
         parsed.verdict, parsed.reason = "unreadable", "its parser found no text"
     return parsed

@@ -125,6 +125,7 @@ class Reader:
             self._robots_name,
             charset,
             boilerplate=boilerplate,
+            favour=self._settings.parse.favour,
             utf8=utf8,
             fields=self._fields_for(capture.url),
         )
@@ -202,7 +203,7 @@ def _without_boilerplate(html: str) -> str:
 def _with_text_of(page: ParsedPage, tikas: ParsedPage) -> ParsedPage:
     """Tika drops much of the markup that links, directives and dates lie in, so those stay the page's own."""
     if tikas.blocks:
-        page.blocks, page.block_kinds, page.emphasis = tikas.blocks, tikas.block_kinds, tikas.emphasis
+        page.blocks, page.block_kinds, page.marks = tikas.blocks, tikas.block_kinds, tikas.marks
     page.metadata = tikas.metadata | page.metadata
     return page
 

@@ -5,49 +5,12 @@ from collections.abc import Mapping
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlround.config.outputs import split_selector
+from crawlround.parse.html import tags
 
 MAX_FIELD = 100_000  # characters
 
 _UNSEEN = frozenset(("script", "style", "template"))
-_APART = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "br",
-        "caption",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "figcaption",
-        "figure",
-        "footer",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "li",
-        "nav",
-        "ol",
-        "option",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "td",
-        "th",
-        "tr",
-        "ul",
-    ]
-)
+_APART = tags.BLOCKS | {"br", "option"}
 
 
 def read_fields(tree: LexborHTMLParser, selectors: Mapping[str, str]) -> dict[str, str | None]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborNode
-
+from crawlround.parse.html import rule as r
+from crawlround.parse.html.rule import Element
 from crawlround.parse.model import ParsedPage
 from crawlround.web.languages import language_tag
 
@@ -21,38 +21,51 @@ _REFRESH = re.compile(r"""\s*+([\d.]++)[\s;,]++(?:url\s*+=\s*+)?(?:'([^']*)|"([^
 class Head:
     title: str | None = None
     base: str | None = None
+    language: str | None = None  # of the root element
     meta: dict[str, str] = field(default_factory=dict)  # the first value for each name
     robots: list[str] = field(default_factory=list)
     refresh: tuple[float, str] | None = None  # seconds, href
     canonicals: list[str] = field(default_factory=list)
+    related: list[str] = field(default_factory=list)  # the next and previous page, and those in other languages
     sources: list[tuple[str, str]] = field(default_factory=list)
+    linked_data: list[str] = field(default_factory=list)  # JSON-LD
+    times: list[Element] = field(default_factory=list)
+    noframes: str = ""  # markup
 
 
-def read_head(nodes: list[LexborNode], robots_name: str) -> Head:
+def read_head(elements: list[Element], robots_name: str) -> Head:
+    """`elements` are those that a walk collected, wherever in the page they stand."""
     head = Head()
-    for node in nodes:
-        tag, attributes = node.tag, node.attributes
+    for element in elements:
+        tag, attributes = element.tag, element.attributes
         if tag == "meta":
-            _read_meta(head, node, attributes, robots_name)
+            _read_meta(head, element, robots_name)
         elif tag == "link":
-            _read_link(head, node, attributes)
+            _read_link(head, element)
+        elif tag == "html":
+            head.language = attributes.get("lang") or attributes.get("xml:lang")
         elif tag == "base":
             head.base = head.base or attributes.get("href")
-        elif head.title is None and not _is_within(node, "svg"):
-            head.title = _tidy(node.text())
+        elif tag == "script":
+            head.linked_data.append(element.text or "")
+        elif tag == "time":
+            head.times.append(element)
+        elif tag == "noframes":
+            head.noframes = head.noframes or element.text or ""
+        elif head.title is None:
+            head.title = _tidy(element.text)
     return head
 
 
-def describe(parsed: ParsedPage, head: Head, root: LexborNode, resolve: Callable[[str], str | None]) -> None:
-    meta, declared = head.meta, root.attributes
+def describe(parsed: ParsedPage, head: Head, resolve: Callable[[str], str | None]) -> None:
+    """Fills in what the page declares."""
+    meta = head.meta
     parsed.title = head.title or _tidy(meta.get("og:title"))
     parsed.description = _tidy(meta.get("description") or meta.get("og:description"))
     parsed.keywords = _tidy(meta.get("keywords")) or ""
-    parsed.language = language_tag(
-        declared.get("lang") or declared.get("xml:lang") or meta.get("content-language") or meta.get("og:locale")
-    )
+    parsed.language = language_tag(head.language or meta.get("content-language") or meta.get("og:locale"))
     parsed.metadata = {name: _tidy(meta[name]) or "" for name in _METADATA_NAMES if name in meta}
-    canonicals = set(map(resolve, head.canonicals))
+    canonicals = set(map(resolve, head.canonicals[:MAX_SOURCES]))
     parsed.canonical = canonicals.pop() if len(canonicals) == 1 else None  # two that disagree say nothing
     sources = {url: kind for href, kind in head.sources[:MAX_SOURCES] if (url := resolve(href))}
     parsed.sources = list(sources.items())
@@ -60,7 +73,8 @@ def describe(parsed: ParsedPage, head: Head, root: LexborNode, resolve: Callable
         parsed.opt_out.append("tdm-reservation")
 
 
-def _read_meta(head: Head, node: LexborNode, attributes: dict[str, str | None], robots_name: str) -> None:
+def _read_meta(head: Head, element: Element, robots_name: str) -> None:
+    attributes = element.attributes
     content = attributes.get("content")
     name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv")
     name = (name or attributes.get("itemprop") or "").strip().lower()
@@ -72,30 +86,24 @@ def _read_meta(head: Head, node: LexborNode, attributes: dict[str, str | None], 
         head.meta.setdefault(name, content)
     elif head.refresh is None and (refresh := _REFRESH.match(content)):
         # Inside <noscript> it leads to a page about turning scripts on, which must not replace this one.
-        delay = float("inf") if _is_within(node, "noscript") else float(refresh[1].partition(".")[0] or 0)
+        delay = float("inf") if element.context & r.IN_NOSCRIPT else float(refresh[1].partition(".")[0] or 0)
         head.refresh = delay, refresh[2] or refresh[3] or refresh[4] or ""
 
 
-def _read_link(head: Head, node: LexborNode, attributes: dict[str, str | None]) -> None:
-    relations, href = (attributes.get("rel") or "").lower().split(), attributes.get("href")
+def _read_link(head: Head, element: Element) -> None:
+    attributes = element.attributes
+    relations, href = attributes.get("rel", "").lower().split(), attributes.get("href")
     if not href:
         return
-    if "canonical" in relations and _is_within(node, "head"):
-        head.canonicals.append(href)
+    if "canonical" in relations:
+        if element.context & r.IN_HEAD:
+            head.canonicals.append(href)
     elif "sitemap" in relations:
         head.sources.append((href, "sitemap"))
-    elif "alternate" in relations and (attributes.get("type") or "").strip().lower().startswith(_FEED_TYPES):
+    elif "alternate" in relations and attributes.get("type", "").strip().lower().startswith(_FEED_TYPES):
         head.sources.append((href, "feed"))
-
-
-def _is_within(node: LexborNode, tag: str) -> bool:
-    """Looks a few levels up, which is as far as these elements stand from the one in question."""
-    parent = node.parent
-    for _ in range(6):
-        if parent is None or parent.tag == tag:
-            return parent is not None
-        parent = parent.parent
-    return False
+    elif ("alternate" not in relations or "hreflang" in attributes) and "nofollow" not in relations:
+        head.related.append(href)
 
 
 def _tidy(value: str | None) -> str | None:

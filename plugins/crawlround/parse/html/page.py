@@ -1,24 +1,24 @@
 """Reads an HTML page into a ParsedPage."""
 
-import re
 from collections.abc import Mapping
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
-from xxhash import xxh3_64_intdigest
+import numpy as np
+from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.config.model import Content
-from crawlround.errors import UsageError
 from crawlround.parse.directives import apply_robots
-from crawlround.parse.html.blocks import BlockReader
-from crawlround.parse.html.elements import Elements, find_elements
+from crawlround.parse.html.content import keep_all, keep_chosen, keep_selected
 from crawlround.parse.html.fields import read_fields
-from crawlround.parse.html.head import describe, read_head
-from crawlround.parse.html.landmarks import Landmarks, trim_menus
-from crawlround.parse.html.limits import parse, within_limits
-from crawlround.parse.html.links import read_links
-from crawlround.parse.html.marks import mark_breaks, mark_emphasis, remove_hidden_phrases
-from crawlround.parse.html.shells import is_shell
 from crawlround.parse.html.structured import read_structured
+from crawlround.parse.html.head import Head, describe, read_head
+from crawlround.parse.html.links import set_links
+from crawlround.parse.html.markup import between, mark_parts, tree_of, walk_tree
+from crawlround.parse.html.rule import CHOSEN, HAS_SCRIPTS
+from crawlround.parse.html.scoring.features import describe_blocks
+from crawlround.parse.html.scoring.model import shipped_model
+from crawlround.parse.html.scoring.selection import Favour, Selection
+from crawlround.parse.html.shells import is_shell
+from crawlround.parse.html.walker import Walk
 from crawlround.parse.metadata.describe import describe_shown
 from crawlround.parse.metadata.published import Time
 from crawlround.parse.model import ParsedPage
@@ -27,8 +27,7 @@ from crawlround.web.urls import Resolver
 
 MAX_REDIRECT_DELAY = 5  # seconds; a page that shows for longer is meant to be read
 _NEXT_TO_NOTHING = 200  # characters
-_NOSCRIPT = re.compile(rb"(<noscript(?:[^<]++|<(?!/?noscript))*+</noscript>)")
-_TABLE_PART = re.compile(r"<(table|t[rdh])\b", re.I)
+_MOST_HEADLINES, _MOST_TIMES, _MOST_RELATED = 20, 5, 500
 
 
 def read_html(
@@ -39,37 +38,37 @@ def read_html(
     charset: str | None = None,
     *,
     boilerplate: bool = True,
+    favour: Favour = "balance",
     utf8: bytes | None = None,
     fields: Mapping[str, str] = {},
 ) -> ParsedPage:
-    """With `boilerplate` off, marked-up boilerplate stays in the text. `utf8` is the text's encoding, if at hand."""
+    """With `boilerplate` off, all of the page is text. `utf8` is the text's encoding, if at hand."""
     markup = utf8 or text.encode(errors="replace")
-    parsed = ParsedPage(content_type="text/html", charset=charset, body_id=xxh3_64_intdigest(markup) - 2**63)
-    tree = _parse(parsed, _with_noscripts_last(markup))
-    found = find_elements(tree)
-    head = read_head(found.head, robots_name)
+    parsed = ParsedPage(content_type="text/html", charset=charset)
+    tree, parsed.reason = tree_of(markup)
+    parsed.fields = read_fields(tree, fields)
+    has_chosen = _apply_rules(tree, content)
+    whole = walk = walk_tree(tree)
+    head = read_head(walk.collected, robots_name)
     resolve = Resolver(url, charset)
     if head.base and (base := resolve(head.base)):
-        resolve = Resolver(base, charset)
-    assert tree.root is not None
-    describe(parsed, head, tree.root, resolve)
-    times = [Time(node.attributes, " ".join(node.text().split())) for node in found.times[:5]]
-    linked_data = [node.text() for node in found.scripts if node.attrs.get("type") == "application/ld+json"]
-    h1s = [node.text() for node in tree.css("h1")[:20]]
-    parsed.fields, parsed.structured = read_fields(tree, fields), read_structured(tree, markup, resolve)
+        resolve, parsed.base = Resolver(base, charset), base
+    describe(parsed, head, resolve)
+    parsed.structured = read_structured(tree, markup, resolve)
 
-    region = _between(text, *content.between) if content.between else None
-    if region is not None:
-        tree = _parse(parsed, region.encode(errors="replace"))
-        found = find_elements(tree)
-    mark_breaks(found.breaks)
-    has_scripts = any("json" not in (script.attrs.get("type") or "") for script in found.scripts)
-    for node in found.scripts + found.head + found.unread:
-        node.decompose(recursive=False)
-    read_links(parsed, found.links, resolve)
-    if tree.body is not None:
-        _read_text(parsed, tree.body, found, content, region is not None, boilerplate, has_scripts)
-    describe_shown(parsed, url, head.meta, h1s, times, linked_data, parsed.blocks)
+    if content.between and (region := between(text, *content.between)):
+        tree, reason = tree_of(region.encode(errors="replace"))
+        walk = walk_tree(tree, 0 if _apply_rules(tree, content) else CHOSEN)
+        parsed.reason, has_chosen = parsed.reason or reason, True
+        set_links(parsed, walk.links, resolve, walk.too_many_links)
+    else:
+        set_links(parsed, walk.links + _unseen_links(head, url, resolve), resolve, walk.too_many_links)
+    if has_chosen:
+        keep_chosen(parsed, walk)
+    else:
+        _read_text(parsed, tree, walk, head, url, favour if boilerplate else None)
+    times = [Time(time.attributes, time.text or "") for time in head.times[:_MOST_TIMES]]
+    describe_shown(parsed, url, head.meta, _headlines(whole), times, head.linked_data, whole.blocks)
 
     if head.refresh and (target := resolve(head.refresh[1])) and target != url:
         _refresh(parsed, head.refresh[0], target)
@@ -78,90 +77,45 @@ def read_html(
     return parsed
 
 
-def _parse(parsed: ParsedPage, markup: bytes) -> LexborHTMLParser:
-    markup, reason = within_limits(markup)
-    parsed.reason = parsed.reason or reason
-    return parse(markup)
+def _apply_rules(tree: LexborHTMLParser, content: Content) -> bool:
+    """Returns whether `keep` picks anything."""
+    has_chosen = mark_parts(tree, content.keep, "keep")
+    mark_parts(tree, content.drop, "drop")
+    return has_chosen
 
 
-def _with_noscripts_last(markup: bytes) -> bytes:
-    """In the head, a <noscript> with a tracking pixel or a notice would start the body and spill into it."""
-    head_end = markup.find(b"<body")
-    if head_end < 0 or markup.find(b"<noscript", 0, head_end) < 0:
-        return markup
-    pieces = _NOSCRIPT.split(markup[:head_end], maxsplit=20)
-    return b"".join([*pieces[::2], markup[head_end:], *pieces[1::2]])
-
-
-def _between(text: str, start: str, end: str) -> str | None:
-    """Every region between the markers, or None if the page has none."""
-    regions = []
-    position = 0
-    while start and end and (opened := text.find(start, position)) >= 0:
-        closed = text.find(end, opened + len(start))
-        if closed < 0:
-            break
-        region = text[opened + len(start) : closed]
-        part = _TABLE_PART.search(region)
-        # Outside a table, the parser would ignore rows and cells and run their words together.
-        regions.append(f"<table>{region}</table>" if part and part[1].lower() != "table" else region)
-        position = closed + len(end)
-    return "<body>" + "<hr>".join(regions) if regions else None
+def _unseen_links(head: Head, url: str, resolve: Resolver) -> list[str]:
+    """Those in the head, and those for browsers without frames, whose markup a parser takes for text."""
+    related = [href for href in (head.canonicals + head.related)[:_MOST_RELATED] if resolve(href) != url]
+    links = [part for href in related for part in (href, "", "")]
+    return links + walk_tree(tree_of(head.noframes.encode())[0]).links if head.noframes else links
 
 
 def _read_text(
-    parsed: ParsedPage,
-    body: LexborNode,
-    found: Elements,
-    content: Content,
-    is_region: bool,
-    boilerplate: bool,
-    has_scripts: bool,
+    parsed: ParsedPage, tree: LexborHTMLParser, walk: Walk, head: Head, url: str, favour: Favour | None
 ) -> None:
-    for node in _select(body, content.drop):
-        node.decompose(recursive=False)
-    kept = _select(body, content.keep) or ([body] if is_region else [])
-    attributed = body.css("[style], [hidden], [role=main]")
-    if not kept:
-        remove_hidden_phrases(attributed)
-    mark_emphasis(found.emphasised + attributed)
-    mains = [node for node in attributed if node.attrs.get("role") == "main"]
-    landmarks = Landmarks(body, mains + found.landmarks) if boilerplate and not kept else None
-    reader = _read(kept or [body], landmarks)
-    if has_scripts and not kept and is_shell(body, reader.blocks):
+    """Without `favour`, nothing is boilerplate."""
+
+    def scores() -> np.ndarray:
+        model = shipped_model()
+        return model.scores(describe_blocks(walk, head, url, model.words))
+
+    selection = Selection(walk, head, favour, scores) if favour else None
+    if walk.notes & HAS_SCRIPTS and is_shell(tree, selection.own_text(walk.blocks) if selection else walk.blocks):
         parsed.verdict, parsed.reason = "shell", "the page is only a shell for JavaScript"
-        return
-    flag = kinds.CHOSEN if kept else 0
-    if not reader.blocks and landmarks:
-        reader, flag = _read([body], None), kinds.LAST_RESORT
-    parsed.blocks, parsed.emphasis = reader.blocks, reader.emphasis
-    parsed.block_kinds = kinds.flagged("".join(reader.kinds), flag) if flag else "".join(reader.kinds)
-    if landmarks and landmarks.main is None and not flag:
-        trim_menus(parsed)
+    elif selection is None:
+        keep_all(parsed, walk)
+    elif selection.kept.any():
+        keep_selected(parsed, walk, selection)
+    else:
+        keep_all(parsed, walk, kinds.LAST_RESORT)
 
 
-def _read(nodes: list[LexborNode], landmarks: Landmarks | None) -> BlockReader:
-    reader = BlockReader(landmarks)
-    for node in nodes:
-        reader.read(node)
-    return reader
-
-
-def _select(body: LexborNode, selectors: list[str]) -> list[LexborNode]:
-    """The outermost matches, in page order."""
-    if not selectors:
-        return []
-    try:
-        matches = {node.mem_id: node for node in body.css(", ".join(selectors))}
-    except SelectolaxError:
-        raise UsageError(f"content: one of {selectors} is not a CSS selector") from None
-    outermost = []
-    inner: set[int] = set()
-    for identity, node in matches.items():
-        if identity not in inner:
-            outermost.append(node)
-            inner.update(descendant.mem_id for descendant in node.traverse())
-    return outermost
+def _headlines(walk: Walk) -> list[str]:
+    found, at = [], -1
+    while len(found) < _MOST_HEADLINES and (at := walk.kinds.find(kinds.HEADINGS[0], at + 1)) >= 0:
+        found.append(walk.blocks[at])
+    return found
 
 
 def _refresh(parsed: ParsedPage, delay: float, target: str) -> None:

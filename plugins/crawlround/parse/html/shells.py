@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 _A_LABEL, _NEXT_TO_NOTHING, _A_NOTICE = 50, 200, 600  # characters
 _LOADING = (
@@ -21,13 +21,15 @@ _MOUNT_POINTS = (
 )
 
 
-def is_shell(body: LexborNode, blocks: list[str]) -> bool:
-    """For a page that has scripts. `blocks` is its text without boilerplate."""
-    if len(blocks) > 10 or (size := sum(map(len, blocks))) > _A_NOTICE:
+def is_shell(tree: LexborHTMLParser, blocks: list[str]) -> bool:
+    """For a page that has scripts. `blocks` is its text without boilerplate. This may edit the tree."""
+    if len(blocks) > 10 or (size := sum(map(len, blocks))) > _A_NOTICE or (body := tree.body) is None:
         return False
     waiting = sum(len(block) for block in blocks if _WAITING.search(block))
     if size > _NEXT_TO_NOTHING and 2 * waiting <= size:
         return False
+    for node in body.css("script, style, svg, select, textarea, iframe, video, audio, canvas"):
+        node.decompose(recursive=False)
     notices = (node.text(strip=True) for node in body.css("noscript")[:10])
     if any(len(text) > (_A_NOTICE if _WAITING.search(text) else 2 * _NEXT_TO_NOTHING) for text in notices):
         return False

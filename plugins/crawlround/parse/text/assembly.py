@@ -1,41 +1,51 @@
-"""Turns a draft, less its site's boilerplate, into text."""
+"""Turns a page's blocks, less its site's boilerplate, into what is stored."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from crawlround.parse.model import ParsedPage, Text
 from crawlround.parse.text import kinds
-from crawlround.parse.text.boilerplate import without_boilerplate
-from crawlround.parse.text.marks import RECORD
+from crawlround.parse.text.boilerplate import repeated_blocks
+from crawlround.parse.text.marks import FIELD, RECORD
 
 # What one occurrence adds to a term. In the text it counts 1, and headings and emphasis come on top of that.
 TITLE_WEIGHT = 5
 KEYWORD_WEIGHT = 3
 HEADING_WEIGHTS = dict(zip(kinds.HEADINGS, (3, 2, 2, 1, 1, 1), strict=True))
+SPAN_WEIGHTS = {kinds.BOLD: 1, kinds.LARGE: 2}
+
+_HEADING = re.compile(f"[{kinds.HEADINGS}]")
+_EMPHASIS = re.compile(rf"{FIELD}([{''.join(SPAN_WEIGHTS)}])(\d+),(\d+)")
 
 
 def finish(parsed: ParsedPage, boilerplate: frozenset[int]) -> Text:
-    blocks = parsed.blocks
+    """`boilerplate` is what `learn` found on the page's site."""
+    return assemble(parsed, repeated_blocks(parsed, boilerplate))
+
+
+def assemble(parsed: ParsedPage, dropped: Collection[int]) -> Text:
+    """The page without the blocks of these indexes. If that would leave nothing, it keeps them."""
+    blocks, marks = parsed.blocks, parsed.marks
     block_kinds = parsed.block_kinds.ljust(len(blocks), kinds.PARAGRAPH)[: len(blocks)]
-    emphasis, marks = parsed.emphasis, parsed.marks
-    kept = without_boilerplate(blocks, block_kinds, boilerplate)
-    is_bare = not kept or kinds.flag_of(block_kinds[0]) == kinds.LAST_RESORT
-    if 0 < len(kept) < len(blocks):
+    is_bare = len(dropped) == len(blocks) or kinds.flag_of(block_kinds[0]) == kinds.LAST_RESORT
+    if 0 < len(dropped) < len(blocks):
+        kept = sorted(set(range(len(blocks))).difference(dropped))
         blocks, block_kinds = [blocks[index] for index in kept], "".join([block_kinds[index] for index in kept])
         marks = marks and [marks[index] for index in kept]
-        still_there = set(kept)
-        emphasis = [entry for entry in emphasis if entry[0] in still_there]
-    text = "\n\n".join(blocks)
     block_kinds = kinds.plain(block_kinds)
+    text = "\n\n".join(blocks)
+    stored_marks = RECORD.join([parsed.base or "", *marks]) if any(marks) else None
 
     by_weight: dict[int, list[str]] = defaultdict(list)
-    for block, kind in zip(blocks, block_kinds, strict=True):
-        if kind in HEADING_WEIGHTS:
-            by_weight[HEADING_WEIGHTS[kind]].append(block)
-    for _, weight, words in emphasis:
-        by_weight[weight].append(words)
+    for heading in _HEADING.finditer(block_kinds):
+        by_weight[HEADING_WEIGHTS[heading[0]]].append(blocks[heading.start()])
+    if stored_marks and _EMPHASIS.search(stored_marks):
+        for block, record in zip(blocks, marks, strict=True):
+            for kind, start, end in _EMPHASIS.findall(record) if record else ():
+                by_weight[SPAN_WEIGHTS[kind]].append(block[int(start) : int(end)])
     stressed = [(weight, " ".join(passages)) for weight, passages in by_weight.items()]
     about = [(TITLE_WEIGHT, parsed.title or ""), (KEYWORD_WEIGHT, parsed.keywords)]
-    stored_marks = RECORD.join([parsed.base or "", *marks]) if any(marks) else None
     return Text(text, _outline(blocks, block_kinds), stored_marks, stressed, about, is_bare)
 
 

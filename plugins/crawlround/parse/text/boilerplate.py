@@ -18,12 +18,14 @@ EDGE = 100  # boilerplate is looked for in this many blocks at each end of a pag
 
 _MIN_WITNESSES = 3
 _MIN_SHARE = 0.4  # of the site's distinct pages
+_MIN_SHARE_OF_A_LINE = 0.75
 _MIN_SHARE_IF_MARGINAL = 0.2
 _OWN_TEXT = 80  # characters
 _LINE = 100
 _END = 12
 _END_BITS = 24
 _END_MASK = (1 << _END_BITS) - 1
+_MAY_REPEAT = re.compile(f"[^{chr(kinds.CHOSEN)}-\uffff]")
 _TIMESTAMP = re.compile(
     r"[0-9](?::\d\d|\d\d\d[-/.年]\d|[-/.]\d\d?[-/.]\d\d|\d{8}|.{0,12}\b(?:ago|20\d\d|ms|seconds)\b)"
 )
@@ -38,23 +40,23 @@ def layout(parsed: ParsedPage) -> tuple[list[int], list[int]]:
     blocks, block_kinds = parsed.blocks, parsed.block_kinds.ljust(len(parsed.blocks), kinds.PARAGRAPH)
     for index in _edges(len(blocks)):
         block, kind = blocks[index], block_kinds[index]
-        if ord(kind) >= kinds.CHOSEN:
+        if (flag := kinds.flag_of(kind)) == kinds.CHOSEN:
             break
         size = len(block)
         identity = xxh3_64_intdigest(block.encode(errors="replace"))
         if size > _LINE:
             ends = xxh3_64_intdigest((block[:_END] + block[-_END:]).encode(errors="replace"))
             identity = identity & ~_END_MASK | ends & _END_MASK
-        if ord(kind) >= kinds.MARGINAL or (size <= _LINE and _TIMESTAMP.search(block)):
+        if flag in (kinds.MARGINAL, kinds.LAST_RESORT) or (size <= _LINE and _TIMESTAMP.search(block)):
             size = 0
-        elif kind == kinds.HEADINGS[0]:
+        elif chr(ord(kind) - flag) == kinds.HEADINGS[0]:
             size += _OWN_TEXT  # a headline of its own makes a page of its own
         sizes[identity - 2**63] = size
     return list(sizes), list(sizes.values())
 
 
 def learn(layouts: list[tuple[list[int], list[int]]]) -> frozenset[int]:
-    """The boilerplate of the site that these pages are from, for `without_boilerplate`."""
+    """The boilerplate of the site that these pages are from, for `repeated_blocks`."""
     pages: dict[frozenset[tuple[int, int]], set[int]] = {}  # content -> marginal blocks; copies become one page
     for blocks, sizes in layouts:
         content = frozenset((block, size) for block, size in zip(blocks, sizes, strict=True) if size)
@@ -68,33 +70,65 @@ def learn(layouts: list[tuple[list[int], list[int]]]) -> frozenset[int]:
         own = sum(size for block, size in content if spread[block & _END_MASK] < _MIN_WITNESSES)
         if own >= min(_OWN_TEXT, sum(size for _, size in content) / 10):
             witnesses.update(block for block, _ in content)
-    boilerplate = _common(witnesses, _MIN_SHARE * len(pages))
+    # A line that only some pages have is a fact that they share, like a price.
+    lines = {block for content in pages for block, size in content if size < _OWN_TEXT}
+    boilerplate = [block for block in _common(witnesses, _MIN_SHARE * len(pages)) if block not in lines]
+    boilerplate += _common(witnesses, _MIN_SHARE_OF_A_LINE * len(pages))
     boilerplate += _common(Counter(chain.from_iterable(pages.values())), _MIN_SHARE_IF_MARGINAL * len(pages))
     return frozenset(block >> _END_BITS for block in boilerplate)
 
 
-def without_boilerplate(blocks: list[str], block_kinds: str, boilerplate: frozenset[int]) -> list[int]:
-    """The indexes of the blocks to keep; none if all that would remain is a timestamp."""
-    dropped = set()
-    if boilerplate and blocks and ord(block_kinds[0]) < kinds.CHOSEN:
-        for index in reversed(_edges(len(blocks))):
-            if (xxh3_64_intdigest(blocks[index].encode(errors="replace")) - 2**63) >> _END_BITS in boilerplate:
-                leads_content = index + 1 < len(blocks) and index + 1 not in dropped
-                if not _belongs_to_content(block_kinds[index : index + 2], leads_content):
-                    dropped.add(index)
-    if not dropped:
-        return list(range(len(blocks)))
-    kept = [index for index in range(len(blocks)) if index not in dropped]
-    if len(kept) == 1 and len(blocks[kept[0]]) <= _LINE // 2 and _TIMESTAMP.search(blocks[kept[0]]):
+def repeated_blocks(parsed: ParsedPage, boilerplate: frozenset[int]) -> list[int]:
+    """The indexes of the blocks to drop; all of them if nothing but a timestamp would remain."""
+    blocks, block_kinds = parsed.blocks, parsed.block_kinds.ljust(len(parsed.blocks), kinds.PARAGRAPH)
+    if not boilerplate or not blocks:
         return []
-    return kept
+    open_to_doubt = (found.start() for found in _MAY_REPEAT.finditer(block_kinds, 0, len(blocks)))
+    repeated = {
+        index
+        for index in open_to_doubt
+        if not EDGE <= index < len(blocks) - EDGE and _identity(blocks[index]) >> _END_BITS in boilerplate
+    }
+    if not repeated:
+        return []
+    first, last = (_first_own(order, blocks, block_kinds, repeated) for order in _both_ways(len(blocks)))
+    dropped: set[int] = set()
+    for index in sorted(repeated, reverse=True):
+        leads_content = index + 1 < len(blocks) and index + 1 not in dropped
+        is_marginal = kinds.flag_of(block_kinds[index]) == kinds.MARGINAL
+        is_amid_content = first < index < last and not is_marginal
+        if not (is_amid_content or _belongs_to_content(block_kinds[index : index + 2], leads_content)):
+            dropped.add(index)
+    if len(dropped) == len(blocks) - 1:
+        (only,) = (block for index, block in enumerate(blocks) if index not in dropped)
+        if len(only) <= _LINE // 2 and _TIMESTAMP.search(only):
+            return list(range(len(blocks)))
+    return sorted(dropped)
+
+
+def _both_ways(count: int) -> tuple[range, range]:
+    return range(count), range(count - 1, -1, -1)
+
+
+def _first_own(order: range, blocks: list[str], block_kinds: str, repeated: set[int]) -> int:
+    """Where the page has a headline or a paragraph of its own. Between two such, all is its main part."""
+    for index in order:
+        kind = block_kinds[index]
+        is_telling = kind == kinds.HEADINGS[0] or (kind.isascii() and len(blocks[index]) >= _OWN_TEXT)
+        if is_telling and index not in repeated:
+            return index
+    return order[-1]
+
+
+def _identity(block: str) -> int:
+    return xxh3_64_intdigest(block.encode(errors="replace")) - 2**63
 
 
 def _belongs_to_content(this_and_next: str, leads_content: bool) -> bool:
-    """Code, and subheadings and column titles over content, repeat on many pages without being boilerplate."""
-    if this_and_next[0] == kinds.CODE:
+    """Code, a table's rows, and subheadings over content repeat on many pages without being boilerplate."""
+    if this_and_next[0] in (kinds.CODE, kinds.ROW) or this_and_next == kinds.FIRST_ROW + kinds.ROW:
         return True
-    return leads_content and (this_and_next[0] in kinds.HEADINGS[1:] or this_and_next == kinds.FIRST_ROW + kinds.ROW)
+    return leads_content and this_and_next[0] in kinds.HEADINGS[1:]
 
 
 def _common(counts: Counter[int], least: float) -> list[int]:

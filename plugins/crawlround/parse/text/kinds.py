@@ -26,9 +26,10 @@ CHECKBOX = "x"  # "[x]" or "[ ]"
 # In a ParsedPage, one of these may be added to a block kind's code point.
 MARGINAL = 128  # nothing but links, or outside the page's main content
 LAST_RESORT = 256  # boilerplate by its markup, on a page that has nothing else
-CHOSEN = 384  # picked by a site's rule, or in the page's main part, and so never boilerplate
+CHOSEN = 384  # picked by a site's rule, and so never boilerplate
+IN_MAIN = 512  # in the page's main part, where repetition is no fault
 
-_PLAIN = {code + flag: code for code in range(128) for flag in (0, MARGINAL, CHOSEN, LAST_RESORT)}
+_PLAIN = {code + flag: code for code in range(128) for flag in (0, MARGINAL, CHOSEN, LAST_RESORT, IN_MAIN)}
 
 
 def plain(kinds: str) -> str:
@@ -37,7 +38,3 @@ def plain(kinds: str) -> str:
 
 def flag_of(kind: str) -> int:
     return ord(kind) - ord(kind) % MARGINAL
-
-
-def flagged(kinds: str, flag: int) -> str:
-    return "".join([chr(ord(kind) % MARGINAL + flag) for kind in kinds])

@@ -2,14 +2,18 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
-from crawlround.config.model import Content
-from crawlround.parse.html.page import read_html
+from crawlround.parse.html.content import keep_all
+from crawlround.parse.html.links import set_links
+from crawlround.parse.html.markup import tree_of, walk_tree
+from crawlround.parse.html.rule import PAGE_NUMBER
 from crawlround.parse.model import ParsedPage
 from crawlround.web.dates import timestamp
 from crawlround.web.languages import language_tag
 from crawlround.web.media_types import media_type
+from crawlround.web.urls import Resolver
 
 MAX_FIELDS, MAX_VALUE = 300, 2_000
 MEDIA = ("image/", "audio/", "video/")
@@ -29,6 +33,8 @@ _TEMPORARY = re.compile(r"apache-tika-\d+|crawlround-tika-")
 _BLANK_LINE = re.compile(r"\n(?:[ \t\r]*+\n)++")
 _INNER_LINK = re.compile(r' href="#[^"]*+"')
 _RELATIVE_LINK = re.compile(r' (?:href|src)="(?!https?://)[^"]*+"', re.I)
+_PAGE = re.compile(r'<div class="page" ?/?>')
+_EMBEDDED_PICTURE = re.compile(r'<img src="embedded:[^>]*+>')  # it has no address, and its alt text is a file name
 _BARE_LINK = re.compile(r'(<div class="annotation"><a href="[^"]*+">)[^<]*+')
 
 
@@ -39,8 +45,12 @@ def to_page(parts: list[dict[str, Any]], url: str) -> ParsedPage:
     if _FAILURE in main and "WriteLimitReached" not in str(main[_FAILURE]):
         return ParsedPage(verdict="unreadable", reason=_failure(_value(main, _FAILURE)), content_type=content_type)
     bodies = (_body(part, attached=part is not main) for part in parts if part is main or _is_reading_matter(part))
-    parsed = read_html(f"<!DOCTYPE html><html><body>{''.join(bodies)}", url, Content(), "", boilerplate=False)
-    parsed.verdict, parsed.reason, parsed.content_type = "document", limit or parsed.reason, content_type
+    # Tika answers in XHTML, but with a document's own content only: there is no head, and no boilerplate.
+    tree, cut = tree_of(f"<!DOCTYPE html><body>{''.join(bodies)}".encode())
+    walk = walk_tree(tree)
+    parsed = ParsedPage(reason=limit or cut, content_type=content_type)
+    keep_all(parsed, walk)
+    set_links(parsed, walk.links, Resolver(url), walk.too_many_links)
     parsed.metadata = _metadata(main)
     _describe(parsed, parsed.metadata)
     if not parsed.blocks and not (parsed.metadata and (content_type or "").startswith(MEDIA)):
@@ -76,6 +86,10 @@ def _body(part: dict[str, Any], attached: bool) -> str:
         body = _BLANK_LINE.sub("</p><p>", body)
     if content_type == "application/pdf":  # a link's address is not on the page
         body = _BARE_LINK.sub(r"\1", body)
+    if content_type == "application/pdf" and not attached:
+        numbers = count(1)
+        body = _PAGE.sub(lambda _: f'<div {PAGE_NUMBER}="{next(numbers)}">', body)
+    body = _EMBEDDED_PICTURE.sub("", body)
     # Within a book or an archive, a relative link leads to another of its files, not to the site.
     local = _RELATIVE_LINK if attached or "epub" in content_type else _INNER_LINK
     return f"<div>{local.sub('', body)}</div>"
