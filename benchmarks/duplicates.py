@@ -112,7 +112,7 @@ def read_site(folder: Path) -> list[Page]:
 
 def table(keys: list[Fingerprint], first_id: int = 0) -> pa.Table:
     rows = [
-        {"hash": number, **page._asdict(), "canonical": None, "canonical_is_root": False}
+        {"hash": number, **page._asdict(), "canonical": None, "variant": None}
         for number, page in enumerate(keys, first_id)
     ]
     return pa.Table.from_pylist(rows)

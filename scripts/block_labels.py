@@ -19,7 +19,9 @@ def label_blocks(page: Page, blocks: list[str]) -> tuple[np.ndarray, np.ndarray]
     shares = _shares(words, sizes, wanted)
     around = np.convolve(shares, [1, 2, 3, 0, 3, 2, 1])[3:-3] / 12
     lines = Counter(tuple(WORD.findall(line)) for line in page["text"].lower().split("\n"))
-    shares[[0 < len(each) < 3 and tuple(each) in lines and near > 0.1 for each, near in zip(words, around, strict=True)]] = 1
+    shares[
+        [0 < len(each) < 3 and tuple(each) in lines and near > 0.1 for each, near in zip(words, around, strict=True)]
+    ] = 1
     _unlabel_copies(words, wanted, shares, around)
     return shares, (sizes + 0.5) / (len(wanted) + 0.15 * sizes.sum() + 1)
 

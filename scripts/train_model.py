@@ -77,9 +77,13 @@ def examples_of(pages: list[Page], vocabulary: dict[str, int]) -> list[Example]:
         names = _names_around(walk, rows, evidence, vocabulary)
         buckets = hashed_words(walk.utf8, len(walk.blocks))[rows]
         values = (buckets > 0) / np.sqrt(np.maximum((buckets > 0).sum(1, keepdims=True), 1))
-        words = sparse.coo_matrix((values.ravel(), (np.indices(buckets.shape)[0].ravel(), buckets.ravel())), (len(rows), WORD_BUCKETS))
+        words = sparse.coo_matrix(
+            (values.ravel(), (np.indices(buckets.shape)[0].ravel(), buckets.ravel())), (len(rows), WORD_BUCKETS)
+        )
         place = sites.setdefault(site, len(sites)), zlib.crc32(site.encode()) % FOLDS
-        examples.append(Example(page, *place, rows, shares[rows], np.maximum(weights[rows], _LEAST_WEIGHT), names, words))
+        examples.append(
+            Example(page, *place, rows, shares[rows], np.maximum(weights[rows], _LEAST_WEIGHT), names, words)
+        )
     for example in examples:
         example.names.resize(len(example.rows), len(vocabulary))
     return examples
@@ -96,7 +100,9 @@ def _read_with_evidence(page: Page) -> tuple[Walk, list[frozenset[str]]]:
     return read(page, Walker(recording)), evidence
 
 
-def _names_around(walk: Walk, rows: np.ndarray, evidence: list[frozenset[str]], vocabulary: dict[str, int]) -> sparse.coo_matrix:
+def _names_around(
+    walk: Walk, rows: np.ndarray, evidence: list[frozenset[str]], vocabulary: dict[str, int]
+) -> sparse.coo_matrix:
     places = walk.places[:, :2].tolist()
     blocks, columns, values = [], [], []
     for row, element in enumerate(walk.table[rows, OWNER].tolist()):
@@ -129,7 +135,10 @@ def describe(examples: list[Example], vocabulary: dict[str, int]) -> list[tuple[
         for number, example in enumerate(examples):
             if example.fold == fold:
                 walk = read(example.page, walker)
-                described[number] = walk, describe_blocks(walk, read_head(walk.collected, ""), example.page["url"], words)
+                described[number] = (
+                    walk,
+                    describe_blocks(walk, read_head(walk.collected, ""), example.page["url"], words),
+                )
     return [described[number] for number in range(len(examples))]
 
 
@@ -167,7 +176,11 @@ def report(examples: list[Example], described: list[tuple[Walk, np.ndarray]]) ->
                 for group in ("all", f"{example.page['set']} {example.page['type']}"):
                     scores[group].append(result)
     for group, results in sorted(scores.items()):
-        print("{:<22} pages {:>5}  F1 {:.3f}  precision {:.3f}  recall {:.3f}".format(group, len(results), *np.mean(results, 0)))
+        print(
+            "{:<22} pages {:>5}  F1 {:.3f}  precision {:.3f}  recall {:.3f}".format(
+                group, len(results), *np.mean(results, 0)
+            )
+        )
 
 
 def main() -> None:

@@ -113,7 +113,7 @@ def _build(size: int, real_urls: list[str], folder: Path) -> None:
         known |= {"round": 1, "version": 1, "digest": random_ids(rows)}
         write("state", part, rows, **known, status="fetched", due=visited_at + DECADE, visited_at=visited_at, kept=True)
         sketches = np.frombuffer(rng.bytes(rows * 2 * BINS), f"V{2 * BINS}").tolist()
-        keys = {"exact": random_ids(rows), "simhash": random_ids(rows), "sketch": sketches, "canonical_is_root": False}
+        keys = {"exact": random_ids(rows), "simhash": random_ids(rows), "sketch": sketches}
         write("pages", part, rows, **known, **keys, place=seq, verdict="document", fetched_at=visited_at)
         own = targets[starts[first] : starts[end]].astype(np.int64)
         lists = pa.ListArray.from_arrays((starts[first : end + 1] - starts[first]).astype(np.int32), own)

@@ -9,7 +9,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from crawlround.parse.tika.jar import cache_folder
+from crawlround.cache import cache_folder
 from tests.support.airflow import Airflow
 from tests.support.ports import reserve_port
 from tests.support.programs import conda_environment

@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from crawlround.parse.tika.jar import cache_folder
+from crawlround.cache import cache_folder
 
 VERSION = "3.4.2"
 _ARTIFACTS = (

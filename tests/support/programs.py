@@ -5,7 +5,7 @@ import hashlib
 import shutil
 import subprocess
 
-from crawlround.parse.tika.jar import cache_folder
+from crawlround.cache import cache_folder
 
 
 def conda_environment(*packages):

@@ -14,7 +14,7 @@ import requests
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from crawlround.parse.tika.jar import cache_folder
+from crawlround.cache import cache_folder
 from tests.support.ports import reserve_port
 
 PINS = Path(__file__).with_name("pywb-requirements.txt")

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from crawlround.parse.tika.jar import cache_folder
+from crawlround.cache import cache_folder
 from scripts.local_airflow import ROOT
 
 DAYS = {"3.1.8": "2026-03-15", "3.2.2": "2026-06-15", "3.3.2": "2026-09-18"}

@@ -1,5 +1,6 @@
 """The keys by which a page is compared with others. They lie in the store, so they are part of its format."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,19 +11,34 @@ from crawlround.dedup.sketch import make_sketch
 from crawlround.dedup.variants import found_fields
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage, Text
+from crawlround.parse.text.marks import ANCHOR, FIELD, RECORD
 from crawlround.parse.text.terms import Terms
 
 MIN_WORDS = 30  # shorter text is compared exactly, together with its title
 MIN_TELLING_WORDS = 5  # shorter text says nothing of what the body holds
 
+_ANCHOR = re.compile(f"{FIELD}{ANCHOR}[^{FIELD}{RECORD}]*")
 _BITS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, 8).astype(np.float64)
 
 
 class Fingerprint(NamedTuple):
-    digest: int
     exact: int
     simhash: int
     sketch: bytes | None
+
+
+def plain_digest_of(parsed: ParsedPage, text: Text) -> int:
+    """Of the title, text, opt-outs and fields."""
+    digest = text_id(f"{parsed.title or ''}\0{text.text}")
+    digest = text_id(f"{digest} {sorted(parsed.opt_out)}") if parsed.opt_out else digest
+    return text_id(f"{digest} {fields}") if (fields := found_fields(parsed)) else digest
+
+
+def digest_of(parsed: ParsedPage, text: Text) -> int:
+    """Differs when a page has changed: also in its Markdown, its sections' links or its own parser's metadata."""
+    metadata = sorted(parsed.metadata.items()) if parsed.has_own_metadata else ""
+    marks = _ANCHOR.sub("", text.marks or "").rstrip(RECORD)  # many sites make up new ids for each request
+    return text_id(f"{plain_digest_of(parsed, text)} {text.outline} {marks} {text.section_anchors} {metadata}")
 
 
 def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], terms: Terms) -> list[Fingerprint]:
@@ -39,13 +55,11 @@ def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], term
 
 def _fingerprint(parsed: ParsedPage, text: Text, simhash: int, word_hashes: np.ndarray) -> Fingerprint:
     titled = text_id(f"{parsed.title or ''}\0{text.text}")
-    digest = text_id(f"{titled} {sorted(parsed.opt_out)}") if parsed.opt_out else titled  # an opt-out is a change too
-    digest = text_id(f"{digest} {fields}") if (fields := found_fields(parsed)) else digest
     if len(word_hashes) < MIN_TELLING_WORDS or text.is_bare:
-        return Fingerprint(digest, titled ^ parsed.body_id, simhash, None)
+        return Fingerprint(titled ^ parsed.body_id, simhash, None)
     if len(word_hashes) < MIN_WORDS:
-        return Fingerprint(digest, titled, simhash, None)
-    return Fingerprint(digest, text_id(text.text), simhash, make_sketch(word_hashes))
+        return Fingerprint(titled, simhash, None)
+    return Fingerprint(text_id(text.text), simhash, make_sketch(word_hashes))
 
 
 def _simhashes(hashes: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> list[int]:

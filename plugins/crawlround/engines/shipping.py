@@ -50,7 +50,11 @@ def task_variables() -> dict[str, str]:
 
 
 def write_bundle(settings: Settings, target: Path) -> None:
+    from crawlround.parse.native.library import library_path
+
     contents = dict(_files_of(_PACKAGE))
+    kernel = library_path()  # for a copy of the sources, it lies in the cache
+    contents[f"{_PACKAGE.name}/parse/native/{kernel.name}"] = kernel
     for place in _own_modules(settings):
         contents |= {f"{OWN_MODULES}/{name}": path for name, path in _files_of(place)}
     if ca_file := settings.network.ca_file:

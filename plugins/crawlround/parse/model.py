@@ -98,3 +98,4 @@ class Text:
     stressed: list[tuple[int, str]]  # parts of the text, with the weight that each occurrence of a word there adds
     about: list[tuple[int, str]]  # the title and keywords, with the weight that each distinct word gets
     is_bare: bool  # only boilerplate, as on a photograph's page. It says nothing of which page this is.
+    section_anchors: str = ""  # the marks of its headings

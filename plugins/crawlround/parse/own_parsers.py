@@ -8,12 +8,12 @@ from crawlround.config.imports import import_object
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
 from crawlround.parse.html.links import set_links
+from crawlround.parse.model import ParsedPage
 from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import set_blocks
 from crawlround.parse.text.model import Block
-from crawlround.web.urls import Resolver
-from crawlround.parse.model import ParsedPage
 from crawlround.parse.tika.page import well_formed
+from crawlround.web.urls import Resolver
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _KEYS = {"text": str, "title": str, "links": (list, tuple), "metadata": Mapping}

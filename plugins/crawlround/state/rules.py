@@ -70,8 +70,13 @@ def _programs_id(settings: Settings) -> int:
 def _content_rules(settings: Settings) -> dict[str, int]:
     """Hashes of all that decides what is read from a response. A change has pages read again from the archive."""
     parse = settings.parse.model_dump(exclude_defaults=True, exclude={"tika_url", "tika_timeout"})
-    own = {host: site.model_dump(include={"content"}, exclude_defaults=True) for host, site in settings.sites.items()}
-    return {CONTENT: _hashed([parse])} | {f"{CONTENT} {host}": _hashed(rules) for host, rules in own.items() if rules}
+    own = {
+        host: site.model_dump(include={"content", "fields"}, exclude_defaults=True)
+        for host, site in settings.sites.items()
+    }
+    return {CONTENT: _hashed([parse, settings.fields])} | {
+        f"{CONTENT} {host}": _hashed(rules) for host, rules in own.items() if rules
+    }
 
 
 def content_changed_sql(before: dict[str, int], now: dict[str, int]) -> str:

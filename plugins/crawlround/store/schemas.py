@@ -41,7 +41,7 @@ STATE = columns(
     failures=INT,
     round=INT,  # whose response is live
     version=INT,
-    digest=LONG,  # of the live version's title, text and opt-outs
+    digest=LONG,  # of all in the live version whose change is a change of the page
     kept=BOOL,  # whether the live version is in the corpus
     duplicate_of=LONG,  # hash
     held_since=DOUBLE,  # set while the page's removal is held
@@ -115,8 +115,9 @@ PAGES = columns(
     simhash=LONG,
     sketch=BYTES,  # null for text too short to fingerprint
     canonical=LONG,  # hash, where it is another URL
-    canonical_is_root=BOOL,
     variant=LONG,  # of its fields and structured identity; only pages that agree in it can be duplicates
+    blocks_id=LONG,  # of its blocks before the site's boilerplate went; null if format 1 read it
+    dropped=pa.list_(INT),  # the indexes of the blocks that went
 )
 DOCUMENTS = columns(
     hash=LONG,
@@ -147,6 +148,7 @@ DOCUMENTS = columns(
     marks=TEXT,  # what Markdown needs beside `text` and `outline`
     headline=TEXT,
     rendered=BOOL,
+    truncated=BOOL,
 )
 LINKS = columns(
     hash=LONG,

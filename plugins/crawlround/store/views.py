@@ -34,14 +34,14 @@ DOCUMENT_COLUMNS = """round, to_timestamp(fetched_at) AS fetched_at, title, text
     description, published, canonical, opt_out, simhash, rank, metadata::JSON AS metadata,
     warc, warc_offset, warc_length, headline,
     coalesce(fields, '{}')::JSON AS fields, coalesce(structured, '[]')::JSON AS structured,
-    coalesce(rendered, false) AS rendered"""
+    coalesce(rendered, false) AS rendered, truncated"""
 TERM_COLUMNS = "url, unnest(terms) AS term, unnest(weights) AS weight"
 LINK_COLUMNS = """source, unnest(targets) AS target, unnest(anchors) AS anchor,
     unnest([list_contains(coalesce(nofollow, []), i) FOR i IN range(len(targets))]) AS nofollow"""
 
 _VIEWS = {
     "raw.live_documents": """
-SELECT d.*, s.seq, s.rank::DOUBLE AS rank
+SELECT d.* REPLACE (coalesce(d.truncated, s.cause = 'cut_short') AS truncated), s.seq, s.rank::DOUBLE AS rank
 FROM raw.documents d JOIN raw.state s ON s.hash = d.hash AND s.version = d.version
 WHERE s.kept""",
     "raw.live_links": """

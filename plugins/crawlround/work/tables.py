@@ -93,6 +93,7 @@ REVISITED = columns(
     unit=LONG,  # what a hold covers: a host, or the whole crawl
     visited=LONG,  # the unit's kept pages that answered
 )
+HELD_VERSIONS = columns(hash=LONG, digest=LONG, blocks_id=LONG, dropped=pa.list_(INT), outline=TEXT)
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
 LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])
@@ -122,6 +123,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "source_news": SOURCE_NEWS,
     "seen_layouts": schemas.LAYOUTS,
     "sample": schemas.LAYOUTS,
+    "held_versions": HELD_VERSIONS,
     "page_outcomes": columns(
         hash=LONG,
         url=TEXT,

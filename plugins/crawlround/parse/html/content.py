@@ -42,7 +42,7 @@ def keep_selected(parsed: ParsedPage, walk: Walk, selection: Selection) -> None:
 
 
 def _around_headline(walk: Walk, kept: np.ndarray) -> slice:
-    """Where no main part is marked, it is the element with the headline and most of the text, if anything follows it."""
+    """An unmarked main part is the element with the headline and most of the text, if anything follows it."""
     if (headline := walk.kinds.find(kinds.HEADINGS[0])) >= 0:
         sizes = walk.table[:, w.CHARACTERS] * kept
         for first, end in walk.table[headline, w.SCOPES].reshape(-1, 2).tolist():

@@ -21,8 +21,8 @@ _BESIDE = r.IN_NAVIGATION | r.IN_FOOTER | r.IN_ASIDE
 _DOUBTS = _BESIDE | r.IN_HEADER | r.IN_FORM | r.HIDDEN | r.NAMED | r.STYLED
 _BOILERPLATE = group(
     "nav navbar navigation navheader navfooter topnav sidenav subnav navbox sidebar footer breadcrumb breadcrumbs ad "
-    "ads adsbygoogle adslot advert adverts advertisement advertising pagination pager masthead related recommended comments "
-    "modal popup skip catlinks printfooter"
+    "ads adsbygoogle adslot advert adverts advertisement advertising pagination pager masthead related recommended "
+    "comments modal popup skip catlinks printfooter"
 )
 _WIDGETS = group("cookie cookies consent gdpr newsletter share sharing social promo sponsored feedback")  # or subjects
 # A name that has any other word may as well describe an article: "has-sidebar", "keyboard-navigation".

@@ -9,7 +9,6 @@ from crawlround.config.model import Content
 from crawlround.parse.directives import apply_robots
 from crawlround.parse.html.content import keep_all, keep_chosen, keep_selected
 from crawlround.parse.html.fields import read_fields
-from crawlround.parse.html.structured import read_structured
 from crawlround.parse.html.head import Head, describe, read_head
 from crawlround.parse.html.links import set_links
 from crawlround.parse.html.markup import between, mark_parts, tree_of, walk_tree
@@ -18,6 +17,7 @@ from crawlround.parse.html.scoring.features import describe_blocks
 from crawlround.parse.html.scoring.model import shipped_model
 from crawlround.parse.html.scoring.selection import Favour, Selection
 from crawlround.parse.html.shells import is_shell
+from crawlround.parse.html.structured import read_structured
 from crawlround.parse.html.walker import Walk
 from crawlround.parse.metadata.describe import describe_shown
 from crawlround.parse.metadata.published import Time
@@ -112,7 +112,7 @@ def _read_text(
 
 
 def _headlines(walk: Walk) -> list[str]:
-    found, at = [], -1
+    found, at = list[str](), -1
     while len(found) < _MOST_HEADLINES and (at := walk.kinds.find(kinds.HEADINGS[0], at + 1)) >= 0:
         found.append(walk.blocks[at])
     return found

@@ -13,7 +13,9 @@ from crawlround.parse.text import kinds
 _A_SENTENCE = 80  # bytes
 _A_LABEL = 30
 _PERMALINK_SIGNS = group("¶ # § 🔗 ⚓︎ ⚓ ↩ ↩︎ ↑ ^")
-_HEADING_TOOL = re.compile(r"\W*(?:edit(?: source| section)?|permalink|link|anchor|bearbeiten|modifier|editar)\W*", re.I)
+_HEADING_TOOL = re.compile(
+    r"\W*(?:edit(?: source| section)?|permalink|link|anchor|bearbeiten|modifier|editar)\W*", re.I
+)
 _TOOLS = group("headerlink mw-editsection editsection hash-link viewcode-link mw-cite-backlink footnote-backref")
 _DRAWN_FORMULAS = group("MathJax MathJax_Preview MathJax_SVG MathJax_CHTML")  # their TeX is in a script beside them
 _FOR_SCREEN_READERS = group("sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only")
@@ -84,7 +86,9 @@ def read_formula(element: Element, rule: Rule) -> bool:
     """Whether the element's text is TeX."""
     attributes = element.attributes
     classes, part = attributes.get("class", "").split(), attributes.get(r.PART)
-    is_source = "arithmatex" in classes or ("math" in classes and len({"notranslate", "inline", "display"} & {*classes}))
+    is_source = "arithmatex" in classes or (
+        "math" in classes and len({"notranslate", "inline", "display"} & {*classes})
+    )
     if element.context & r.IN_LITERAL or not (is_source or part in ("formula", "display") or element.tag == "script"):
         return False
     is_displayed = element.tag == "div" or "display" in (part, *classes) or "display" in attributes.get("type", "")

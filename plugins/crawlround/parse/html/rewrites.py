@@ -48,7 +48,8 @@ def _place_segments(tree: LexborHTMLParser) -> None:
 
 
 def _remove_fallback(placeholder: LexborNode) -> None:
-    fallback, depth, node = [], 1, placeholder.next
+    fallback: list[LexborNode] = []
+    depth, node = 1, placeholder.next
     while node is not None:
         if node.is_comment_node and (sign := node.html or "").startswith(("<!--$", "<!--/$")):
             depth += -1 if sign.startswith("<!--/") else 1

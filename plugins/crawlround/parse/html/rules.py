@@ -22,7 +22,9 @@ _TALLIES = {
     **dict.fromkeys(["input", "button", "select", "textarea", "label"], r.CONTROLS),
     **dict.fromkeys(tags.HEADINGS, r.HEADINGS),
 }
-_GUTTER = re.compile(r"(?:^|[\s_-])(?:line[-_]?n(?:os?|um|umbers?)|gutter|lnt?|gl|blob-num)(?![a-z])|sourceLineNo", re.I)
+_GUTTER = re.compile(
+    r"(?:^|[\s_-])(?:line[-_]?n(?:os?|um|umbers?)|gutter|lnt?|gl|blob-num)(?![a-z])|sourceLineNo", re.I
+)
 _NUMBERS = re.compile(r"[\d\s.:|]+")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
 _NO_LANGUAGE = group("default none text plain plaintext nohighlight undefined wrapper container sourcecode")
@@ -116,7 +118,9 @@ def _note_language(element: Element, rule: Rule) -> None:
     elif element.tag in ("pre", "code", "div", "figure"):
         stated = attributes.get("data-language") or attributes.get("data-lang")
         found = _LANGUAGE.search(f"lang-{stated}" if stated else attributes.get("class", ""))
-        is_for_code = element.tag != "div" or not found or "lang-" not in found[0] or bool(stated and "class" in attributes)
+        is_for_code = (
+            element.tag != "div" or not found or "lang-" not in found[0] or bool(stated and "class" in attributes)
+        )
         if found and is_for_code and found[1].lower() not in _NO_LANGUAGE:
             rule.label = marks.LANGUAGE + found[1].lower()
 

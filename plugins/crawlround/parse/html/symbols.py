@@ -22,9 +22,9 @@ def read_superscript(element: Element, rule: Rule, words: frozenset[str]) -> Non
     text = element.text
     if text is None:
         rule.ask(_SHORT)
-    elif not text or text[0] in "[(" or text in ("TM", "SM") or (text != r.TOO_LONG and not any(map(str.isalnum, text))):
-        pass
-    elif element.before == r.DIGIT and _ORDINAL.fullmatch(text):
+    elif (
+        not text or text[0] in "[(" or text in ("TM", "SM") or (text != r.TOO_LONG and not any(map(str.isalnum, text)))
+    ) or (element.before == r.DIGIT and _ORDINAL.fullmatch(text)):
         pass
     elif element.inside & r.HAS_LINK or element.context & r.IN_LINK or words & {"footnote", "reference", "ref", "fn"}:
         rule.before, rule.after = "[", "]"

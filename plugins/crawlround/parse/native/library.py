@@ -5,9 +5,9 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from crawlround.cache import cache_folder
 from crawlround.errors import CrawlError
 from crawlround.parse.native import build
-from crawlround.parse.tika.jar import cache_folder
 
 _POINTER, _INT, _SIZE = ctypes.c_void_p, ctypes.c_int32, ctypes.c_size_t
 _FUNCTIONS = {
@@ -25,7 +25,7 @@ def library_path() -> Path:
     name = build.library_name(build.own_target())
     if (installed := build.FOLDER / name).exists():
         return installed
-    if (cached := cache_folder() / name).exists():
+    if (cached := cache_folder(name) / name).exists():
         return cached
     if not find_spec("ziglang"):
         raise CrawlError(

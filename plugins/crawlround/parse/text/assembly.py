@@ -38,15 +38,17 @@ def assemble(parsed: ParsedPage, dropped: Collection[int]) -> Text:
     stored_marks = RECORD.join([parsed.base or "", *marks]) if any(marks) else None
 
     by_weight: dict[int, list[str]] = defaultdict(list)
-    for heading in _HEADING.finditer(block_kinds):
-        by_weight[HEADING_WEIGHTS[heading[0]]].append(blocks[heading.start()])
+    headings = [heading.start() for heading in _HEADING.finditer(block_kinds)]
+    for index in headings:
+        by_weight[HEADING_WEIGHTS[block_kinds[index]]].append(blocks[index])
     if stored_marks and _EMPHASIS.search(stored_marks):
         for block, record in zip(blocks, marks, strict=True):
             for kind, start, end in _EMPHASIS.findall(record) if record else ():
                 by_weight[SPAN_WEIGHTS[kind]].append(block[int(start) : int(end)])
     stressed = [(weight, " ".join(passages)) for weight, passages in by_weight.items()]
     about = [(TITLE_WEIGHT, parsed.title or ""), (KEYWORD_WEIGHT, parsed.keywords)]
-    return Text(text, _outline(blocks, block_kinds), stored_marks, stressed, about, is_bare)
+    anchors = "".join([marks[index] for index in headings]) if marks else ""
+    return Text(text, _outline(blocks, block_kinds), stored_marks, stressed, about, is_bare, anchors)
 
 
 def _outline(blocks: list[str], block_kinds: str) -> str:

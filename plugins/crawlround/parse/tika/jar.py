@@ -7,11 +7,11 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from crawlround.cache import cache_folder, home_folder
 from crawlround.errors import CrawlError, MissingProgramError
 from crawlround.java import find_java
 
@@ -27,28 +27,12 @@ _IVY_SETTINGS = """<ivysettings>
 </ivysettings>"""
 
 
-def cache_folder() -> Path:
-    """The user's cache or, where the home folder cannot be written (as in many containers), a temporary one."""
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or _home() / ".cache", "crawlround")
-    spare = Path(tempfile.gettempdir(), f"crawlround-cache-{os.getuid()}")
-    if (usual / NAME).is_file():
-        return usual
-    for folder in (usual, spare):
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError:
-            continue
-        if os.access(folder, os.W_OK) and (folder == usual or folder.lstat().st_uid == os.getuid()):
-            return folder
-    raise CrawlError(f"Cannot write to {usual}. Set XDG_CACHE_HOME to a folder that can hold Tika.")
-
-
 def obtain_jar() -> Path:
     if named := os.environ.get("CRAWLROUND_TIKA_JAR"):
         if not Path(named).is_file():
             raise CrawlError(f"CRAWLROUND_TIKA_JAR is {named}, which is not a file.")
         return Path(named).absolute()
-    jar = cache_folder().absolute() / NAME
+    jar = cache_folder(NAME).absolute() / NAME
     if _is_genuine(jar):
         return jar
     try:
@@ -59,10 +43,6 @@ def obtain_jar() -> Path:
     except OSError as error:
         raise CrawlError(f"Cannot put Tika in {jar.parent}: {error}") from error
     return jar
-
-
-def _home() -> Path:
-    return Path(os.path.expanduser("~"))  # noqa: PTH111 - Path.home() raises for a user without a name
 
 
 def _is_genuine(jar: Path) -> bool:
@@ -93,7 +73,7 @@ def _fill(jar: Path) -> None:
 
 
 def _candidates(scratch: Path, problems: list[str]) -> Iterator[Path]:
-    yield _home().joinpath(".m2", "repository", *GROUP.split("."), ARTIFACT, VERSION, NAME)
+    yield home_folder().joinpath(".m2", "repository", *GROUP.split("."), ARTIFACT, VERSION, NAME)
     commands = _downloaders(scratch)
     if not commands:
         problems.append("Neither Maven nor pyspark is installed, and one of them is needed to download it.")

@@ -1,4 +1,4 @@
-"""PageFile on their way from one pass of `parse` to the next. The files never outlast an attempt."""
+"""Parsed pages on their way from one pass of `parse` to the next. The files never outlast an attempt."""
 
 import marshal
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _CODEC = pa.Codec("lz4_raw")
 class PageFile(NamedTuple):
     path: str
     hosts: np.ndarray
+    hashes: np.ndarray
 
 
 def write_page(stream: BinaryIO, outcome: OutcomeRow, parsed: ParsedPage) -> None:

@@ -1,4 +1,4 @@
-"""The first pass of `parse`: from WARC records to links and drafts."""
+"""The first pass of `parse`: from WARC records to links and parsed pages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -56,7 +56,8 @@ def read_outcomes(setup: ReadSetup, with_tika: bool, task: tuple[int, Share]) ->
     name = f"tika-{number}" if with_tika else str(number)
     files = setup.attempt.files
     table = read_share(files, share)
-    result = ReadResult(PageFile(f"{setup.attempt.folder('parsed_pages')}/{name}", np.unique(table["host"].to_numpy())))
+    hosts, hashes = (np.unique(table[column].to_numpy()) for column in ("host", "hash"))
+    result = ReadResult(PageFile(f"{setup.attempt.folder('parsed_pages')}/{name}", hosts, hashes))
     with (
         guarded_reader(setup.settings, setup.attempt, name) as reader,
         files.writing(result.parsed_pages.path) as parsed_pages,

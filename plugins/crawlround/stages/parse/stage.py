@@ -30,7 +30,9 @@ def parse(context: StageContext) -> None:
     parsed_pages += _read(context, setup, "for_tika", _FEWEST_FOR_A_TIKA, math.inf)
     if parsed_pages and context.settings.parse.boilerplate:
         context.write("sample", _SQL["sample"], size=SAMPLE)
-    finish = partial(write_documents, context.settings, context.attempt, context.paths("sample"))
+    if parsed_pages and context.base.documents:
+        context.write("held_versions", _SQL["held_versions"])
+    finish = partial(write_documents, setup, context.paths("sample"), context.paths("held_versions"))
     context.add(context.engine.map(finish, list(enumerate(parsed_pages))))
     write_page_outcomes(context)
     context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)

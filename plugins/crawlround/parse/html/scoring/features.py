@@ -35,7 +35,12 @@ _SENTENCE_END = 5
 _A_SENTENCE = 50  # characters
 _PAGE_TYPES = (("Product",), ("Article", "BlogPosting"), ("Forum", "QAPage"), ("ItemList", "CollectionPage"))
 _WINDOWS = np.array([[-1, 0], [1, 2], [-4, 0], [1, 5]], np.int32).T[:, None, :]
-_SUMMED = [w.COUNT, w.CHARACTERS, w.LINKED, *(w.TALLIES + each for each in (r.DIGITS, r.PICTURES, r.CONTROLS, r.HEADINGS))]
+_SUMMED = [
+    w.COUNT,
+    w.CHARACTERS,
+    w.LINKED,
+    *(w.TALLIES + each for each in (r.DIGITS, r.PICTURES, r.CONTROLS, r.HEADINGS)),
+]
 
 
 def hashed_words(utf8: bytes, count: int, most: int = WORDS) -> np.ndarray:
@@ -61,7 +66,9 @@ def describe_blocks(walk: Walk, head: Head, url: str, word_weights: np.ndarray) 
     index = np.arange(count, dtype=np.int32)
     is_first = table[:, w.TWIN] == index
     is_clear = (context & _DOUBTFUL == 0) & is_first
-    prose = (size - numbers[:, w.LINKED]) * (((ending >= _SENTENCE_END) & (size > _A_SENTENCE)) | (size > 200)) * is_clear
+    prose = (
+        (size - numbers[:, w.LINKED]) * (((ending >= _SENTENCE_END) & (size > _A_SENTENCE)) | (size > 200)) * is_clear
+    )
     names = numbers[:, w.NAMES_SUM]
 
     measures = np.zeros((count + 1, len(_SUMMED) + 5))
@@ -96,11 +103,33 @@ def describe_blocks(walk: Walk, head: Head, url: str, word_weights: np.ndarray) 
         *(of_prose[densest, 0], prose[prose > 0].mean() if prose.any() else 0),
     ]
     columns = [
-        *(kind, ending, wording, topic, prose, is_first, np.bincount(twins).take(twins), np.roll(kind, 1), np.roll(kind, -1)),
+        *(
+            kind,
+            ending,
+            wording,
+            topic,
+            prose,
+            is_first,
+            np.bincount(twins).take(twins),
+            np.roll(kind, 1),
+            np.roll(kind, -1),
+        ),
         *(np.roll(ending, 1), index - headline, np.minimum(index - first, 0) + np.maximum(index - end + 1, 0)),
         *(sums[:-1, P] / whole[P], sums[:-1, 1] / whole[1], size / whole[1], has_headline.sum(1), has_densest.sum(1)),
-        *(group_count, group[0] / whole[1], group[1] / whole[P], group[0] / group_count, group[2] / group[0], group[3] / group[0]),
-        *(numbers[:, w.DEPTH] - numbers[densest, w.DEPTH], names - names[densest], index - bounds[0, :, 0], bounds[1, :, 0] - index),
+        *(
+            group_count,
+            group[0] / whole[1],
+            group[1] / whole[P],
+            group[0] / group_count,
+            group[2] / group[0],
+            group[3] / group[0],
+        ),
+        *(
+            numbers[:, w.DEPTH] - numbers[densest, w.DEPTH],
+            names - names[densest],
+            index - bounds[0, :, 0],
+            bounds[1, :, 0] - index,
+        ),
     ]
     parts = [
         np.array(columns, np.float32).T,

@@ -33,7 +33,10 @@ class Model:
         return scores
 
     def save(self, path: Path) -> None:
-        names, weights = np.frombuffer("\0".join(self.names).encode(), np.uint8), np.array([*self.names.values()], np.int16)
+        names, weights = (
+            np.frombuffer("\0".join(self.names).encode(), np.uint8),
+            np.array([*self.names.values()], np.int16),
+        )
         np.savez_compressed(path, names=names, weights=weights, words=self.words, trees=self.trees, width=self.width)
 
 
