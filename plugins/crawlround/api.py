@@ -96,7 +96,9 @@ class Crawl:
                 facts["fetching"] = {"done": progress[0], "total": progress[1]}
         return facts
 
-    def table(self, name: Table, *, markdown: bool = False, skip_opted_out: bool = False) -> "pa.RecordBatchReader":
+    def table(
+        self, name: Table, *, markdown: bool = False, links: bool = True, skip_opted_out: bool = False
+    ) -> "pa.RecordBatchReader":
         """Streams one of the tables that `crawlround export` writes."""
         import pyarrow as pa
 
@@ -107,21 +109,27 @@ class Crawl:
                 yield reader.schema
                 yield from reader
 
-        wanted = Export(name, markdown=markdown, skip_opted_out=skip_opted_out, chunk_size=self._settings.chunks.size)
+        wanted = Export(
+            name, markdown=markdown, skip_opted_out=skip_opted_out, chunk_size=self._settings.chunks.size, links=links
+        )
         batches = schema_then_batches(read(self._store, wanted, self._store.latest()))
         return pa.RecordBatchReader.from_batches(next(batches), batches)
 
-    def changes(self, since: int = 0, *, markdown: bool = False, skip_opted_out: bool = False) -> Changes:
+    def changes(
+        self, since: int = 0, *, markdown: bool = False, links: bool = True, skip_opted_out: bool = False
+    ) -> Changes:
         """Each page that was added, changed or removed after the commit `since`, once."""
         from crawlround.reports.export import Export
 
-        return Changes(self._store, Export("changes", since=since, markdown=markdown, skip_opted_out=skip_opted_out))
+        return Changes(
+            self._store, Export("changes", since=since, markdown=markdown, skip_opted_out=skip_opted_out, links=links)
+        )
 
-    def page(self, url: str, *, markdown: bool = False) -> dict[str, Any] | None:
+    def page(self, url: str, *, markdown: bool = False, links: bool = True) -> dict[str, Any] | None:
         """A page's row of `documents`; None if it is not in the corpus."""
         from crawlround.reports.page import stored_page
 
-        return stored_page(self._store, url, markdown=markdown)
+        return stored_page(self._store, url, markdown=markdown, links=links)
 
     def why(self, url: str) -> "Explanation":
         """Why a URL is, or is not, in the corpus."""

@@ -38,6 +38,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("--dns", metavar="ADDRESS", action="append", default=[], help="a name server, as address[:port]")
     option("--agent", help="the User-Agent")
     flag("--markdown", "show the text as Markdown")
+    flag("--no-links", "in Markdown, leave out the addresses of links and pictures")
 
     option = command("check", "check:check", "validate a crawl file and its seeds, offline")
     flag("--list-seeds", "print the normalised, distinct seeds")
@@ -57,6 +58,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option = command("show", "pages:show_page", "print a stored page")
     option("url", metavar="URL")
     flag("--markdown", "give the text as Markdown")
+    flag("--no-links", "in Markdown, leave out the addresses of links and pictures")
     flag("--json", "print its row of `documents`")
 
     option = command("search", "pages:search", "find the best pages for some words")
@@ -73,6 +75,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("--out", metavar="PATH", help="default: standard output")
     option("--since", metavar="COMMIT", type=_at_least(0), help="for changes: the commit to compare with (default 0)")
     flag("--markdown", "give the text as Markdown")
+    flag("--no-links", "in Markdown, leave out the addresses of links and pictures")
     flag("--skip-opted-out", "leave out pages that opt out of AI use or data mining")
 
     option = command("replay", "run:replay", "derive results again from the WARC files, under today's settings")

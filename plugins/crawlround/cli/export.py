@@ -31,6 +31,7 @@ def export(arguments: Namespace) -> None:
         arguments.markdown,
         arguments.skip_opted_out,
         chunk_size=crawl._settings.chunks.size,
+        links=not arguments.no_links,
     )
     commit = store.latest()
     if not commit.number:

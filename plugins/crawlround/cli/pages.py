@@ -15,7 +15,7 @@ _SHOWN = ("url", "title", "headline", "description", "language", "published", "c
 
 def show_page(arguments: Namespace) -> None:
     crawl = api.open(arguments.crawl)
-    page = crawl.page(arguments.url, markdown=arguments.markdown)
+    page = crawl.page(arguments.url, markdown=arguments.markdown, links=not arguments.no_links)
     if page is None:
         answer = crawl.why(arguments.url)
         raise CrawlError(f"{answer.url} has no stored page. {answer.summary}")

@@ -60,7 +60,7 @@ def try_url(arguments: Namespace) -> None:
                 if url := parsed.redirect:
                     show_field("refreshes to", url)
                 else:
-                    _show_page(parsed, arguments.markdown)
+                    _show_page(parsed, capture.url, arguments)
             elif last.cause == Cause.PRIVATE_ADDRESS:
                 show_field("note", "For this command, give the range with --allow-private.")
 
@@ -159,9 +159,9 @@ class _Trial:
         show_field("redirects to", outcome.location)
 
 
-def _show_page(parsed: ParsedPage, as_markdown: bool) -> None:
+def _show_page(parsed: ParsedPage, url: str, arguments: Namespace) -> None:
     show_field("verdict", f"{parsed.verdict} ({parsed.reason})" if parsed.reason else parsed.verdict)
-    for name in ("content_type", "charset", "title", "description", "language", "published", "canonical"):
+    for name in ("content_type", "charset", "title", "headline", "description", "language", "published", "canonical"):
         show_field(name.replace("_", " "), getattr(parsed, name))
     show_field("opts out", *parsed.opt_out)
     show_field("announces", *(f"{kind} {url}" for url, kind in parsed.sources))
@@ -169,7 +169,8 @@ def _show_page(parsed: ParsedPage, as_markdown: bool) -> None:
     if parsed.verdict == "document":
         text = finish(parsed, frozenset())
         show("\nText (a crawl also drops the blocks that repeat across the site):\n")
-        show(to_markdown(text.text, text.outline) if as_markdown else text.text)
+        markdown = to_markdown(text.text, text.outline, text.marks, url, not arguments.no_links)
+        show(markdown if arguments.markdown else text.text)
     show(f"\n{counted(len(parsed.links), 'link')}")
     nofollow, anchors = set(parsed.nofollow), dict(enumerate(parsed.anchors))
     for index, link in enumerate(parsed.links):

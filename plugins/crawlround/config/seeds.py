@@ -13,6 +13,8 @@ from crawlround.errors import UsageError
 from crawlround.web.routes import route_of
 from crawlround.web.urls import host_of, normalise
 
+MAX_LINE = 40_000  # characters, unless it is a row of URLs
+MAX_WARNINGS = 20
 _SAMPLE_LINES = 200
 _HAS_SCHEME = re.compile(r"https?:", re.I).match
 # Without a scheme, only what is plainly a host counts: titles, numbers and mail addresses all parse as URLs.
@@ -26,9 +28,10 @@ _HEADING = re.compile(
     r"|homepage):?",
     re.I,
 ).fullmatch
-_REMARK = re.compile(r"\s+#.*|(?:\s+[\w.]+=\S*)+$")  # a comment, or Nutch's metadata
+_REMARK = re.compile(r"(?<!\s)(?:\s++#.*|(?:\s++[\w.]++=\S*+)++$)")  # a comment, or Nutch's metadata
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
-_BETWEEN_URLS = re.compile(r"[,;]?\s+(?=https?://)|(?<=[\"'])[,;](?=[\"']https?://)", re.I)
+_BETWEEN_URLS = re.compile(r"[,;]?(?<!\s)\s++(?=https?://)|(?<=[\"'])[,;](?=[\"']https?://)", re.I)
+_JOINED = re.compile(r"[,;](?=https?://)", re.I)
 
 
 @dataclass
@@ -74,10 +77,14 @@ def read_seeds(settings: Settings) -> Seeds:
             warnings.append(f"{source}:{number}: the login in {url} is dropped. Use sites.{host_of(url)}.login.")
         elif " " in text.strip():
             warnings.append(f"{source}:{number}: {quoted(text)} holds a space, and is read as {url}")
+        elif _JOINED.search(text):
+            warnings.append(f"{source}:{number}: {quoted(text)} is read as one URL, commas and all.")
     if not urls:
         raise UsageError(
             "\n".join([*warnings[:10], f"{source}: there is no seed. List URLs such as https://example.org/"])
         )
+    if len(warnings) > MAX_WARNINGS:
+        warnings[MAX_WARNINGS:] = [f"{source}: there are {len(warnings) - MAX_WARNINGS:,} more warnings like these."]
     return Seeds(list(urls), warnings)
 
 
@@ -88,7 +95,14 @@ def _file_entries(path: Path, warnings: list[str]) -> Iterator[tuple[int, str]]:
         hint = "" if path.exists() else " Paths are relative to the crawl file; URLs go in a list, `seeds: [URL]`."
         raise UsageError(f"seeds: {error}{hint}") from None
     lines = ["" if _is_comment(line) else line for line in text.split("\n")]
-    table = _find_table(lines[:_SAMPLE_LINES], is_expected=path.suffix.lower() in (".csv", ".tsv"))
+    for number, line in enumerate(lines):
+        if len(line) > MAX_LINE and not _HAS_SCHEME(line.lstrip("\"' ")):
+            warnings.append(
+                f"{path}:{number + 1}: the line is over {MAX_LINE:,} characters long, and is left out. Put each URL on a line of its own."
+            )
+            lines[number] = ""
+    sample = [line[:MAX_LINE] for line in lines[:_SAMPLE_LINES]]
+    table = _find_table(sample, is_expected=path.suffix.lower() in (".csv", ".tsv"))
     if table is None:
         yield from _line_entries(lines)
         return
@@ -115,9 +129,15 @@ def _line_entries(lines: list[str]) -> Iterator[tuple[int, str]]:
             cells = line.split("\t")
             line = next(filter(parse_seed, cells), line).strip()
         parts = _BETWEEN_URLS.split(_REMARK.sub("", _BULLET.sub("", line))) if " " in line or '"' in line else [line]
-        for part in parts:
+        for part in (url for joined in parts for url in _parted(joined)):
             if (text := part.rstrip(",; ")) and not _HEADING(text.strip('"')):
                 yield number, text
+
+
+def _parted(text: str) -> list[str]:
+    """URLs that are joined by commas. They stay one if the first has a URL in its query, which may be a list."""
+    urls = _JOINED.split(text)
+    return [text] if "?" in urls[0] and "://" in urls[0].partition("?")[2] else urls
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Which URLs belong to a crawl."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from crawlround.config import model
 from crawlround.config.imports import import_object
 from crawlround.errors import CrawlError
+from crawlround.frontier.patterns import Patterns
 from crawlround.frontier.roots import Roots, path_of
 from crawlround.web.file_types import FileTypes
 from crawlround.web.urls import host_of, registered_domain
@@ -18,18 +18,19 @@ class _Rules:
     key: str  # where the crawl file sets them
     follow: str
     max_depth: int | None
-    include: list[re.Pattern[str]]
-    exclude: list[re.Pattern[str]]
+    include: Patterns
+    exclude: Patterns
     filters: list[str]
-    follow_only: list[re.Pattern[str]]
+    follow_only: Patterns
     obeys_nofollow: bool
 
     @classmethod
     def of(cls, key: str, scope: model.Scope) -> "_Rules":
-        include, exclude, follow_only = (
-            [re.compile(pattern) for pattern in rule] for rule in (scope.include, scope.exclude, scope.follow_only)
+        include = Patterns(f"{key}.include", scope.include and scope.include + scope.follow_only)
+        exclude, follow_only = (
+            Patterns(f"{key}.exclude", scope.exclude),
+            Patterns(f"{key}.follow_only", scope.follow_only),
         )
-        include += follow_only if include else []
         return cls(
             key, scope.follow, scope.max_depth, include, exclude, scope.filters, follow_only, scope.nofollow == "obey"
         )
@@ -64,10 +65,9 @@ class Scope:
             return f"out of scope: {outside} ({rules.key}.follow: {rules.follow})"
         if rules.max_depth is not None and depth > rules.max_depth:
             return f"out of scope: deeper than {rules.key}.max_depth ({rules.max_depth})"
-        for pattern in rules.exclude:
-            if pattern.search(url):
-                return f"out of scope: matches {rules.key}.exclude ({pattern.pattern})"
-        if rules.include and depth > 0 and not any(pattern.search(url) for pattern in rules.include):
+        if pattern := rules.exclude.first_match(url):
+            return f"out of scope: matches {rules.key}.exclude ({pattern})"
+        if depth > 0 and rules.include and not rules.include.first_match(url):
             return f"out of scope: matches nothing in {rules.key}.include"
         if self._skipped_types and depth > 0 and (entry := self._skipped_types.by_name(url)):
             return f"out of scope: its extension is in fetch.skip_types ({entry})"
@@ -79,8 +79,8 @@ class Scope:
     def only_followed(self, url: str) -> str | None:
         """The rule by which a page's links are followed but the page is not kept, if one applies."""
         rules = self._rules_for(url)
-        found = next((pattern for pattern in rules.follow_only if pattern.search(url)), None)
-        return f"matches {rules.key}.follow_only ({found.pattern})" if found else None
+        found = rules.follow_only.first_match(url)
+        return f"matches {rules.key}.follow_only ({found})" if found else None
 
     def obeys_nofollow(self, url: str) -> bool:
         """Whether `nofollow` counts on this page."""

@@ -36,18 +36,18 @@ class _Section:
     pieces: list[Piece] = field(default_factory=list)
 
 
-def in_chunks(pages: pa.RecordBatchReader, size: int) -> pa.RecordBatchReader:
+def in_chunks(pages: pa.RecordBatchReader, size: int, links: bool = True) -> pa.RecordBatchReader:
     """From rows with the PAGE_COLUMNS to the table `chunks`."""
-    rows = ([chunk for page in batch.to_pylist() for chunk in chunks_of(page, size)] for batch in pages)
+    rows = ([chunk for page in batch.to_pylist() for chunk in chunks_of(page, size, links)] for batch in pages)
     return pa.RecordBatchReader.from_batches(CHUNKS, (pa.RecordBatch.from_pylist(some, CHUNKS) for some in rows))
 
 
-def chunks_of(page: dict[str, Any], size: int) -> list[dict[str, Any]]:
+def chunks_of(page: dict[str, Any], size: int, links: bool = True) -> list[dict[str, Any]]:
     """`page` has the PAGE_COLUMNS. A chunk never spans two sections, so an edit to one cannot touch another's."""
     url, seen = page["url"], Counter[str]()
     rows: list[dict[str, Any]] = []
     shared = {name: page[name] for name in ("url", "title", "language", "opt_out")}
-    for section in _sections(markdown_blocks(page["text"] or "", page["outline"], page["marks"], url)):
+    for section in _sections(markdown_blocks(page["text"] or "", page["outline"], page["marks"], url, links)):
         headings = [" ".join(piece.block.text.split())[:_MAX_HEADING] for piece in section.path]
         anchor = next((piece.block.anchor for piece in reversed(section.path) if piece.block.anchor), None)
         for number, pieces in groupby(section.pieces, lambda piece: piece.block.page):

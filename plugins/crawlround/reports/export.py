@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from crawlround.config.outputs import Chunks
 from crawlround.errors import UsageError
 from crawlround.reports.broken_links import broken_links_query
 from crawlround.store.commits import Commit, Store
+from crawlround.store.parquet import footer
 from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect
 
 TABLES = ("urls", "documents", "chunks", "links", "broken-links", "terms", "changes")
@@ -26,8 +28,9 @@ _OPTED_OUT = "coalesce(len(opt_out), 0) > 0"
 # Text is never sorted or put in a hash table, where it would outgrow memory. Joins run as written, with the wide table
 # on the left, and one thread keeps its rows in the same order each time.
 _STREAMING = "SET threads = 1; SET disabled_optimizers = 'join_order,build_side_probe_side'"
-_ROW_GROUP_BYTES = 32 * 2**20
+_ROW_GROUP_BYTES, _BATCH_BYTES = 32 * 2**20, 8 * 2**20
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]").match
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # terminals obey these
 # JSON allows these raw, but terminals obey some, and some readers end a line at the others.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 
@@ -40,6 +43,7 @@ class Export:
     markdown: bool = False
     skip_opted_out: bool = False
     chunk_size: int = Chunks().size
+    links: bool = True  # in Markdown
 
     def __post_init__(self) -> None:
         if self.table not in TABLES:
@@ -50,6 +54,8 @@ class Export:
             raise UsageError("--since goes with the table `changes`.")
         if self.markdown and self.table not in ("documents", "changes", "chunks"):
             raise UsageError("--markdown goes with the tables `documents` and `changes`.")
+        if not self.links and not (self.markdown or self.table == "chunks"):
+            raise UsageError("--no-links goes with --markdown, or with the table `chunks`.")
         if self.skip_opted_out and self.table == "urls":
             raise UsageError("--skip-opted-out goes with the tables that hold pages' content, not with `urls`.")
 
@@ -75,10 +81,11 @@ def read(
         if wanted.table == "chunks":
             from crawlround.reports.chunks import in_chunks
 
-            yield in_chunks(reader, wanted.chunk_size)
+            yield in_chunks(reader, wanted.chunk_size, wanted.links)
         elif wanted.markdown:
-            schema = _with_markdown(pa.RecordBatch.from_pylist([], reader.schema)).schema
-            yield pa.RecordBatchReader.from_batches(schema, map(_with_markdown, reader))
+            convert = partial(_with_markdown, links=wanted.links)
+            schema = convert(pa.RecordBatch.from_pylist([], reader.schema)).schema
+            yield pa.RecordBatchReader.from_batches(schema, map(convert, reader))
         else:
             yield reader
 
@@ -91,7 +98,15 @@ def stream(store: Store, commit: Commit, query: str, as_text: bool = False) -> I
         relation = database.sql(query)
         if as_text:
             relation = relation.select(", ".join(map(_as_text, relation.columns, map(str, relation.types))))
-        yield relation.to_arrow_reader(128 if "text" in relation.columns else 16_384)
+        yield relation.to_arrow_reader(_pages_at_a_time(store, commit) if "text" in relation.columns else 16_384)
+
+
+def _pages_at_a_time(store: Store, commit: Commit) -> int:
+    """So that even the largest pages make a batch of bounded size."""
+    files = (footer(store.files, path) for path in commit.paths("documents"))
+    groups = (file.row_group(number) for file in files for number in range(file.num_row_groups))
+    largest = max((group.total_byte_size // group.num_rows for group in groups if group.num_rows), default=1)
+    return max(1, min(128, _BATCH_BYTES // largest))
 
 
 def as_dicts(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
@@ -106,7 +121,7 @@ def as_dicts(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
 
 def _query(wanted: Export, only: str) -> str:
     kept = f"FROM raw.live_documents WHERE ({only}) AND NOT ({_OPTED_OUT if wanted.skip_opted_out else 'false'})"
-    columns = DOCUMENT_COLUMNS + (", outline" if wanted.markdown else "")
+    columns = DOCUMENT_COLUMNS + (", outline, marks" if wanted.markdown else "")
     if wanted.table == "urls":
         return "SELECT * FROM urls ORDER BY seq"
     if wanted.table == "documents":
@@ -147,12 +162,12 @@ def _as_text(name: str, kind: str) -> str:
     return f'"{name}"'
 
 
-def _with_markdown(batch: pa.RecordBatch) -> pa.RecordBatch:
+def _with_markdown(batch: pa.RecordBatch, links: bool) -> pa.RecordBatch:
     from crawlround.parse.text.markdown import to_markdown
 
-    pages = zip(batch["text"].to_pylist(), batch["outline"].to_pylist(), strict=True)
-    texts = pa.array([text and to_markdown(text, outline or "") for text, outline in pages], batch["text"].type)
-    return batch.set_column(batch.schema.get_field_index("text"), "text", texts).drop_columns("outline")
+    pages = zip(*(batch[name].to_pylist() for name in ("text", "outline", "marks", "url")), strict=True)
+    texts = pa.array([page[0] and to_markdown(*page, links=links) for page in pages], batch["text"].type)
+    return batch.set_column(batch.schema.get_field_index("text"), "text", texts).drop_columns(["outline", "marks"])
 
 
 def _write_jsonl(schema: pa.Schema, batches: Iterator[pa.RecordBatch], out: BinaryIO) -> int:
@@ -183,8 +198,11 @@ def _write_csv(schema: pa.Schema, batches: Iterator[pa.RecordBatch], out: Binary
 
 def _as_cell(value: Any) -> Any:
     if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return f"'{value}" if isinstance(value, str) and _FORMULA(value) else value
+        return _CONTROL.sub("\ufffd", json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    if not isinstance(value, str):
+        return value
+    value = _CONTROL.sub("\ufffd", value)
+    return f"'{value}" if _FORMULA(value) else value
 
 
 def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], out: BinaryIO) -> int:

@@ -19,7 +19,7 @@ from crawlround.reports.status import iso_time
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
 from crawlround.store.views import connect, rows
-from crawlround.web.urls import host_of, origin_of
+from crawlround.web.urls import host_of, look_alikes, origin_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -92,7 +92,7 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
 
 def _about_the_known_form(database: "DuckDBPyConnection", url: str) -> Explanation:
     """People leave out a URL's scheme, `www.` or final slash. The answer is about the form that the crawl knows."""
-    forms = {text_id(form): form for form in _look_alikes(url)}
+    forms = {text_id(form): form for form in look_alikes(url)}
     keys = ", ".join(map(str, [text_id(url), *forms]))
     known = rows(
         database,
@@ -245,12 +245,6 @@ def _scope(database: "DuckDBPyConnection", settings: Settings, answer: Explanati
     current = set(seeds)
     aliases = [(row["url"], row["alias_of"]) for row in added if row["alias_of"] in current]
     return Scope(settings, seeds, aliases), seeds
-
-
-def _look_alikes(url: str) -> set[str]:
-    rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
-    forms = {f"{s}://{www}{rest}{end}" for s in ("http", "https") for www in ("", "www.") for end in ("", "/")}
-    return forms - {url}
 
 
 def _note_host(database: "DuckDBPyConnection", store: Store, answer: Explanation) -> None:

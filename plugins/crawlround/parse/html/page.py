@@ -26,6 +26,7 @@ from crawlround.parse.text import kinds
 from crawlround.web.urls import Resolver
 
 MAX_REDIRECT_DELAY = 5  # seconds; a page that shows for longer is meant to be read
+MAX_BASE = 2_048  # characters
 _NEXT_TO_NOTHING = 200  # characters
 _MOST_HEADLINES, _MOST_TIMES, _MOST_RELATED = 20, 5, 500
 
@@ -52,6 +53,8 @@ def read_html(
     head = read_head(walk.collected, robots_name)
     resolve = Resolver(url, charset)
     if head.base and (base := resolve(head.base)):
+        if len(base) > MAX_BASE:  # it would multiply with every link
+            base, parsed.reason = "about:blank", f"relative links left out: its <base> is over {MAX_BASE:,} characters"
         resolve, parsed.base = Resolver(base, charset), base
     describe(parsed, head, resolve)
     parsed.structured = read_structured(tree, markup, resolve)
