@@ -103,7 +103,7 @@ def test_values(loaded, text, key, expected):
         ("name: my crawl", "cannot name a DAG"),
         ("name: ../up", "cannot name a DAG"),
         ('agent: "bot\\r\\nX: y"', "User-Agent"),
-        ("store: s3://bucket/x", "hdfs://"),
+        ("store: ftp://server/x", "hdfs://"),
         ("backfill: {missing: archive}", "Memento"),
         ("sites: {'a.test:8080': {}}", "Write a.test, without"),
         ("sites: {'*.a.test': {}}", "Name each host in full"),

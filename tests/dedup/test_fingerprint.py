@@ -2,7 +2,7 @@ import pytest
 from simhash import Simhash
 from xxhash import xxh3_64_intdigest
 
-from crawlround.dedup.fingerprint import Fingerprint, fingerprints
+from crawlround.dedup.fingerprint import Fingerprint, digest_of, fingerprints
 from crawlround.dedup.sketch import resemblances
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.text.assembly import finish
@@ -48,10 +48,15 @@ def test_a_page_gets_the_same_terms_and_keys_whatever_is_weighed_with_it():
     assert weights == [list(weights_of(html).values()) for html in pages]
 
 
-def test_digest_covers_title_and_text_but_not_markup():
-    pages = [f"<title>A</title>{TEXT}", f"<title>B</title>{TEXT}", f"<title>A</title>{TEXT} more"]
-    assert len({keys_of(html).digest for html in pages}) == 3
-    assert keys_of(f"<title>A</title><p class=x>{TEXT}<nav>Menu</nav>").digest == keys_of(pages[0]).digest
+def test_digest_covers_all_that_the_markdown_and_chunks_show_but_not_other_markup():
+    def digest(html, title="A"):
+        parsed = draft_of(f"<title>{title}</title><main>{html}<p>{TEXT}</main>")
+        return digest_of(parsed, finish(parsed, frozenset()))
+
+    pages = ["<p>Tides", "<p>Tides more", "<h2>Tides</h2>", "<h2 id=t>Tides</h2>", "<p><b>Tides</b>"]
+    pages += ["<p><a href=/a>Tides</a>", "<p><a href=/b>Tides</a>"]
+    assert len({digest(pages[0], title="B"), *map(digest, pages)}) == len(pages) + 1
+    assert digest("<p class=x id=r4711>Tides</p><nav>Menu</nav>") == digest(pages[0])
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_exact_key(first, second, are_copies):
 def test_files_without_text_differ_by_their_bodies():
     first, second = (fingerprint_of(parsed) for parsed in (ParsedPage(body_id=1), ParsedPage(body_id=2)))
     assert first.exact != second.exact
-    assert first == Fingerprint(second.digest, first.exact, 0, None)
+    assert first == Fingerprint(first.exact, 0, None)
 
 
 @pytest.mark.parametrize("length", [40, 400, 4000])

@@ -36,7 +36,7 @@ def originals(standing, arriving, **options):
 
 
 def test_reasons():
-    arriving = [page(2, exact=1), page(3, 1, simhash=page(1)["simhash"] ^ 3), page(4, canonical=1), page(5)]
+    arriving = [page(2, exact=1), page(3, 1, simhash=page(1)["simhash"] ^ 3), page(4, 1, canonical=1), page(5)]
     assert found([page(1)], arriving) == [
         (2, 1, "exact_copy", "exact copy"),
         (3, 1, "near_copy", "near-duplicate at distance 2"),
@@ -58,14 +58,15 @@ def test_reasons():
         pytest.param([page(1, sketch=None)], [page(2, 1, sketch=None), page(3, 1)], {}, id="too short"),
         pytest.param([], [page(1, canonical=9)], {}, id="unknown canonical"),
         pytest.param([], [page(1, canonical=1)], {}, id="own canonical"),
-        pytest.param([], [page(1, canonical=2), page(2, exact=1)], {1: 2}, id="yields to a later canonical"),
-        pytest.param([], [page(1, canonical=2), page(2, canonical=1)], {2: 1}, id="cycle"),
-        pytest.param([], [page(1, canonical=3), page(2, canonical=3), page(3, canonical=2)], {3: 2}, id="into a cycle"),
-        pytest.param([], [page(1, canonical=2), page(2, canonical=3), page(3)], {2: 3}, id="no chain"),
-        pytest.param([page(1)], [page(2, canonical=1)], {}, id="root with other text"),
-        pytest.param([], [page(2, 1, canonical=1), page(1)], {2: 1}, id="root with this text"),
+        pytest.param([], [page(1, 2, canonical=2), page(2)], {1: 2}, id="yields to a later canonical"),
+        pytest.param([page(1, 2, canonical=2)], [page(2)], {1: 2}, id="also when it is kept already"),
+        pytest.param([], [page(1, canonical=2), page(2, 1, canonical=1)], {2: 1}, id="cycle"),
+        pytest.param([], [page(n, 1, canonical=2 if n == 3 else 3) for n in (1, 2, 3)], {1: 2, 3: 2}, id="to a cycle"),
+        pytest.param([], [page(1, 3, canonical=2), page(2, 3, canonical=3), page(3)], {1: 3, 2: 3}, id="no chain"),
+        pytest.param([page(1)], [page(2, canonical=1)], {}, id="a canonical with other text"),
+        pytest.param([], [page(2, 1, canonical=1), page(1)], {2: 1}, id="a canonical with this text"),
         pytest.param([page(1)], [page(n, canonical=1) for n in (2, 3, 4)], {}, id="one canonical for unrelated pages"),
-        pytest.param([page(1)], [page(n, 2, exact=2, canonical=1) for n in (2, 3, 4)], {2: 1, 3: 1, 4: 1}, id="copies"),
+        pytest.param([page(1)], [page(n, 2, exact=2, canonical=1) for n in (2, 3, 4)], {3: 2, 4: 2}, id="copies"),
     ],
 )
 def test_cases(standing, arriving, expected):

@@ -2,6 +2,7 @@
 
 from crawlround.config.model import Content
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
+from crawlround.ids import text_id
 from crawlround.parse.html.page import read_html
 from crawlround.parse.model import ParsedPage, Text
 from crawlround.parse.text.assembly import finish
@@ -12,7 +13,9 @@ URL = f"{SITE}/folder/page.html"
 
 
 def draft_of(html: str, **rules) -> ParsedPage:
-    return read_html(html, URL, Content(**rules), "MyBot")
+    parsed = read_html(html, URL, Content(**rules), "MyBot")
+    parsed.body_id = text_id(html.encode(errors="replace").decode())
+    return parsed
 
 
 def text_of(html: str, boilerplate: frozenset[int] = frozenset(), **rules) -> Text:

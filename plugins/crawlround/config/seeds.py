@@ -98,7 +98,8 @@ def _file_entries(path: Path, warnings: list[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines):
         if len(line) > MAX_LINE and not _HAS_SCHEME(line.lstrip("\"' ")):
             warnings.append(
-                f"{path}:{number + 1}: the line is over {MAX_LINE:,} characters long, and is left out. Put each URL on a line of its own."
+                f"{path}:{number + 1}: the line is over {MAX_LINE:,} characters long, and is left out. "
+                "Put each URL on a line of its own."
             )
             lines[number] = ""
     sample = [line[:MAX_LINE] for line in lines[:_SAMPLE_LINES]]

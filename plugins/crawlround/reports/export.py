@@ -166,7 +166,10 @@ def _with_markdown(batch: pa.RecordBatch, links: bool) -> pa.RecordBatch:
     from crawlround.parse.text.markdown import to_markdown
 
     pages = zip(*(batch[name].to_pylist() for name in ("text", "outline", "marks", "url")), strict=True)
-    texts = pa.array([page[0] and to_markdown(*page, links=links) for page in pages], batch["text"].type)
+    texts = pa.array(
+        [text and to_markdown(text, outline, marks, url, links) for text, outline, marks, url in pages],
+        batch["text"].type,
+    )
     return batch.set_column(batch.schema.get_field_index("text"), "text", texts).drop_columns(["outline", "marks"])
 
 

@@ -16,7 +16,7 @@ WITH tallies AS (
 ), limited AS (
     SELECT * FROM allowances
     WHERE turns < waiting
-        AND NOT (useful > 4 * empty AND useful >= CASE kind WHEN 'file at a revision' THEN {view_sample} ELSE 1 END)
+        AND NOT CASE kind WHEN 'file at a revision' THEN empty = 0 AND useful >= {view_sample} ELSE useful > 4 * empty END
         AND (kind <> 'page' OR empty > 0 OR is_wasteful_host)
 ), stopped AS (
     SELECT * FROM (
