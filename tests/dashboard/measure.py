@@ -53,7 +53,7 @@ def build(store, urls):
             pq.write_table(
                 rows.select(columns).to_arrow_table().cast(TABLES[table]), stream, 122_880, compression="zstd"
             )
-        commit.tables[table] = {f"{table}.parquet": 0}
+        commit.tables[table] = {f"{table}.parquet": (store.files.local / f"{table}.parquet").stat().st_size}
     commit.tables["history"] = {}
     for n in range(1, ROUNDS + 1):
         figures = {"outcomes": {"ok": 4000, "failed": n}, "requests": 5000, "seconds": {"fetch": 90 + n, "parse": 20}}

@@ -39,7 +39,7 @@ def crawl_shop(folder, web):
     site, names = web.site(), {"/rope": "Rope", "/net": "Net", "/anchor": "Anchor", "/marked": MARKUP}
     for path, name in names.items():
         site.serve(path, product(name, 10, name))
-    settings = {"fields": {"price": ".price", "size": ".size"}, "name": "shop", "schedule": None} | ALWAYS_DUE
+    settings = {"fields": {"price": ".price", "size": ".size"}, "name": "shop", "schedule": None, "recrawl": ALWAYS_DUE}
     crawl = Crawl(folder, web, [site.url(path) for path in names], **settings).run(1)
     site.serve("/rope", product("Rope", 99, "Rope"))
     site.serve("/anchor", status=404)

@@ -91,7 +91,7 @@ def test_a_url_with_quotes_can_be_read(sample):
 def test_holds_and_sinks_are_on_the_first_screen(web, new_crawl):
     site, paths = web.site(), ["/a", "/b", "/c", "/d"]
     site.pages(*paths)
-    crawl = new_crawl([site.url(path) for path in paths], **ALWAYS_DUE).run(1)
+    crawl = new_crawl([site.url(path) for path in paths], recrawl=ALWAYS_DUE).run(1)
     for path in paths:
         site.serve(path, status=404)
     crawl.run(1).configure(sinks={name: {"type": "postgres", "connection": "pg", "table": name} for name in "xyz"})
@@ -107,7 +107,7 @@ def test_holds_and_sinks_are_on_the_first_screen(web, new_crawl):
 def test_a_kept_page_whose_last_attempt_failed_is_not_left_out(web, new_crawl):
     site = web.site()
     site.serve("/", product("Rope", 10))
-    crawl = new_crawl([site.url()], **ALWAYS_DUE).run(1)
+    crawl = new_crawl([site.url()], recrawl=ALWAYS_DUE).run(1)
     site.serve("/", "No.", 403)
     page = view(crawl.run(1).settings, url=site.url())
     assert "as fetched in round 1. That version stays, since the last attempt gave" in texts(page, "#answer")[0]

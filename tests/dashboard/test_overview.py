@@ -40,7 +40,7 @@ def large(tmp_path_factory):
         for part in range(2):
             with store.files.writing(path := f"{table}{part}.parquet") as stream:
                 pq.write_table(pa.Table.from_pylist(content[part::2], TABLES[table]), stream, row_group_size=10_000)
-            commit.tables.setdefault(table, {})[path] = 0
+            commit.tables.setdefault(table, {})[path] = (store.files.local / path).stat().st_size
     with connect(store, commit) as database:
         yield overview.summarise(store.files, commit), lambda query: database.execute(query).fetchall()
 

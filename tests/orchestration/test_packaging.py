@@ -91,7 +91,8 @@ def test_the_pins_meet_the_packages_requirements():
 def test_the_crawler_declares_all_that_it_imports():
     """Airflow brings many packages with it, which hides the lack of one from every other test."""
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
-    of_an_extra = {("psycopg", "postgres.py"), ("opensearchpy", "opensearch.py")}
+    of_an_extra = {("psycopg", "postgres.py"), ("opensearchpy", "opensearch.py"), ("obstore", "bucket_client.py")}
+    of_an_extra |= {("playwright", "browser.py"), ("playwright", "tab.py"), ("psutil", "browser.py")}
     with_those = {"py4j", "pydantic-core", "pycares", "urllib3"}
     providers = packages_distributions()
     undeclared = set()

@@ -9,6 +9,7 @@ from tests.support.web import html, prose, response
 VARYING = {
     *("due", "found_at", "visited_at", "fetched_at", "last_at", "paused_until", "resolved_at", "expires_at"),
     *("written_at", "started_at", "committed_at", "figures", "warc", "warc_offset", "warc_length", "size"),
+    *("held_since", "lapsed_at"),
 }
 
 

@@ -107,7 +107,7 @@ def test_duplicates_across_hosts_by_canonical_and_with_dedup_off(web, new_crawl)
     home, mirror = web.site(), web.site()
     home.page("/story", [mirror.url("/copy"), "/print"])
     mirror.page("/copy", text=home.text("/story"))
-    home.page("/print", head='<link rel="canonical" href="/story">')
+    home.page("/print", text=home.text("/story"), head='<link rel="canonical" href="/story">')
     crawl = new_crawl([home.url("/story")], scope={"follow": "any"}).run()
     assert [row["duplicate_of"] for row in crawl.urls.values()] == [None, home.url("/story"), home.url("/story")]
     assert len(crawl.configure(dedup={"enabled": False}).run().documents) == 3

@@ -24,7 +24,7 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_a_damaged_commit_is_named(tmp_path):
     store = Store(str(tmp_path))
     store.files.write(commit_path(1), b"{")
-    with pytest.raises(CrawlError, match=r"00000001\.json is damaged"):
+    with pytest.raises(CrawlError, match=r"00000001\.json cannot be read"):
         store.latest()
 
 

@@ -22,7 +22,7 @@ TABLES = [
 @pytest.fixture(scope="module")
 def sound(web, tmp_path_factory):
     """Three rounds, and a URL that still waits."""
-    site = web.site()
+    site = web.site("sound.test")
     site.page("/", ["/a", "/b", "/copy", "/moved", "/missing", "/private"])
     site.robots("User-agent: *\nDisallow: /private\n")
     site.page("/a", ["/deep"], text=prose("a", 60))

@@ -1,6 +1,7 @@
 """Numbers and times, for people."""
 
 import math
+from datetime import datetime
 
 from crawlround.reports.status import iso_time
 
@@ -29,7 +30,7 @@ def duration(seconds: float | None) -> str:
     return f"{number(round(seconds, 2 if seconds < 10 else 0))} s"
 
 
-def moment(time: float | str | None) -> str:
-    """From seconds since 1970, or ISO 8601 in UTC."""
-    text = time if isinstance(time, str) else iso_time(time)
+def moment(time: float | str | datetime | None) -> str:
+    """From seconds since 1970, or from ISO 8601 or a datetime in UTC."""
+    text = str(time) if isinstance(time, str | datetime) else iso_time(time)
     return f"{text[:10]} {text[11:16]} UTC" if text else NOTHING

@@ -111,9 +111,11 @@ def overview(store: Store, settings: Settings) -> dict[str, Any] | None:
 
 def find_hosts(store: Store, settings: Settings, part: str, skip: int) -> tuple[list[dict[str, Any]], int]:
     """A page of the hosts with `part` in their names, the worst off first, and how many there are."""
-    part = part.strip().lower().rpartition("://")[2].partition("/")[0]
+    part = part.strip().lower()
+    if "://" in part or not part.isascii():
+        part = parse_host(part) or part
     with connect(store) as database:
-        hosts = rows(database, _HOSTS, (not part.isascii() and parse_host(part)) or part, time.time(), skip)
+        hosts = rows(database, _HOSTS, part, time.time(), skip)
     for host in hosts:
         host["urls"] = {status: host.pop(status) or 0 for status in STATUSES}
     _bring_up_to_date(hosts, store, settings)

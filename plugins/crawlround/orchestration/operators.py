@@ -22,7 +22,6 @@ from crawlround.orchestration.stores import open_store, store_variables
 from crawlround.orchestration.turns import Turn
 from crawlround.pipeline import FIRST, LAST, STAGES
 from crawlround.store.commits import Store
-from crawlround.work.plan import Work
 
 BEGAN = "began"  # the key of an XCom that only a task which ended by itself has: the time at which it began
 
@@ -91,6 +90,8 @@ class StageOperator(SparkSubmitOperator):
             self._job.processes.stop()
 
     def _run(self, store: Store, turn: Turn, context: Context) -> Any:
+        from crawlround.work.plan import Work  # too heavy for every parse of the DAG file
+
         plan = plan_of(turn)
         ledger.require_same_store(store, plan.get("store"))
         decision = plan["decision"]

@@ -171,7 +171,10 @@ def _read_request(event: dict[str, Any]) -> PageRequest:
     request = event["request"]
     body = b"".join(b64decode(entry.get("bytes", "")) for entry in request.get("postDataEntries", ()))
     headers = {name.lower(): value for name, value in request["headers"].items()}
-    return PageRequest(request["url"], request["method"], event["resourceType"], headers, body or None)
+    kind = "Prefetch" if "sec-purpose" in headers else event["resourceType"]
+    if kind == "Other" and request["method"] == "GET" and headers.get("accept") == "*/*":
+        kind = "Script"  # a worker's
+    return PageRequest(request["url"], request["method"], kind, headers, body or None)
 
 
 def _fulfilment(request_id: str, reply: Reply) -> dict[str, Any]:

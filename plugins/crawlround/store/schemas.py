@@ -118,6 +118,7 @@ PAGES = columns(
     variant=LONG,  # of its fields and structured identity; only pages that agree in it can be duplicates
     blocks_id=LONG,  # of its blocks before the site's boilerplate went; null if format 1 read it
     dropped=pa.list_(INT),  # the indexes of the blocks that went
+    opt_out=TEXT,  # with spaces between them
 )
 DOCUMENTS = columns(
     hash=LONG,

@@ -93,7 +93,7 @@ REVISITED = columns(
     unit=LONG,  # what a hold covers: a host, or the whole crawl
     visited=LONG,  # the unit's kept pages that answered
 )
-HELD_VERSIONS = columns(hash=LONG, digest=LONG, blocks_id=LONG, dropped=pa.list_(INT), outline=TEXT)
+HELD_VERSIONS = columns(hash=LONG, digest=LONG, blocks_id=LONG, dropped=pa.list_(INT))
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
 LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])

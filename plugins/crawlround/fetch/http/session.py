@@ -24,7 +24,8 @@ class Session:
         return await self._send_with(self._jar, request)
 
     async def _send_with(self, jar: Jar, request: Request) -> Response:
-        if cookies := jar.header(request.url):
+        # A browser's request brings its own, which include those that the jar has handed it.
+        if all(name.lower() != "cookie" for name, _ in request.headers) and (cookies := jar.header(request.url)):
             request = replace(request, headers=[*request.headers, ("Cookie", cookies)])
         response = await self._client.send(self._client.hosts[host_of(request.url)], request)
         if "set-cookie" in response.fields:

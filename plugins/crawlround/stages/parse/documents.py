@@ -24,7 +24,7 @@ from crawlround.work.tables import HELD_VERSIONS
 from crawlround.work.task_writer import TaskWriter
 
 _WEIGHED_AT_ONCE = 2_000_000  # characters
-_NOT_COMPARED = (None,) * 8
+_NOT_COMPARED = (None,) * 9
 
 
 class _Document(NamedTuple):
@@ -86,7 +86,7 @@ def _write_documents(out: TaskWriter, commit: int, documents: list[_Document], w
     for (outcome, parsed, version), prints in zip(documents, fingerprints(parsed_pages, texts, terms), strict=True):
         canonical = text_id(parsed.canonical) if parsed.canonical and parsed.canonical != outcome["url"] else None
         compared = (version.digest, *prints, canonical, variant_of(parsed), version.blocks_id, version.dropped)
-        _write_page(out, commit, outcome, parsed, compared)
+        _write_page(out, commit, outcome, parsed, (*compared, " ".join(parsed.opt_out)))
         text = version.text
         row = (
             *(outcome["hash"], commit, outcome["host"], outcome["url"], outcome["round"], outcome["fetched_at"]),

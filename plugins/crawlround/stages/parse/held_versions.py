@@ -30,9 +30,8 @@ def next_version(parsed: ParsedPage, boilerplate: frozenset[int] | None, held: H
         is_as_before = held is not None and held["blocks_id"] == blocks_id
         dropped = held["dropped"] if held and is_as_before else repeated_blocks(parsed, boilerplate)
     text = assemble(parsed, dropped)
-    if held and held["blocks_id"] is None and held["digest"] == plain_digest_of(parsed, text):
-        # Format 1 had no marks. Gaining them is a change of the Markdown, which only a replay asks for.
-        gains = is_replay and (text.marks is not None or text.outline != held["outline"])
-        if not gains:
-            return Version(replace(text, marks=None, outline=held["outline"]), held["digest"], None, [])
+    # Format 1 had no marks. Gaining them is a change of the Markdown, which only a replay asks for.
+    stays_plain = held is not None and held["blocks_id"] is None and not (is_replay and text.marks)
+    if held and stays_plain and held["digest"] == plain_digest_of(parsed, text):
+        return Version(replace(text, marks=None), held["digest"], None, [])
     return Version(text, digest_of(parsed, text), blocks_id, dropped)

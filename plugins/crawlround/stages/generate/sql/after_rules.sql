@@ -7,7 +7,7 @@ WITH with_refusals AS (
         w.hash IS NOT NULL AS is_withheld, w.reason AS withheld_reason,
         coalesce(j.held_cause = {Cause.OUT_OF_SCOPE}, false) AS was_withheld, f.hash IS NOT NULL AS was_a_document
     FROM joined j
-    LEFT JOIN withheld w ON j.hash = w.hash
+    LEFT JOIN (SELECT hash, reason FROM withheld) w ON j.hash = w.hash
     LEFT JOIN (SELECT DISTINCT hash FROM changes WHERE {from_the_first_release}) f ON j.hash = f.hash
     LEFT JOIN refusals v ON j.hash = v.hash
     LEFT JOIN refusals o ON j.duplicate_of = o.hash

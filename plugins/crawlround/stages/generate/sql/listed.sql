@@ -13,11 +13,9 @@ WITH due_sources AS (
         -- A 304 would settle nothing for a page in doubt, and would leave a cut one incomplete.
         CASE WHEN NOT c.is_urgent AND p.cause <> {Cause.CUT_SHORT} THEN p.etag END,
         CASE WHEN NOT c.is_urgent AND p.cause <> {Cause.CUT_SHORT} THEN p.last_modified END,
-        p.fetched_at, c.cash, 0, c.nth, 0, array_join(d.opt_out, ' ')
+        p.fetched_at, c.cash, 0, c.nth, 0, p.opt_out
     FROM chosen c JOIN urls u ON c.seq = u.seq
     LEFT JOIN (SELECT * FROM pages WHERE hash IN (SELECT hash FROM chosen WHERE kept AND NOT {archive})) p
         ON c.hash = p.hash AND c.version = p.version
-    LEFT JOIN (SELECT hash, version, opt_out FROM documents WHERE hash IN (SELECT hash FROM chosen WHERE kept)) d
-        ON c.hash = d.hash AND c.version = d.version
 )
 SELECT *, row_number() OVER (ORDER BY nth, host_rank, url) - 1 AS position FROM everything
