@@ -26,6 +26,8 @@ def settings_with(**values):
         ('{"conn_type": "spark", "host": "yarn", "extra": {"queue": "crawls"}}', "yarn", "crawls"),
         ('{"conn_type": "spark", "host": "yarn", "extra": "{\\"queue\\": \\"crawls\\"}"}', "yarn", "crawls"),
         ('{"conn_type": "spark", "host": "spark://master", "port": 7077}', "spark://master:7077", None),
+        ("k8s://https://api.test:6443", "k8s://https://api.test:6443", None),
+        ('{"conn_type": "spark", "host": "k8s://https://api.test", "port": 443}', "k8s://https://api.test:443", None),
         ('{"conn_type": "spark", "host": "master", "port": 7077}', "spark://master:7077", None),
     ],
 )

@@ -145,7 +145,8 @@ class Hadoop(Daemons):
             "yarn.nodemanager.resource.memory-mb": 12288,
             "yarn.nodemanager.log-dirs": self.folder / "containers",
             "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_CONF_DIR,PATH,LANG,SPARK_LOCAL_IP",
-            "yarn.nodemanager.container-monitor.enabled": "false",
+            "yarn.nodemanager.pmem-check-enabled": "true",  # a container that outgrows its memory is killed
+            "yarn.nodemanager.vmem-check-enabled": "false",
             "yarn.nodemanager.resource-monitor.interval-ms": 0,
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
             "yarn.application.classpath": self._conf,

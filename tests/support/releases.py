@@ -18,6 +18,15 @@ PROVIDERS = [f"apache-airflow-providers-{name}" for name in ("fab", "celery", "a
 FOR_TESTS = ["pytest", "dnspython", "fastwarc", "hypercorn", "hypothesis", "markdown-it-py", "trustme", "warcio"]
 
 
+def spark_home(version: str) -> Path:
+    """That version of Spark, as SPARK_HOME names one. It is kept in the cache."""
+    folder = cache_folder() / f"spark-{version}"
+    if not (folder / "pyspark" / "bin" / "spark-submit").exists():
+        install = ["pip", "install", "--python", sys.executable, "--no-deps", "--target", folder, f"pyspark=={version}"]
+        subprocess.run([sys.executable, "-m", "uv", "--quiet", *install], check=True)
+    return folder / "pyspark"
+
+
 def airflow_python(version: str, *packages: str) -> Path:
     """The interpreter of an environment with that Airflow, this clone, and `packages`. It is kept in the cache."""
     wanted = [f"apache-airflow=={version}", *FOR_TESTS, *packages, "--editable", f"{ROOT}[airflow,s3]"]

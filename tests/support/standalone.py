@@ -98,8 +98,9 @@ class Daemons:
 class Standalone(Daemons):
     """`with Standalone() as cluster:` then submit to `cluster.master`, with `cluster.conf`."""
 
-    def __init__(self, workers: int = 2, cores: int = 1, folder: Path | None = None) -> None:
+    def __init__(self, workers: int = 2, cores: int = 1, folder: Path | None = None, home: Path = SPARK_HOME) -> None:
         super().__init__(folder)
+        self._home = home
         self.workers = [f"worker{number}" for number in range(workers)]
         self._cores = cores
         self._port, self._page_port = reserve_port(), reserve_port()
@@ -123,12 +124,12 @@ class Standalone(Daemons):
 
     def _daemon(self, name: str, main_class: str, *arguments: object) -> None:
         environment = {
-            "SPARK_HOME": str(SPARK_HOME),
+            "SPARK_HOME": str(self._home),
             "SPARK_SCALA_VERSION": "2.13",
             "SPARK_LOCAL_IP": LOOPBACK,
             "SPARK_LOCAL_DIRS": str(self.folder / name),
             "SPARK_DAEMON_MEMORY": "512m",
             "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_JVM} -Dspark.master.rest.enabled=false",
         }
-        program = [SPARK_HOME / "bin" / "spark-class", f"org.apache.spark.deploy.{main_class}"]
+        program = [self._home / "bin" / "spark-class", f"org.apache.spark.deploy.{main_class}"]
         self.launch(name, [*program, "--host", LOOPBACK, *arguments], environment)

@@ -4,6 +4,7 @@ from crawlround.config.connections import read_connection, variable_of
 from crawlround.config.model import Settings
 from crawlround.config.operation import Spark
 from crawlround.engines.base import Engine
+from crawlround.engines.spark_home import use_spark_home
 from crawlround.engines.spark_settings import is_local, spark_conf
 from crawlround.errors import UsageError
 from crawlround.java import find_java
@@ -23,6 +24,7 @@ def open_engine(settings: Settings, files: Files, submitted_for: str | None = No
         from crawlround.engines.embedded import EmbeddedEngine
 
         return EmbeddedEngine(files)
+    use_spark_home()
     name = " ".join(filter(None, ["crawlround", settings.name, submitted_for]))
     conf = _submitted_conf() if submitted_for else command_conf(settings, Store(files).latest().next_seq)
     if is_local(conf.get("spark.master", "local")):
@@ -64,5 +66,7 @@ def _connection_conf(connection: str) -> dict[str, str]:
     host, queue = found.host, found.extra.get("queue")
     if not host:
         raise UsageError(f"{variable} names no Spark master. Write it as {example}.")
+    if found.conn_type == "k8s" and not host.startswith("k8s://"):
+        host = f"k8s://{host}"
     master = f"{host if '://' in host else f'spark://{host}'}:{found.port}" if found.port else host
     return {"spark.master": master} | ({"spark.yarn.queue": queue} if queue else {})

@@ -1,6 +1,7 @@
 """Spark with executors on other machines."""
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -10,8 +11,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import pyspark
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+
 from crawlround.config.model import Settings
-from crawlround.engines import shipping
+from crawlround.engines import shipping, yarn
 from crawlround.engines.base import Result, Task
 from crawlround.engines.spark import SparkEngine, readable_errors
 from crawlround.engines.spark_files import BatchFunction, Direct, TableAccess, ThroughTasks
@@ -20,6 +25,7 @@ from crawlround.store.fs.base import Files
 
 # A standalone master starts all of an application's executors at once, and they register within seconds of each other.
 _QUIET_FOR, _WAIT_AT_MOST = 6.0, 60.0
+_NO_ANSWER = re.compile("masters are unresponsive|stopped SparkContext|running MetricsSystem")
 
 
 class ClusterEngine(SparkEngine):
@@ -36,7 +42,7 @@ class ClusterEngine(SparkEngine):
         shipping.write_bundle(settings, self._bundle)
         tika = _tika_jar() if parses and not settings.parse.tika_url else None
         with readable_errors():
-            super().__init__(files, name, conf)
+            self._join(files, name, yarn.with_shared_jars(conf) if conf["spark.master"] == "yarn" else conf)
             self._context = self.session.sparkContext
             self._context.pythonExec = python or os.environ.get("PYSPARK_PYTHON", sys.executable)
             self._context.addArchive(self._bundle.as_uri())
@@ -44,6 +50,19 @@ class ClusterEngine(SparkEngine):
                 self._context.addFile(tika.as_uri())
         self._tika = tika.name if tika else None
         self.clustered = True
+
+    def _join(self, files: Files, name: str, conf: Mapping[str, str]) -> None:
+        """A standalone master of another version does not answer at all. Spark then gives up, and says little."""
+        try:
+            super().__init__(files, name, conf)
+        except (Py4JError, PySparkException) as error:
+            if not conf["spark.master"].startswith("spark://") or not _NO_ANSWER.search(str(error)):
+                raise
+            raise UsageError(
+                f"The Spark master {conf['spark.master']} did not take the job. It is down, or its version is not "
+                f"{pyspark.__version__}, which this machine has. Install the cluster's, as in `pip install "
+                "pyspark==VERSION`, or set SPARK_HOME to a copy of it."
+            ) from None
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         if not tasks:
@@ -85,10 +104,14 @@ class ClusterEngine(SparkEngine):
         """What the application will have, though its executors may not have registered yet."""
         conf = dict(self._context.getConf().getAll())
         each = max(1, int(conf.get("spark.executor.cores", 1)) // int(conf.get("spark.task.cpus", 1)))
-        if conf.get("spark.dynamicAllocation.enabled", "").lower() == "true":  # executors come once there are tasks
-            return max(each * int(conf.get("spark.dynamicAllocation.maxExecutors", 2)), self._registered()[0])
-        if not conf["spark.master"].startswith("spark://"):
-            return each * int(conf.get("spark.executor.instances", 2))
+        is_dynamic = conf.get("spark.dynamicAllocation.enabled", "").lower() == "true"  # they come once there are tasks
+        if is_dynamic or not conf["spark.master"].startswith("spark://"):
+            executors = int(
+                conf.get("spark.dynamicAllocation.maxExecutors" if is_dynamic else "spark.executor.instances", 2)
+            )
+            if conf["spark.master"] == "yarn":  # Dataproc allows 10,000 on any cluster
+                executors = min(executors, self._room_on_yarn)
+            return max(each * executors, self._registered()[0])
         most = int(conf.get("spark.cores.max", sys.maxsize)) // int(conf.get("spark.task.cpus", 1))
         give_up_at = time.time() + _WAIT_AT_MOST
         while True:
@@ -100,6 +123,11 @@ class ClusterEngine(SparkEngine):
     @slots.setter
     def slots(self, _: int) -> None:
         """The count at the session's start means nothing here."""
+
+    @cached_property
+    def _room_on_yarn(self) -> int:
+        with readable_errors():
+            return yarn.room_for_executors(self._context)
 
     def _registered(self) -> tuple[int, float]:
         """The executors' slots, and when the last of them came."""

@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from crawlround import machine
 from crawlround.engines.base import Engine, Result, Task
 from crawlround.engines.outputs import files_with_rows, move_table
 from crawlround.engines.pool import WorkerPool
@@ -27,8 +28,10 @@ _FROM_SPARK = {
     "array_max": "list_max",
     "array": "list_value",
 }
+# Spark 3 has no operators for these.
+_SHIFTS = "CREATE MACRO shiftleft(a, b) AS a << b; CREATE MACRO shiftright(a, b) AS a >> b"
 _SPARK_FUNCTION = re.compile(rf"\b({'|'.join(_FROM_SPARK)})\(")
-_MEMORY_LIMIT = "2GB"  # beyond it, DuckDB spills to disk
+_MEMORY_LIMIT = 2000  # megabytes; beyond it, DuckDB spills to disk
 
 
 class EmbeddedEngine(Engine):
@@ -42,7 +45,8 @@ class EmbeddedEngine(Engine):
         self._kept: set[str] = set()
         self._db = duckdb.connect(
             config={
-                "memory_limit": _MEMORY_LIMIT,
+                "memory_limit": f"{min(_MEMORY_LIMIT, machine.megabytes() // 2)}MB",
+                "threads": self.slots,
                 "temp_directory": self._scratch.name,
                 "preserve_insertion_order": False,
                 "autoinstall_known_extensions": False,
@@ -50,6 +54,7 @@ class EmbeddedEngine(Engine):
             }
         )
         self._db.execute("SET enable_progress_bar = false")
+        self._db.execute(_SHIFTS)
         if not files.local:
             from crawlround.store.fs.for_duckdb import register
 

@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import TypeVar
 
+from crawlround import machine
 from crawlround.engines.startup import keep_pandas_out
 from crawlround.errors import CrawlError
 
@@ -26,7 +27,7 @@ class WorkerDiedError(CrawlError):
 
 class WorkerPool:
     def __init__(self) -> None:
-        self.size = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.size = machine.cores()
         self._pool: ProcessPoolExecutor | None = None
         self._starting = threading.Lock()
 

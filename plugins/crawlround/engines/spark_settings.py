@@ -1,10 +1,10 @@
 """The Spark properties that jobs start with. Light to import: Airflow tasks use it without loading Spark."""
 
-import os
 import re
 import sys
 from pathlib import Path
 
+from crawlround import machine
 from crawlround.config.model import Settings
 from crawlround.pipeline import STAGES
 
@@ -27,6 +27,9 @@ BACKGROUND_ON_A_CLUSTER = {
 # In these stages, and in all of a small crawl, the JVM's optimising compiler costs more than it gains.
 LIGHT_STAGES = [stage.name for stage in STAGES.values() if stage.sends_requests]
 SMALL_CRAWL = 200_000  # URLs
+_LEAST_HEAP = 480  # megabytes; Spark refuses to start with less
+# Outside its heap, an executor has a Python worker for each core, and for each of those maybe Tika or a browser.
+_BESIDE_THE_HEAP, _PYTHON, _TIKA, _BROWSER = 384, 768, 1280, 2048  # megabytes
 # Made by `make setup`. A JVM that it does not fit starts without it.
 CLASS_ARCHIVE = Path(sys.prefix, "share", "crawlround", "spark-classes.jsa")
 
@@ -42,7 +45,16 @@ def spark_conf(settings: Settings, stage: str | None, master: str, urls: int | N
     for name, own in settings.spark.stages.items():
         if name == stage:
             conf |= own
+    if master == "yarn" or master.startswith("k8s://"):  # these kill a container that outgrows what it asked for
+        conf.setdefault("spark.executor.memoryOverhead", f"{_overhead(settings, stage, conf)}m")
     return conf | FIXED
+
+
+def _overhead(settings: Settings, stage: str | None, conf: dict[str, str]) -> int:
+    has_tika = stage in (None, "generate", "parse") and not settings.parse.tika_url
+    has_browser = stage in (None, "render") and settings.may_render
+    each = _PYTHON + max(has_tika * _TIKA, has_browser * _BROWSER)
+    return _BESIDE_THE_HEAP + each * int(conf.get("spark.executor.cores", 1))
 
 
 def is_local(master: str) -> bool:
@@ -51,7 +63,7 @@ def is_local(master: str) -> bool:
 
 def _one_machine(master: str, is_light: bool) -> dict[str, str]:
     threads = re.match(r"local\[(\d+)", master)
-    cores = int(threads[1]) if threads else os.cpu_count() or 1
+    cores = int(threads[1]) if threads else machine.cores()
     return {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
@@ -75,5 +87,5 @@ def _java_options(is_light: bool) -> str:
 
 def _heap_megabytes() -> int:
     """A fifth of the machine's memory: the driver is also the executor, and Python workers and Tika need the rest."""
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    return min(max(memory // 5, 1024), 16 * 1024)
+    memory = machine.megabytes()
+    return min(max(memory // 5, min(1024, memory // 3), _LEAST_HEAP), 16 * 1024)

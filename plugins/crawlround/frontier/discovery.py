@@ -31,7 +31,7 @@ def place_of(position: int, step: int = 0, is_source: bool = False) -> int:
 
 def walk_sql(round_number: int, place: str) -> str:
     """SQL for a URL's height on the stack of a depth-first walk: the latest page's first link is on top."""
-    position = f"(({place} >> {_STEP_BITS + _INDEX_BITS}) << {_INDEX_BITS})"
+    position = f"shiftleft(shiftright({place}, {_STEP_BITS + _INDEX_BITS}), {_INDEX_BITS})"
     return f"CAST({round_number << PLACE_BITS - _STEP_BITS} AS BIGINT) - {position} - {place} % {2**_INDEX_BITS}"
 
 

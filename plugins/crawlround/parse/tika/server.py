@@ -10,6 +10,7 @@ import weakref
 from contextlib import suppress
 from pathlib import Path
 
+from crawlround import machine
 from crawlround.errors import CrawlError
 from crawlround.java import find_java
 from crawlround.parse.tika.jar import obtain_jar
@@ -19,7 +20,7 @@ _HOST = "127.0.0.1"
 _PORT_TAKEN = 42
 _PREFIX = "crawlround-tika-"
 _JAVA_OPTIONS = (
-    "-Xmx1g",
+    f"-Xmx{min(1024, max(256, machine.megabytes() // (2 * machine.cores())))}m",  # each core may run a server
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",

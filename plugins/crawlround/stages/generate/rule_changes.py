@@ -36,9 +36,12 @@ _RANKED = """
     SELECT {state_except: rank}, CASE WHEN NOT (seed AND s.rank IS NULL AND status = 'queued') THEN r.rank END AS rank
     FROM state s LEFT JOIN ranks r USING (seq)
 """
-_KNOWN = "SELECT s.hash, u.url, {depth} AS depth, s.seq >> 18 AS part FROM state s JOIN urls u ON s.seq = u.seq {join}"
+_KNOWN = """
+    SELECT s.hash, u.url, {depth} AS depth, shiftright(s.seq, 18) AS part
+    FROM state s JOIN urls u ON s.seq = u.seq {join}
+"""
 _LIVE_LINKS = """
-    SELECT l.*, s.seq, s.depth, s.seq >> 15 AS part
+    SELECT l.*, s.seq, s.depth, shiftright(s.seq, 15) AS part
     FROM links l JOIN state s ON l.hash = s.hash AND l.version = s.version
     WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = l.hash AND v.cause = {Cause.OUT_OF_SCOPE})
 """

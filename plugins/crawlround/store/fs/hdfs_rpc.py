@@ -14,6 +14,7 @@ from crawlround.store.fs.ranges import ReadRange
 
 _CHUNK = 4 * 2**20
 _ATTEMPTS_PER_COPY = 2
+_USUAL_PORT = 8020
 # Left alone, the client tries a NameNode for minutes, deaf to Ctrl-C. That suits only one that has a standby.
 _WITHOUT_STANDBY = {"dfs.client.failover.max.attempts": "4"}
 
@@ -21,7 +22,12 @@ _WITHOUT_STANDBY = {"dfs.client.failover.max.attempts": "4"}
 @cache
 def _client(authority: str, process: int, user: str | None) -> Client:
     """Its threads do not survive a fork, and it reads the user's name once."""
-    return Client(f"hdfs://{authority}" if authority else None, _WITHOUT_STANDBY if ":" in authority else None)
+    try:
+        return Client(f"hdfs://{authority}" if authority else None, _WITHOUT_STANDBY if ":" in authority else None)
+    except RuntimeError as error:
+        if not authority or "No NameNode hosts" not in str(error):
+            raise
+        return Client(f"hdfs://{authority}:{_USUAL_PORT}", _WITHOUT_STANDBY)  # a host, not a name service
 
 
 class RpcFiles(HdfsFiles):

@@ -1,5 +1,6 @@
 """HDFS over WebHDFS: for webhdfs:// stores, and for Airflow's side when it has a connection."""
 
+import os
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
@@ -43,7 +44,18 @@ class WebFiles(HdfsFiles):
 
     def _rename(self, source: str, target: str, replace: bool) -> None:
         # With options, it is the rename that is atomic and says why it failed.
-        self._ask("PUT", source, "RENAME", destination=target, renameoptions="OVERWRITE" if replace else "NONE")
+        answer = self._ask(
+            "PUT", source, "RENAME", destination=target, renameoptions="OVERWRITE" if replace else "NONE"
+        )
+        if not answer.content or answer.json().get("boolean", True):
+            return
+        # HttpFS ignores the options, and says only that the rename failed.
+        if not replace and self.exists(os.path.relpath(target, self.base)):
+            raise FileExistsError(f"HDFS, for the store {self.root}: {target} exists.")
+        raise OSError(
+            f"{self._server} did not rename a file to {target}. An HttpFS gateway cannot replace a file in one step, "
+            "which the store needs: name the NameNode's own WebHDFS."
+        )
 
     def _size(self, path: str) -> int:
         return int(self._ask("GET", path, "GETFILESTATUS").json()["FileStatus"]["length"])
