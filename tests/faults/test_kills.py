@@ -6,7 +6,7 @@ import pytest
 from crawlround.reports.verify import verify
 from tests.support.crawls import Crawl
 from tests.support.mishaps import SEGMENT, STAGES, call
-from tests.support.upkeep import exported, files_of, files_that_hold
+from tests.support.upkeep import ALWAYS_DUE, exported, files_of, files_that_hold
 
 
 @pytest.mark.parametrize("moment", [*STAGES, "merge", "commit", "after the commit", "compaction", "clean-up"])
@@ -43,3 +43,28 @@ def test_a_killed_purge_is_finished_by_the_next(web, site, tmp_path):
     assert call("block", crawl.file, site.host, "--purge")[0] == 0
     assert [files_that_hold(crawl, site.text(path)[:40]) for path in ("/", "/a", "/b")] == [[], [], []]
     assert list(verify(crawl.store)) == []
+
+
+@pytest.mark.parametrize("moment", ["any history", "any commit", "after any commit"])
+@pytest.mark.parametrize("verb", ["confirm", "rollback", "repair"])
+def test_a_killed_remedy_loses_nothing_and_can_be_repeated(web, tmp_path, verb, moment):
+    site, paths = web.site(), ["/a", "/b", "/c", "/d"]
+    site.pages(*paths)
+    crawl = Crawl(tmp_path, web, list(map(site.url, paths)), recrawl=ALWAYS_DUE).run(1)
+    expected, arguments = crawl.outcome()["documents"], [verb, crawl.file]
+    if verb == "confirm":
+        for path in paths[1:]:
+            site.serve(path, status=404)
+            del expected[site.url(path)]
+        crawl.run(1)
+    elif verb == "rollback":
+        site.page("/a", text="Defaced.")
+        crawl.run(1)
+        arguments += ["--to", 1]
+    else:
+        (crawl.store.files.local / crawl.latest.paths("documents")[0]).write_bytes(b"torn")
+    site.log.clear()
+    assert call(*arguments, mishap=moment)[0] == -signal.SIGKILL
+    assert call(*arguments)[0] == 0
+    assert (crawl.outcome()["documents"], list(verify(crawl.store)), site.log) == (expected, [], [])
+    assert {row["url"] for row in exported(crawl.store, "changes")} == set(expected)

@@ -84,6 +84,12 @@ def arrange(mishap):
         before(LocalFiles, "move_in", lambda _, source, path: path.endswith(".cdxj"), nth=3)
     elif mishap == "purge":
         before(purge_warcs, "filler", nth=3)
+    elif mishap == "any history":  # the other tables of the commit are written
+        before(LocalFiles, "writing", lambda _, path: path.startswith("tables/history/"))
+    elif mishap == "any commit":
+        before(os, "link", lambda _, target: "/commits/" in str(target))
+    elif mishap == "after any commit":
+        before(LocalFiles, "writing", lambda _, path: path == "views.sql")
     elif mishap == "tika":
         before(TikaClient, "_put", nth=2, act=lambda client, *_: client.server.process.kill())
     else:
