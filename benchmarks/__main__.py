@@ -23,6 +23,8 @@ NAMES = (
     "history",
     "outputs",
     "waste",
+    "extraction",
+    "rendering",
 )
 
 

@@ -1,4 +1,4 @@
-"""Runs the programs of benchmarks/tools, apart from the project: Scrapy, Colly and matplotlib."""
+"""Runs the programs of benchmarks/tools, apart from the project: the peers, and matplotlib."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def python() -> Path:
     home, pins = CACHE / "venv", ROOT / "benchmarks" / "requirements.txt"
     interpreter, installed = home / "bin" / "python", home / "installed.txt"
     if not installed.exists() or installed.read_text() != pins.read_text():
-        progress(f"Installing Scrapy and matplotlib into {home}")
+        progress(f"Installing the peers and matplotlib into {home}")
         subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
         quietly = ["--quiet", "--disable-pip-version-check"]
         subprocess.run([interpreter, "-m", "pip", "install", *quietly, "--no-deps", "-r", pins], check=True)
@@ -39,6 +39,12 @@ def colly(seeds: list[str], folder: Path, ca_file: Path | None = None) -> tuple[
         raise SystemExit("Colly needs Go. Install it, or leave Colly out with --only.")
     subprocess.run(["go", "build", "-buildvcs=false", "-o", CACHE / "colly", "."], cwd=TOOLS / "colly", check=True)
     return _crawl([CACHE / "colly"], seeds, folder, {"SSL_CERT_FILE": str(ca_file)} if ca_file else {})
+
+
+def crawlee(style: str, browser: str, seeds: list[str], folder: Path) -> tuple[Cost, list[dict[str, str]]]:
+    """Returns the cost, and the URL and text of each page."""
+    cost, _ = _crawl([python(), TOOLS / "browser_crawler.py", style, browser], seeds, folder, {})
+    return cost, [json.loads(line) for line in (folder / "pages.jsonl").read_text().splitlines()]
 
 
 def _crawl(command: list[object], seeds: list[str], folder: Path, env: dict[str, str]) -> tuple[Cost, list[str]]:

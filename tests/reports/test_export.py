@@ -132,7 +132,7 @@ def test_json_holds_no_control_code(store):
 
 def test_csv_disarms_formulas_but_not_numbers(store):
     home, shy = csv.DictReader(io.StringIO(exported(store, "documents", format="csv").decode(), newline=""))
-    assert (home["title"], home["simhash"], shy["opt_out"]) == ("'" + TITLE, "-5", '["noai"]')
+    assert (home["title"], home["simhash"], shy["opt_out"]) == ("'=cmd() \ufffd[31m\ufffd\u2028 é", "-5", '["noai"]')
 
 
 def test_parquet_keeps_types(store):

@@ -64,7 +64,7 @@ def test_only_pages_that_can_enter_the_sample_are_laid_out(web, new_crawl):
     crawl = new_crawl([site.url(path) for path in paths], round={"size": 2 * SAMPLE}).run(1)
     last_sampled = max(row["hash"] for row in crawl.rows("layouts"))
     crawl.carry_out(RoundRequest(), ["fetch", "parse"])
-    seen = [path for path in crawl.store.files.sizes("work") if "/seen_layouts/" in path]
+    seen = [path for path in crawl.store.files.sizes("work") if "/seen_layouts-" in path]
     laid_out = {row["hash"] for row in read_rows(crawl.store.files, seen)}
     assert laid_out
     assert max(laid_out) < last_sampled

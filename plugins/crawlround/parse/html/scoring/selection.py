@@ -24,7 +24,7 @@ _FEW_BLOCKS = 40  # on so small a page, the markup says all there is to say
 _MOST_SCORED = 20_000  # blocks; their features take 2 KB each
 _A_SENTENCE, _A_PARAGRAPH = 50, 150  # characters
 _SURELY_BOILERPLATE = -3.5  # log odds
-_LENIENCE = 0.95  # below 1, dropping content counts as worse than keeping boilerplate
+_LENIENCE = 1.0  # a lower one keeps more of what is in doubt
 # What these programs put in a page's main part is all content.
 _MANUAL = re.compile(
     r"docutils|sphinx|mkdocs|zensical|docbook|javadoc|docusaurus|doxygen|rustdoc|mediawiki|vitepress|vuepress|"
