@@ -7,6 +7,8 @@ continue_for: 50m        # one round goes one link deeper, so keep going until t
 agent: "crawlround-demo/1.0"
 scope:
   follow: domain         # every host under harbour.test
+render:
+  when: auto             # one page needs a browser, and waits if there is none
 politeness:
   delay: 0.1s            # the default, 1s, is the right one for other people's sites
 thresholds:
