@@ -57,7 +57,7 @@ def read_html(
             base, parsed.reason = "about:blank", f"relative links left out: its <base> is over {MAX_BASE:,} characters"
         resolve, parsed.base = Resolver(base, charset), base
     describe(parsed, head, resolve)
-    parsed.structured = read_structured(tree, markup, resolve)
+    parsed.structured = read_structured(tree, walk.notes, resolve)
 
     if content.between and (region := between(text, *content.between)):
         tree, reason = tree_of(region.encode(errors="replace"))

@@ -43,7 +43,7 @@ NAMED = 1 << 29  # a class or id speaks of boilerplate
 STYLED = 1 << 30  # a block around it, within the main content, has a class or id
 
 # Notes on a whole page.
-HAS_SCRIPTS, HAS_FORMULAS, HAS_TABS, IS_STREAMED = 1, 2, 4, 8
+HAS_SCRIPTS, HAS_FORMULAS, HAS_TABS, IS_STREAMED, HAS_LINKED_DATA, HAS_MICRODATA = 1, 2, 4, 8, 16, 32
 
 # What is counted in and before a block: bytes, then elements.
 SPACES, STOPS, COMMAS, DIGITS, CAPITALS, PRICES, DIVIDERS, IDEOGRAPHS = range(1, 9)

@@ -102,6 +102,9 @@ def _note_page_facts(element: Element, rule: Rule) -> None:
         rule.notes = r.IS_STREAMED
     elif attributes.get("role") == "tab" or _TAB_SETS.intersection(attributes.get("class", "").split()):
         rule.notes = r.HAS_TABS
+    rule.notes |= r.HAS_LINKED_DATA * (tag == "script" and "ld+json" in kind) | r.HAS_MICRODATA * (
+        "itemprop" in attributes
+    )
 
 
 def _may_be_line_numbers(element: Element) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawlround.parse.html.fields import text_of
+from crawlround.parse.html.rule import HAS_LINKED_DATA, HAS_MICRODATA
 
 MAX_SIZE = 1_000_000  # characters of JSON-LD in a page
 MAX_PROPERTIES = 5_000  # of microdata in a page
@@ -28,10 +29,10 @@ _ADDRESS_IN |= dict.fromkeys(("audio", "embed", "iframe", "img", "source", "trac
 _VALUE_IN = {"data": "value", "meter": "value", "time": "datetime"}
 
 
-def read_structured(tree: LexborHTMLParser, markup: bytes, resolve: Callable[[str], str | None]) -> list[Item]:
-    """A look at `markup` spares most pages a search of their tree."""
-    items = list(_linked_data(tree)) if b"ld+json" in markup or b"LD+JSON" in markup else []
-    if b"itemscope" in markup or b"itemScope" in markup or b"ITEMSCOPE" in markup:
+def read_structured(tree: LexborHTMLParser, notes: int, resolve: Callable[[str], str | None]) -> list[Item]:
+    """`notes`, from the walk, spare most pages a search of their tree."""
+    items = list(_linked_data(tree)) if notes & HAS_LINKED_DATA else []
+    if notes & HAS_MICRODATA:
         items += _Microdata(tree, resolve).items()
     return items
 
