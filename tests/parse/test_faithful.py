@@ -36,6 +36,10 @@ CASES = {
         "<pre class=language-sh><span class=lineno>1</span>ls\n<span class=lineno>2</span>cd",
         "sh\nls\ncd\n",
     ),
+    "titled code with line numbers": (
+        "<table class=highlighttable><tr><th colspan=2>a.sh<tr><td class=linenos><pre>1\n2</pre><td><pre>ls\ncd</table>",
+        "a.sh\n\n```\nls\ncd\n```",
+    ),
     "copy button": ("<pre><button>Copy</button><div>ls</div><div>cd</div></pre>", "```\nls\ncd\n```"),
     "edit link": ("<h2>Knots<span class=mw-editsection>[<a href=/e>edit</a>]</span></h2><p>Tie", "## Knots\n\nTie"),
     "spans": ("<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2</table>", "| x | 1 |\n| x | 2 |"),

@@ -15,6 +15,7 @@ from tests.support.web import prose
         ("<title>Harbour News » Dues</title><meta property=og:site_name content='Harbour News'>", "Dues"),
         ("<title>Harbour News</title><h1>Dues rise</h1>", "Dues rise"),
         ("<title>Why the dues rise this year</title><h1>Blog</h1>", "Why the dues rise this year"),
+        ("<title>Rope (Harbour Tools 3.1 API)</title><h1>Class Rope</h1>", "Class Rope"),
         ("<title>North-east winds</title>", "North-east winds"),
         ("<p>Nothing", None),
     ],

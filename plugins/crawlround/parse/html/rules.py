@@ -30,6 +30,7 @@ _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush
 _NO_LANGUAGE = group("default none text plain plaintext nohighlight undefined wrapper container sourcecode")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre(-wrap)?\s*(?:[;!]|$)", re.I)
 _CODE_TABLES = group("js-file-line-container hljs-ln")
+_NUMBERED_CODE = group("highlighttable codehilitetable lntable rouge-table")  # a title row does not make these data
 _TAB_SETS = group("tabbed-set vp-code-group")
 
 
@@ -200,6 +201,8 @@ def _read_table(element: Element, rule: Rule) -> None:
     """A row of data becomes one block. A table that lays out the page is read as the blocks in it."""
     rule.context &= ~r.IN_TABLE
     if element.attributes.get("role") in ("presentation", "none"):
+        return
+    if _NUMBERED_CODE.intersection(element.attributes.get("class", "").split()):
         return
     if element.text is None:
         rule.flags |= r.MEASURE

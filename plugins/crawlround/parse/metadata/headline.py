@@ -26,7 +26,8 @@ def headline_of(url: str, title: str | None, meta: Mapping[str, str], h1s: Seque
 
 def _borne_out(headings: list[str], titles: list[str]) -> list[str]:
     """The heading most like a title, if it is like one at all."""
-    title_words = [set(_WORD.findall(title.lower())) for title in titles]
+    forms = [*titles, *(title.partition(" (")[0] for title in titles)]  # "List (Java SE 17)"
+    title_words = [set(_WORD.findall(title.lower())) for title in forms]
 
     def likeness(heading: str) -> float:
         words = set(_WORD.findall(heading.lower()))
