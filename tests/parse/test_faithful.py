@@ -37,7 +37,7 @@ CASES = {
         "sh\nls\ncd\n",
     ),
     "titled code with line numbers": (
-        "<table class=highlighttable><tr><th colspan=2>a.sh<tr><td class=linenos><pre>1\n2</pre><td><pre>ls\ncd</table>",
+        "<table class=highlighttable><tr><th colspan=2>a.sh<tr><td class=linenos>1 2<td><pre>ls\ncd</table>",
         "a.sh\n\n```\nls\ncd\n```",
     ),
     "copy button": ("<pre><button>Copy</button><div>ls</div><div>cd</div></pre>", "```\nls\ncd\n```"),

@@ -35,7 +35,10 @@ class SitemapSearch:
             origin = origin_of(item.url)
             self._first_pages.setdefault(origin, item.position)
             if item.depth == 0 and len(self._seed_folders) < _SEED_FOLDERS:
-                self._seed_folders[folder_of(item.url).removeprefix(origin)] = None
+                # Only a folder that is crawled as a site of its own is likely to have a sitemap of its own.
+                is_a_site = self.context.job.settings.site(host_of(item.url)).scope.follow == "prefix"
+                is_a_site &= folder_of(item.url) == item.url
+                self._seed_folders[item.url.removeprefix(origin) if is_a_site else "/"] = None
 
     async def search(self, origin: str, rules: Rules) -> None:
         """Reads those that robots.txt names and the crawl does not know yet, then tries the usual places."""
