@@ -1,7 +1,17 @@
-"""Shortens the start of the processes that run stages and tasks."""
+"""Sets up the processes that run stages and tasks."""
 
+import ctypes
 import sys
 from importlib.abc import MetaPathFinder
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # options of glibc's mallopt
+
+
+def keep_freed_memory() -> None:
+    """glibc gives each page's tree back to the system, and the next page then faults a hundred times to regain it."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_TRIM_THRESHOLD, 64 * 2**20)
+        mallopt(_MMAP_THRESHOLD, 16 * 2**20)
 
 
 class _WithoutPandas(MetaPathFinder):
