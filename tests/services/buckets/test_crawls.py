@@ -70,7 +70,8 @@ def test_plain_duckdb_reads_the_views(s3, crawl, tmp_path):
     secret = f"KEY_ID '{s3.key}', SECRET '{s3.secret}', ENDPOINT '127.0.0.1:{s3.port}', URL_STYLE path, USE_SSL false"
     script = f"SET autoinstall_known_extensions = false; LOAD httpfs; CREATE SECRET (TYPE s3, {secret});\n"
     script += ".read views.sql\nSELECT url FROM documents;"
-    done = subprocess.run([duckdb, "-bail", "-list"], input=script, cwd=tmp_path, capture_output=True, text=True)
+    # conda-forge builds the extension itself, so it lacks DuckDB's signature.
+    done = subprocess.run([duckdb, "-bail", "-list", "-unsigned"], input=script, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert {line for line in done.stdout.splitlines() if "://" in line} == set(crawl.documents)
 
