@@ -3,6 +3,7 @@
 import threading
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 
 class Gateway(ThreadingHTTPServer):
@@ -38,7 +39,7 @@ class _Handler(BaseHTTPRequestHandler):
         fault = self.server.fault(self.command, self.path)
         self.close_connection = isinstance(fault, str) and fault.startswith("cut")
         if fault == "overwrite":
-            _, bucket, key = self.path.split("/", 2)
+            _, bucket, key = unquote(self.path).split("/", 2)
             self.server.seaweed.files(f"s3://{bucket}").remove(key)
         if isinstance(fault, int):  # like S3, it quotes the request, credentials and all
             said = f"<Error><Code>Refused</Code><Message>No.</Message><Request>{self.headers}</Request></Error>"

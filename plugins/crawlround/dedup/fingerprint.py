@@ -54,12 +54,11 @@ def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], term
 
 
 def _fingerprint(parsed: ParsedPage, text: Text, simhash: int, word_hashes: np.ndarray) -> Fingerprint:
+    if len(word_hashes) >= MIN_WORDS and not text.is_bare:
+        return Fingerprint(text_id(text.text), simhash, make_sketch(word_hashes))
     titled = text_id(f"{parsed.title or ''}\0{text.text}")
-    if len(word_hashes) < MIN_TELLING_WORDS or text.is_bare:
-        return Fingerprint(titled ^ parsed.body_id, simhash, None)
-    if len(word_hashes) < MIN_WORDS:
-        return Fingerprint(titled, simhash, None)
-    return Fingerprint(text_id(text.text), simhash, make_sketch(word_hashes))
+    is_telling = len(word_hashes) >= MIN_TELLING_WORDS and not text.is_bare
+    return Fingerprint(titled if is_telling else titled ^ parsed.body_id, simhash, None)
 
 
 def _simhashes(hashes: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> list[int]:

@@ -71,7 +71,9 @@ def test_plain_duckdb_reads_the_views(s3, crawl, tmp_path):
     script = f"SET autoinstall_known_extensions = false; LOAD httpfs; CREATE SECRET (TYPE s3, {secret});\n"
     script += ".read views.sql\nSELECT url FROM documents;"
     # conda-forge builds the extension itself, so it lacks DuckDB's signature.
-    done = subprocess.run([duckdb, "-bail", "-list", "-unsigned"], input=script, cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [duckdb, "-bail", "-list", "-unsigned"], input=script, cwd=tmp_path, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert {line for line in done.stdout.splitlines() if "://" in line} == set(crawl.documents)
 
@@ -130,13 +132,6 @@ def test_a_round_makes_the_requests_that_the_docs_state(s3, keys, gateway, web, 
         gateway.log.clear()
         crawl.run(1)
         made.append(len(gateway.log))
-        import re
-
-        print(Counter(m if "list-type" not in p else "LIST" for m, p in gateway.log))
-    print(
-        made,
-        Counter((m, re.sub(r"[0-9a-f]{8,}|\d+", "", re.sub("%2F", "/", p))[-50:]) for m, p in gateway.log).most_common(
-            45
-        ),
-    )
+    compacting = made.pop(made.index(max(made)))
+    assert max(made) <= 700 and compacting <= 1200, made
     assert len(crawl.documents) == sum(sizes)

@@ -8,7 +8,7 @@ from crawlround.parse.model import ParsedPage
 from crawlround.parse.text import kinds
 from crawlround.web.languages import language_tag
 
-_SAMPLE = 600  # characters
+_SAMPLE, _TO_CONFIRM = 600, 160  # characters
 _FROM_A_BLOCK = 200
 _BLOCKS_SEEN = 60
 # To overrule a declaration, this many bytes of letters must be judged, and this share of them be in the other language.
@@ -28,6 +28,10 @@ def language_of(parsed: ParsedPage) -> str | None:
     sample = " ".join([block[:_FROM_A_BLOCK] for block in longest])[:_SAMPLE]
     if not sample.isprintable():  # the detector refuses control characters
         sample = "".join([character if character.isprintable() else " " for character in sample])
+    if declared and len(sample) > _TO_CONFIRM:  # most declarations are right, and a line or two show that
+        _, code, share, _ = pycld2.detect(sample[:_TO_CONFIRM], isPlainText=True)[2][0]
+        if share >= _PLAINLY and _is_same(declared, code):
+            return declared
     is_reliable, size, ((_, code, share, _), *others) = pycld2.detect(sample, isPlainText=True)
     found = language_tag(_CLD2_NAMES.get(code, code)) if is_reliable and not code.startswith(("un", "xx")) else None
     if not found or not declared:

@@ -3,6 +3,7 @@
 import marshal
 from collections.abc import Iterator
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ OutcomeRow = dict[str, Any]  # a row of `outcomes`
 
 _LINK_FIELDS = ("links", "anchors", "nofollow", "link_dates", "sources")  # the first pass has dealt with them
 _FIELDS = [field.name for field in fields(ParsedPage) if field.name not in _LINK_FIELDS]
+_VALUES = attrgetter(*_FIELDS)
+_MARSHAL_VERSION = 2  # later ones look up every string, in case it comes twice
 _CODEC = pa.Codec("lz4_raw")
 
 
@@ -24,7 +27,7 @@ class PageFile(NamedTuple):
 
 
 def write_page(stream: BinaryIO, outcome: OutcomeRow, parsed: ParsedPage) -> None:
-    data = marshal.dumps((outcome, [getattr(parsed, name) for name in _FIELDS]))
+    data = marshal.dumps((outcome, _VALUES(parsed)), _MARSHAL_VERSION)
     packed = _CODEC.compress(data)
     stream.write(len(data).to_bytes(4) + len(packed).to_bytes(4))
     stream.write(packed)
