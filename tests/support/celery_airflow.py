@@ -50,7 +50,7 @@ class CeleryAirflow(Daemons):
                 "bundle_refresh_check_interval": 1,
                 "dag_bundle_config_list": json.dumps([bundle]),
                 "dag_file_processor_timeout": 300,
-                "min_file_process_interval": 600,
+                "min_file_process_interval": 30,
             },
             "database": {"sql_alchemy_conn": database.replace("postgresql:", "postgresql+psycopg2:")},
         }
