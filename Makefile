@@ -31,8 +31,8 @@ test: lint ## Lint, then run every test that needs only Java and Chromium
 test-cluster: setup ## Run the tests against HDFS, YARN and a standalone Spark cluster
 	$(BIN)/pytest tests/cluster
 
-test-services: setup ## Run the tests against S3, databases and real web apps; they need micromamba and npm
-	$(BIN)/pytest tests/services
+test-services: setup ## Run the tests against S3, databases and real web apps; they need micromamba, npm and gcc
+	$(BIN)/pytest tests/services --numprocesses=2 --dist=loadfile
 
 test-platforms: setup ## Run the tests on other versions of Spark and Airflow, and with Celery workers
 	$(BIN)/pytest tests/platforms
