@@ -82,4 +82,4 @@ def expected(sample, tmp_path_factory, command):
     assert set(crawl.statuses.values()) >= {"fetched", "duplicate", "redirected", "blocked", "gone", "queued"}
     assert {"A paper", "A ledger"} <= {row["title"] for row in crawl.documents.values()}
     assert sample.news.url("/unwanted") not in crawl.urls
-    return crawl.outcome()
+    return sample.outcome(crawl)

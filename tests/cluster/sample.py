@@ -60,6 +60,12 @@ class Sample:
             **settings,
         )
 
+    def outcome(self, crawl):
+        """Less the ledger's digest, which covers its parser's metadata: paths that differ between machines."""
+        outcome = crawl.outcome()
+        outcome["urls"][self.news.url("/ledger")].pop()
+        return outcome
+
     def _eventful(self, path, links):
         def answer(request):
             self.mishaps.pop(path, lambda: None)()

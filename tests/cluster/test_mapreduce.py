@@ -32,7 +32,7 @@ def test_a_crawl_that_loses_a_datanode(hadoop, sample, expected, settings, lose_
         commit = stages.generate(RoundRequest()).commit
         figures = {stage: stages.run(stage, commit) for stage in LATER_STAGES}["fetch"]
     assert not sample.mishaps
-    assert crawl.outcome() == expected
+    assert sample.outcome(crawl) == expected
     received = len(sample.news.log) + len(sample.mirror.log) - asked
     assert figures["hadoop_counters"]["requests"] == received, hadoop.task_crashes()
     job = hadoop.applications()[-1]
@@ -44,7 +44,7 @@ def test_a_crawl_that_loses_a_datanode(hadoop, sample, expected, settings, lose_
     assert {row["url"]: row["text"] for row in exported} == {url: row[1] for url, row in expected["documents"].items()}
     assert "robots.txt" in command("why", crawl.file, sample.news.url("/private"))
     command("replay", crawl.file, "--round", 2)
-    assert crawl.outcome() == expected
+    assert sample.outcome(crawl) == expected
     command("block", crawl.file, sample.mirror.host, "--purge")
     assert not [url for url in crawl.documents if sample.mirror.host in url]
     assert "is sound" in command("verify", crawl.file)

@@ -59,7 +59,7 @@ def test_yarn(hadoop, sample, expected, shared_environment, new_folder, lose_dat
     command("run", crawl.file, "--rounds", 1)
     assert not sample.mishaps
     run_dag(tmp_path)
-    assert crawl.outcome() == expected
+    assert sample.outcome(crawl) == expected
     assert_shipped(crawl, sample, hadoop)
     assert len(Client(hadoop.uri).list_status("/user/crawler/.crawlround")) == 1  # Spark's jars, for all of these jobs
     ran = [(each["applicationType"], each["finalStatus"]) for each in hadoop.applications()[earlier:]]
@@ -80,7 +80,7 @@ def test_standalone(hadoop, standalone, sample, expected, environment, new_folde
     crawl = sample.crawl(tmp_path, store=hadoop.uri + new_folder, spark=spark, rank={"driver_edges": 11})
     sample.mishaps["/halfway"], asked = lose_executors, len(sample.news.log)
     command("run", crawl.file, "--rounds", 2)
-    assert crawl.outcome() == expected
+    assert sample.outcome(crawl) == expected
     assert_shipped(crawl, sample, standalone)
     requests = sample.news.log[asked:]
     assert [request.path for request in requests].count("/halfway") == 2

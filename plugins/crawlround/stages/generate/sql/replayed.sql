@@ -12,5 +12,5 @@ WITH standing AS (
 SELECT round, hash, url, host, kind, nth AS position, step, lowest_depth AS depth, result, cause, reason, fetched_at,
     http_status, location, etag, last_modified, content_signal, truncated, warc, warc_offset, warc_length,
     rendered_warc, rendered_offset, rendered_length,
-    nth_record >> 10 AS part
+    shiftright(nth_record, 10) AS part
 FROM numbered
