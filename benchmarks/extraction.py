@@ -14,6 +14,7 @@ from crawlround.config.model import Settings
 from crawlround.dedup.fingerprint import fingerprints
 from crawlround.parse.model import Capture
 from crawlround.parse.reader import Reader
+from crawlround.parse.steps import in_batches
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.terms import weigh
 from crawlround.work.gc_tuning import collected_rarely
@@ -30,7 +31,8 @@ def read(pages: list[tuple[str, bytes]], with_terms: bool) -> tuple[list[str], f
     found, began = [], time.process_time()
     with Reader(Settings(seeds=["https://unused.test/"])) as reader:
         for start in range(0, len(pages), _AT_ONCE):
-            parsed = [reader.read(Capture(url, _HEADERS, body)) for url, body in pages[start : start + _AT_ONCE]]
+            captures = [Capture(url, _HEADERS, body) for url, body in pages[start : start + _AT_ONCE]]
+            parsed = [page for batch in in_batches(map(reader.read_in_steps, captures)) for page in batch]
             documents = [page for page in parsed if page and page.verdict == "document"]
             texts = {id(page): finish(page, frozenset()) for page in documents}
             if with_terms:

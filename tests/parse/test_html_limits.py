@@ -1,3 +1,5 @@
+import pytest
+
 from crawlround.parse.html.limits import MAX_ATTRIBUTES, MAX_TAGS, parse, within_limits
 from tests.support.pages import SITE, draft_of
 
@@ -41,3 +43,9 @@ def test_a_script_that_looks_like_such_a_tag_costs_no_text():
 def test_repeated_root_tags_do_not_gather_attributes():
     markup = "<html lang=de>" + "".join(f"<HTML a{n}=1>" for n in range(10_000))
     assert parse(within_limits(markup.encode())[0]).root.attributes == {"lang": "de"}
+
+
+@pytest.mark.parametrize("padding", range(9))
+def test_a_crowded_tag_is_found_wherever_it_starts_and_ends(padding):
+    markup = b" " * padding + b"<p" + b" a" * (MAX_ATTRIBUTES + 1)
+    assert within_limits(markup)[0].endswith(b" a> a")

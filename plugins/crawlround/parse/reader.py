@@ -11,7 +11,7 @@ from crawlround.config.model import Content, Settings
 from crawlround.errors import CrawlError, MissingProgramError
 from crawlround.parse import sitemaps
 from crawlround.parse.html.limits import parse, within_limits
-from crawlround.parse.html.page import read_html
+from crawlround.parse.html.page import read_html_in_steps
 from crawlround.parse.metadata.language import language_of
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.own_parsers import OwnParser
@@ -20,6 +20,7 @@ from crawlround.parse.plain import read_text_file
 from crawlround.parse.routes import add_routes
 from crawlround.parse.signals import apply_signals
 from crawlround.parse.stand_ins import judge_stand_in
+from crawlround.parse.steps import Steps, completed
 from crawlround.parse.tika.page import MEDIA, to_page
 from crawlround.web.charset import to_text
 from crawlround.web.urls import host_of
@@ -56,18 +57,24 @@ class Reader:
 
     def read(self, capture: Capture) -> ParsedPage | None:
         """None if the capture needs Tika. Bad content gives an unreadable draft, not an exception."""
+        return completed(self.read_in_steps(capture))
+
+    def read_in_steps(self, capture: Capture) -> Steps[ParsedPage | None]:
+        """The same, for `in_batches`."""
         return self._read(capture, lambda capture, payload: None)
 
     def read_with_tika(self, capture: Capture) -> ParsedPage:
         """Reads any capture. Raises CrawlError only if it needs Tika and Tika does not work."""
-        parsed = self._read(capture, self._through_tika)
+        parsed = completed(self._read(capture, self._through_tika))
         assert parsed is not None
         return parsed
 
-    def _read(self, capture: Capture, slow: Callable[[Capture, Payload], ParsedPage | None]) -> ParsedPage | None:
+    def _read(
+        self, capture: Capture, slow: Callable[[Capture, Payload], ParsedPage | None]
+    ) -> Steps[ParsedPage | None]:
         try:
             payload = unpack(capture, self._settings.fetch.max_size)
-            parsed = self._quickly(capture, payload) or slow(capture, payload)
+            parsed = (yield from self._quickly(capture, payload)) or slow(capture, payload)
             if parsed is None:
                 return None
             parsed.content_type = parsed.content_type or payload.type or None
@@ -87,7 +94,7 @@ class Reader:
         except Exception as error:
             return _unreadable(f"could not be parsed: {type(error).__name__}")
 
-    def _quickly(self, capture: Capture, payload: Payload) -> ParsedPage | None:
+    def _quickly(self, capture: Capture, payload: Payload) -> Steps[ParsedPage | None]:
         if capture.kind != "page":
             return self._source(capture, payload)
         if not payload.body:
@@ -97,7 +104,7 @@ class Reader:
         if payload.family == "html":
             # Tika would ignore a site's rules for its content.
             by_tika = self._settings.parse.html == "tika" and host_of(capture.url) not in self._rules
-            return None if by_tika else self._html(capture, payload)
+            return None if by_tika else (yield from self._html(capture, payload))
         if payload.family == "listing":
             return self._source(capture, payload)
         if payload.family == "text" and (payload.declared == "text/plain" or not _MAIL.match(payload.body)):
@@ -111,14 +118,14 @@ class Reader:
         claimed = payload.declared if payload.declared not in ("text/html", "application/pdf") else payload.type
         return self._parsers.get(claimed) or self._parsers.get(payload.type)
 
-    def _html(self, capture: Capture, payload: Payload) -> ParsedPage:
+    def _html(self, capture: Capture, payload: Payload) -> Steps[ParsedPage]:
         text, charset = to_text(payload.body, payload.header)
         is_as_sent = charset == "utf-8" and "\ufffd" not in text and not payload.body.startswith(codecs.BOM_UTF8)
         if payload.type == "application/xhtml+xml":
             text, is_as_sent = _SELF_CLOSED.sub(r"<\1\2></\1>", text), False
         rules = self._rules.get(host_of(capture.url), _NO_RULES) if self._rules else _NO_RULES
         boilerplate, utf8 = self._settings.parse.boilerplate, payload.body if is_as_sent else None
-        parsed = read_html(
+        parsed = yield from read_html_in_steps(
             text,
             capture.url,
             rules,
@@ -129,6 +136,7 @@ class Reader:
             utf8=utf8,
             fields=self._fields_for(capture.url),
         )
+        yield None
         parsed.charset, parsed.content_type = charset, payload.type
         if capture.rendered or (self._may_render and self._settings.render_for(host_of(capture.url)).when != "never"):
             add_routes(parsed, text, capture.url, capture.rendered)
@@ -145,14 +153,14 @@ class Reader:
             parsed.charset = charset
             return parsed
         if payload.family == "html" and payload.body:
-            return self._html(capture, payload)
+            return completed(self._html(capture, payload))
         return _unreadable(f"not a sitemap or feed ({payload.type or 'unknown type'})")
 
     def _through_tika(self, capture: Capture, payload: Payload) -> ParsedPage:
         from crawlround.parse.tika.client import DocumentError, TikaClient
 
         self._tika = self._tika or TikaClient(self._settings)
-        page = self._html(capture, payload) if payload.family == "html" else None
+        page = completed(self._html(capture, payload)) if payload.family == "html" else None
         if page and page.verdict != "document":
             return page
         if self._lacking:

@@ -1,9 +1,12 @@
 """Keeps markup that would cost the HTML parser quadratic time or memory away from it."""
 
 import re
+from array import array
 
 import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from crawlround.parse.native.library import kernel
 
 MAX_TAGS = 500_000
 MAX_NESTING = 4_000
@@ -24,11 +27,23 @@ _TAG_END = re.compile(rb"[\s/]*+>")
 _ROOT_TAG = re.compile(rb"<(html|body)(?=[\s/])%s++" % _ATTRIBUTE, re.I)
 _FORMATTING_NAMES = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMATTING_TAG = re.compile(rb"<(%s)(?=[\s/])%s++" % (b"|".join(_FORMATTING_NAMES), _ATTRIBUTE), re.I)
-# By a tag's first two characters, with the bit for lower case set, which also turns white space into other signs.
-_MAY_BE_FORMATTING = np.zeros(1 << 16, bool)
-for _name in _FORMATTING_NAMES:
-    _MAY_BE_FORMATTING[[_name[0] << 8 | code | 32 for code in _name[1:2] or b" \t\n\f\r/"]] = True
-_HTML, _BODY = int.from_bytes(b"ht"), int.from_bytes(b"bo")
+_CROWDED_LENGTH = 2 * MAX_ATTRIBUTES  # bytes, at the least
+
+_OTHER, _END, _ROOT, _FORMATTING = range(4)
+
+
+def _classes() -> bytes:
+    """What a tag may be, by its first two bytes."""
+    classes = np.full((256, 256), _OTHER, np.uint8)
+    classes[ord("/")] = _END
+    for kind, names in ((_ROOT, [b"html", b"body"]), (_FORMATTING, _FORMATTING_NAMES)):
+        for name in names:
+            firsts, seconds = name[:1], name[1:2] or b" \t\n\v\f\r/"
+            classes[np.ix_([*firsts, *firsts.upper()], [*seconds, *seconds.upper()])] = kind
+    return classes.tobytes()
+
+
+_CLASSES = _classes()
 
 
 def parse(markup: bytes) -> LexborHTMLParser:
@@ -37,44 +52,42 @@ def parse(markup: bytes) -> LexborHTMLParser:
 
 def within_limits(markup: bytes) -> tuple[bytes, str | None]:
     """The part of a page that is safe to parse, and which limit cut it short."""
-    data = np.frombuffer(markup, np.uint8)
-    tags = (data[:-2] == ord("<")).nonzero()[0]
-    may_multiply = len(tags) > _HARMLESS_TAGS and _may_multiply(markup, data, tags)
-    if _has_crowded_tag(markup, tags):
+    counts, long_ones = _survey(markup)
+    tags = sum(counts)
+    may_multiply = tags > _HARMLESS_TAGS and counts[_FORMATTING] * tags > _MAX_REOPENED and _may_multiply(markup)
+    if _has_crowded_tag(markup, long_ones):
         # Closed, not cut: what looks like such a tag may lie harmlessly in a script.
         markup = _CROWDED_TAG.sub(rb"\g<0>>", markup)
     if may_multiply:
         markup = _FORMATTING_TAG.sub(rb"<\1", markup)
-    if len(markup) > _HARMLESS_LENGTH and _count_roots(data, tags) > _HARMLESS_ROOTS:
+    if len(markup) > _HARMLESS_LENGTH and counts[_ROOT] > _HARMLESS_ROOTS:
         # The parser gathers the attributes of all <html> tags on one element, and likewise those of <body>.
         first_end = first.end() if (first := _ROOT_TAG.search(markup)) else 0
         markup = markup[:first_end] + _ROOT_TAG.sub(rb"<\1", markup[first_end:])
-    return _cut_where_unruly(markup) if _may_be_unruly(data, tags) else (markup, None)
+    return _cut_where_unruly(markup) if _may_be_unruly(tags, counts[_END]) else (markup, None)
 
 
-def _first_letters(data: np.ndarray, tags: np.ndarray) -> np.ndarray:
-    """Two for each tag, as one number."""
-    return data[1:].take(tags).astype(np.uint16) << 8 | data[2:].take(tags) | 0x2020
+def _survey(markup: bytes) -> tuple[list[int], list[int]]:
+    """The number of tags in each class, and where those start that are long enough to be crowded."""
+    counts, starts = array("Q", bytes(8 * 4)), array("Q", bytes(8 * (len(markup) // _CROWDED_LENGTH)))
+    addresses = counts.buffer_info()[0], starts.buffer_info()[0]
+    found = kernel().survey_tags(markup, len(markup), _CLASSES, _CROWDED_LENGTH, *addresses)
+    return counts.tolist(), starts[:found].tolist()
 
 
-def _count_roots(data: np.ndarray, tags: np.ndarray) -> int:
-    letters = _first_letters(data, tags)
-    return int(np.count_nonzero((letters == _HTML) | (letters == _BODY)))
-
-
-def _has_crowded_tag(markup: bytes, tags: np.ndarray) -> bool:
+def _has_crowded_tag(markup: bytes, long_ones: list[int]) -> bool:
     if len(markup) > _SEARCH_ALL_FROM:  # also finds a tag that has "<" in its values
         return _CROWDED_TAG.search(markup) is not None
-    long_ones = tags[:-1][tags[1:] - tags[:-1] > 2 * MAX_ATTRIBUTES].tolist() + tags[-1:].tolist()
     return any(_CROWDED_TAG.match(markup, start) for start in long_ones)
 
 
-def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
+def _may_multiply(markup: bytes) -> bool:
     """Each paragraph reopens every distinct formatting tag that was left open. Without attributes, few are distinct."""
-    chosen = _MAY_BE_FORMATTING.take(_first_letters(data, tags)).nonzero()[0]
+    data = np.frombuffer(markup, np.uint8)
+    tags = (data[:-2] == ord("<")).nonzero()[0]
+    letters = data[1:].take(tags).astype(np.uint16) << 8 | data[2:].take(tags)
+    chosen = (np.frombuffer(_CLASSES, np.uint8).take(letters) == _FORMATTING).nonzero()[0]
     harmless = _MAX_REOPENED // len(tags)
-    if len(chosen) <= harmless:
-        return False
     starts, ends = tags[chosen].tolist(), np.append(tags, len(markup))[chosen + 1].tolist()
     distinct = set()
     for piece in {markup[start:end] for start, end in zip(starts, ends, strict=True)}:
@@ -85,11 +98,9 @@ def _may_multiply(markup: bytes, data: np.ndarray, tags: np.ndarray) -> bool:
     return False
 
 
-def _may_be_unruly(data: np.ndarray, tags: np.ndarray) -> bool:
+def _may_be_unruly(tags: int, end_tags: int) -> bool:
     """Spares ordinary long pages a second parse. One that feigns its end tags can cost a few seconds, no more."""
-    if len(tags) <= 3 * _PIECE:
-        return False
-    return len(tags) > 8 * _PIECE or len(tags) - 2 * int((data[tags + 1] == ord("/")).sum()) > MAX_NESTING
+    return tags > 3 * _PIECE and (tags > 8 * _PIECE or tags - 2 * end_tags > MAX_NESTING)
 
 
 def _cut_where_unruly(markup: bytes) -> tuple[bytes, str | None]:

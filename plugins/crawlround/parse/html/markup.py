@@ -27,7 +27,7 @@ def tree_of(markup: bytes) -> tuple[LexborHTMLParser, str | None]:
 
 def walk_tree(tree: LexborHTMLParser, context: int = 0, walker: Walker | None = None) -> Walk:
     """This may edit the tree."""
-    walker = walker or _own_walker()
+    walker = walker or own_walker()
     assert tree.root is not None
     walk = walker.walk(tree.root, context)
     return walker.walk(tree.root, context) if rewrite(tree, walk.notes) else walk
@@ -69,7 +69,9 @@ def _with_noscripts_last(markup: bytes) -> bytes:
     return b"".join([*pieces[::2], markup[head_end:], *pieces[1::2]])
 
 
-def _own_walker() -> Walker:
-    if not hasattr(_thread, "walker"):
-        _thread.walker = Walker(partial(rule_for, weights=shipped_model().names))
-    return _thread.walker
+def own_walker(for_recall: bool = False) -> Walker:
+    """This thread's."""
+    walkers = vars(_thread)
+    if (name := f"walker-{for_recall}") not in walkers:
+        walkers[name] = Walker(partial(rule_for, weights=shipped_model().names, for_recall=for_recall))
+    return walkers[name]

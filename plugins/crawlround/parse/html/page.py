@@ -11,7 +11,7 @@ from crawlround.parse.html.content import keep_all, keep_chosen, keep_selected
 from crawlround.parse.html.fields import read_fields
 from crawlround.parse.html.head import Head, describe, read_head
 from crawlround.parse.html.links import set_links
-from crawlround.parse.html.markup import between, mark_parts, tree_of, walk_tree
+from crawlround.parse.html.markup import between, mark_parts, own_walker, tree_of, walk_tree
 from crawlround.parse.html.rule import CHOSEN, HAS_SCRIPTS
 from crawlround.parse.html.scoring.features import describe_blocks
 from crawlround.parse.html.scoring.model import shipped_model
@@ -22,6 +22,7 @@ from crawlround.parse.html.walker import Walk
 from crawlround.parse.metadata.describe import describe_shown
 from crawlround.parse.metadata.published import Time
 from crawlround.parse.model import ParsedPage
+from crawlround.parse.steps import Steps, at_once
 from crawlround.parse.text import kinds
 from crawlround.web.urls import Resolver
 
@@ -31,7 +32,7 @@ _NEXT_TO_NOTHING = 200  # characters
 _MOST_HEADLINES, _MOST_TIMES, _MOST_RELATED = 20, 5, 500
 
 
-def read_html(
+def read_html_in_steps(
     text: str,
     url: str,
     content: Content,
@@ -42,14 +43,16 @@ def read_html(
     favour: Favour = "balance",
     utf8: bytes | None = None,
     fields: Mapping[str, str] = {},
-) -> ParsedPage:
+) -> Steps[ParsedPage]:
     """With `boilerplate` off, all of the page is text. `utf8` is the text's encoding, if at hand."""
     markup = utf8 or text.encode(errors="replace")
     parsed = ParsedPage(content_type="text/html", charset=charset)
     tree, parsed.reason = tree_of(markup)
     parsed.fields = read_fields(tree, fields)
     has_chosen = _apply_rules(tree, content)
-    whole = walk = walk_tree(tree)
+    walker = own_walker(for_recall=favour == "recall")
+    whole = walk = walk_tree(tree, walker=walker)
+    yield len(markup) + walk.places.nbytes
     head = read_head(walk.collected, robots_name)
     resolve = Resolver(url, charset)
     if head.base and (base := resolve(head.base)):
@@ -58,18 +61,20 @@ def read_html(
         resolve, parsed.base = Resolver(base, charset), base
     describe(parsed, head, resolve)
     parsed.structured = read_structured(tree, walk.notes, resolve)
-
+    yield None
     if content.between and (region := between(text, *content.between)):
         tree, reason = tree_of(region.encode(errors="replace"))
-        walk = walk_tree(tree, 0 if _apply_rules(tree, content) else CHOSEN)
+        walk = walk_tree(tree, 0 if _apply_rules(tree, content) else CHOSEN, walker)
         parsed.reason, has_chosen = parsed.reason or reason, True
         set_links(parsed, walk.links, resolve, walk.too_many_links)
     else:
         set_links(parsed, walk.links + _unseen_links(head, url, resolve), resolve, walk.too_many_links)
+    yield None
     if has_chosen:
         keep_chosen(parsed, walk)
     else:
         _read_text(parsed, tree, walk, head, url, favour if boilerplate else None)
+    yield None
     times = [Time(time.attributes, time.text or "") for time in head.times[:_MOST_TIMES]]
     describe_shown(parsed, url, head.meta, _headlines(whole), times, head.linked_data, whole.blocks)
 
@@ -78,6 +83,9 @@ def read_html(
     for value in head.robots:
         apply_robots(parsed, value, robots_name)
     return parsed
+
+
+read_html = at_once(read_html_in_steps)
 
 
 def _apply_rules(tree: LexborHTMLParser, content: Content) -> bool:

@@ -34,7 +34,7 @@ _NUMBERED_CODE = group("highlighttable codehilitetable lntable rouge-table")  # 
 _TAB_SETS = group("tabbed-set vp-code-group")
 
 
-def rule_for(element: Element, weights: Mapping[str, float]) -> Rule:
+def rule_for(element: Element, weights: Mapping[str, float], for_recall: bool = False) -> Rule:
     """`weights` say how far each name speaks for content."""
     tag, attributes = element.tag, element.attributes
     words = words_of(attributes.get("class", ""))
@@ -63,6 +63,9 @@ def rule_for(element: Element, weights: Mapping[str, float]) -> Rule:
     elif _is_code(element, rule):
         rule.flags |= 0 if rule.context & r.IN_CELL else r.BLOCK
         _read_code(rule)
+    elif is_block and element.context & r.IN_CELL and is_hidden(element) and not for_recall:
+        rule.gap = r.SPACE
+        rule.mute()  # a sort key or a tooltip; a row is one block, so no later step could drop it
     elif is_block:
         _read_block(element, rule)
     elif not rule.flags & r.ASK:
@@ -155,8 +158,6 @@ def _read_block(element: Element, rule: Rule) -> None:
     tag, attributes, context = element.tag, element.attributes, element.context
     if context & r.IN_CELL or (context & r.IN_HEADING and tag in ("div", "p")):
         rule.gap = r.SEPARATOR if tag in ("li", "dt") else r.SPACE
-        if context & r.IN_CELL and is_hidden(element):
-            rule.mute()
         return
     rule.flags |= r.BLOCK
     rule.context &= ~r.IN_HEADING  # one that was left open

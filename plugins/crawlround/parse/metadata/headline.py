@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from crawlround.web.urls import host_of
 
@@ -58,6 +59,7 @@ def _without_site(title: str, site_names: set[str]) -> str:
     return title[own[0][0] : own[-1][1]]
 
 
+@lru_cache(maxsize=1024)
 def _names_in(host: str) -> list[str]:
     labels = host.removeprefix("www.").split(".")
     return [_letters(name) for name in ("".join(labels), *labels[:-1][-2:])]

@@ -15,6 +15,7 @@ _FUNCTIONS = {
     "free_walker": (None, [_POINTER]),
     "forget_rules": (None, [_POINTER]),
     "walk": (_INT, [_POINTER, _POINTER, _INT, _INT]),
+    "survey_tags": (_SIZE, [_POINTER, _SIZE, _POINTER, _SIZE, _POINTER, _POINTER]),
     "hash_words": (None, [_POINTER, _SIZE, _POINTER, _INT, _INT, _POINTER]),
     "sum_trees": (None, [_POINTER, _INT, _INT, _POINTER, _INT, _INT, _POINTER]),
 }

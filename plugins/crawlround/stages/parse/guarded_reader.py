@@ -18,6 +18,7 @@ from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.reader import Reader
+from crawlround.parse.steps import Steps
 
 if TYPE_CHECKING:
     from crawlround.work.attempts import AttemptPaths
@@ -49,6 +50,10 @@ class ChildReader:
 
     def read(self, capture: Capture) -> ParsedPage | None:
         return self._read("read", capture, self._settings.parse.tika_timeout)
+
+    def read_in_steps(self, capture: Capture) -> Steps[ParsedPage | None]:
+        yield from ()  # in one step, so that a death has one suspect
+        return self.read(capture)
 
     def read_with_tika(self, capture: Capture) -> ParsedPage:
         return self._read("read_with_tika", capture, None)  # Tika's client has its own time limits

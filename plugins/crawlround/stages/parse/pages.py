@@ -13,8 +13,10 @@ from crawlround.frontier.discovery import Parent, place_of
 from crawlround.frontier.roots import is_twin
 from crawlround.frontier.scope import Scope
 from crawlround.parse.model import Capture, ParsedPage
+from crawlround.parse.reader import Reader
+from crawlround.parse.steps import Steps, in_batches
 from crawlround.parse.text.boilerplate import layout
-from crawlround.stages.parse.guarded_reader import guarded_reader
+from crawlround.stages.parse.guarded_reader import ChildReader, guarded_reader
 from crawlround.stages.parse.page_files import OutcomeRow, PageFile, write_page
 from crawlround.stages.parse.renderings import not_rendered, with_rendering
 from crawlround.stages.parse.shares import Share, read_share
@@ -71,21 +73,27 @@ def read_outcomes(setup: ReadSetup, with_tika: bool, task: tuple[int, Share]) ->
             if capture and (shell := reader.read(capture)):
                 parent = Parent(outcome["url"], place_of(outcome["position"], outcome["step"]), outcome["depth"] + 1)
                 out.page(outcome["hash"], setup.attempt.commit, parent, shell.links, shell.nofollow)
-        for outcome, capture in _captures(setup, outcomes, result.warnings):
-            if capture is None:
-                parsed = (
-                    ParsedPage("redirect", redirect=outcome["location"]) if outcome["result"] == "redirect" else None
-                )
-            elif (parsed := reader.read_with_tika(capture) if with_tika else reader.read(capture)) is None:
-                out["for_tika"].add([outcome[column] for column in OUTCOMES.names])
-                continue
-            if parsed and parsed.verdict == "deferred" and (warning := _waiting(parsed)) not in result.warnings:
-                result.warnings.append(warning)
-            recorder.record(outcome, parsed)
-            if parsed and outcome["kind"] == "page":
-                write_page(parsed_pages, outcome, parsed)
+        captures = _captures(setup, outcomes, result.warnings)
+        for batch in in_batches(_read(reader, with_tika, *each) for each in captures):
+            for outcome, parsed in batch:
+                if parsed or outcome["result"] != "ok":
+                    recorder.record(outcome, parsed)
+                else:
+                    out["for_tika"].add([outcome[column] for column in OUTCOMES.names])
+            for outcome, parsed in batch:
+                if parsed and outcome["kind"] == "page":
+                    write_page(parsed_pages, outcome, parsed)
     result.tables = out.written
     return result
+
+
+def _read(
+    reader: Reader | ChildReader, with_tika: bool, outcome: OutcomeRow, capture: Capture | None
+) -> Steps[tuple[OutcomeRow, ParsedPage | None]]:
+    if capture is None:
+        is_redirect = outcome["result"] == "redirect"
+        return outcome, ParsedPage("redirect", redirect=outcome["location"]) if is_redirect else None
+    return outcome, reader.read_with_tika(capture) if with_tika else (yield from reader.read_in_steps(capture))
 
 
 def _waiting(parsed: ParsedPage) -> str:
@@ -131,6 +139,8 @@ class _Recorder:
         self._sources = SourceNews(setup.settings, setup.scope, setup.plan, out)
 
     def record(self, outcome: OutcomeRow, parsed: ParsedPage | None) -> None:
+        if parsed and parsed.verdict == "deferred" and (warning := _waiting(parsed)) not in self._result.warnings:
+            self._result.warnings.append(warning)
         listed = self._listed.get(outcome["position"], {})
         is_page = outcome["kind"] == "page"
         if not is_page or (parsed and parsed.verdict in ("sitemap", "feed")):
