@@ -61,7 +61,7 @@ def test_yarn(hadoop, sample, expected, shared_environment, new_folder, lose_dat
     run_dag(tmp_path)
     assert sample.outcome(crawl) == expected
     assert_shipped(crawl, sample, hadoop)
-    assert len(Client(hadoop.uri).list_status("/user/crawler/.crawlround")) == 1  # Spark's jars, for all of these jobs
+    assert len(list(Client(hadoop.uri).list_status("/user/crawler/.crawlround"))) == 1  # the jars, for all jobs
     ran = [(each["applicationType"], each["finalStatus"]) for each in hadoop.applications()[earlier:]]
     assert ran == [("SPARK", "SUCCEEDED")] * len(STAGES)  # the command, and each stage but `render`
     assert {status.owner for status in Client(hadoop.uri).list_status(new_folder, recursive=True)} == {"crawler"}
