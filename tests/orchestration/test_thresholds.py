@@ -2,8 +2,11 @@ import time
 
 import pytest
 
+from crawlround.cli.main import main
 from crawlround.config.operation import Thresholds
 from crawlround.orchestration.thresholds import breaches, standing_breaches
+from tests.support.upkeep import ALWAYS_DUE
+from tests.support.web import response
 
 
 @pytest.mark.parametrize(
@@ -53,3 +56,19 @@ def test_a_back_off_counts_by_its_share_of_the_crawl(web, new_crawl):
             for share in (0.2, 0.3)
         )
         assert (strict[0].startswith("1 of the crawl's 4 URLs"), lax) == (True, [])
+
+
+def test_a_hold_fails_every_run_until_it_ends(web, new_crawl):
+    def found(**limits):
+        return " ".join(standing_breaches(Thresholds(**limits), crawl.store, time.time(), is_idle=True))
+
+    site, paths = web.site(), [f"/{number}" for number in range(5)]
+    site.pages(*paths)
+    crawl = new_crawl([site.url(path) for path in paths], recrawl=ALWAYS_DUE).run()
+    assert found(fail_if_held=True) == ""
+    site.routes.update(dict.fromkeys(paths, lambda _: response("No.", 404)))
+    crawl.run(1)
+    assert "fail_if_held is set. The removal of 5 pages" in found(fail_if_held=True)
+    assert found() == ""
+    assert main(["confirm", str(crawl.file)]) == 0
+    assert found(fail_if_held=True) == ""

@@ -1,4 +1,4 @@
-"""Judges a committed round, and a crawl in back-off, by the crawl's thresholds."""
+"""Judges a committed round, and a crawl in back-off or with a hold, by the crawl's thresholds."""
 
 from collections import Counter
 from typing import Any
@@ -31,6 +31,15 @@ def breaches(thresholds: Thresholds, figures: dict[str, Any]) -> list[str]:
 
 
 def standing_breaches(thresholds: Thresholds, store: Store, began: float, is_idle: bool) -> list[str]:
+    """What is wrong with the crawl, whether or not this run had a round."""
+    from crawlround.reports.holds import describe_holds
+
+    holds = describe_holds(store.latest()) if thresholds.fail_if_held else []
+    found = _back_off_breaches(thresholds, store, began, is_idle)
+    return [*found, "A removal is held, and thresholds.fail_if_held is set.", *holds] if holds else found
+
+
+def _back_off_breaches(thresholds: Thresholds, store: Store, began: float, is_idle: bool) -> list[str]:
     """A run that `began` during a back-off does not try the failing URLs, so its own figures look well."""
     from crawlround.store.parquet import read_rows  # too heavy for every parse of the DAG file
 
