@@ -57,6 +57,7 @@ def test_digest_covers_all_that_the_markdown_and_chunks_show_but_not_other_marku
     pages += ["<p><a href=/a>Tides</a>", "<p><a href=/b>Tides</a>"]
     assert len({digest(pages[0], title="B"), *map(digest, pages)}) == len(pages) + 1
     assert digest("<p class=x id=r4711>Tides</p><nav>Menu</nav>") == digest(pages[0])
+    assert digest("<h2 id=r4711>Tides</h2>") == digest("<h2 id=f00d>Tides</h2>")
 
 
 @pytest.mark.parametrize(

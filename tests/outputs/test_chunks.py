@@ -58,6 +58,12 @@ def test_an_edit_leaves_the_other_sections_ids_alone_even_where_texts_repeat():
     assert len(set(before)) == 3 and after[-2:] == before[-2:] and before[0] not in after
 
 
+def test_of_two_sections_that_are_alike_the_one_not_edited_keeps_its_id():
+    example = "<h3>Example</h3><p>Call it {}.</p>"
+    before, after = (chunks(example.format(first) + example.format("twice")) for first in ("twice", "once"))
+    assert before[0]["id"] != before[1]["id"] == after[1]["id"]
+
+
 def test_code_and_tables_stay_whole_where_they_fit():
     code = "\n".join(f"step({n})" for n in range(25))
     rows = "".join(f"<tr><td>row {n}<td>{n}" for n in range(12))

@@ -12,6 +12,7 @@ from crawlround.reports import search
 from crawlround.run.purge import purge
 from tests.support.crawls import Crawl
 from tests.support.sinks import AT_ONCE
+from tests.support.upkeep import ALWAYS_DUE
 from tests.support.web import html, prose
 
 
@@ -99,6 +100,21 @@ def test_broken_links_follow_redirects(site, crawl):
         (site.url(), site.url("/missing"), "not_found", None),
         (site.url(), site.url("/moved"), "not_found", site.url("/missing")),
     ]
+
+
+def test_broken_links_include_stand_ins_and_pages_on_hold(web, new_crawl):
+    site, lost = web.site(), ["/a", "/b", "/c", "/d"]
+    site.page("/", [*lost, "/soft", "/detour"])
+    site.pages(*lost)
+    site.serve("/soft", html("Sorry.", title="Page not found"))
+    site.serve("/detour", status=302, headers={"Location": "/error"})
+    site.serve("/error", status=500)
+    crawl = new_crawl([site.url()], recrawl=ALWAYS_DUE).run()
+    for path in lost:
+        site.serve(path, status=404)
+    assert crawl.run(1).latest.held == len(lost)
+    rows = crawlround.open(crawl.file).table("broken-links").read_all().to_pylist()
+    assert {row["target"] for row in rows} == set(map(site.url, [*lost, "/soft", "/detour"]))
 
 
 def test_every_table_can_be_read_and_exported(crawl, call):

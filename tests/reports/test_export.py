@@ -130,6 +130,12 @@ def test_json_holds_no_control_code(store):
     assert exported(store, "documents").decode().replace("\n", "").isprintable()
 
 
+def test_the_first_releases_columns_keep_their_places(store):
+    document = "round,fetched_at,title,text,content_type,charset,language,description,published,canonical,opt_out"
+    assert exported(store, "changes", format="csv").decode().startswith(f"commit,op,url,reason,{document},")
+    assert exported(store, "documents", format="csv").decode().startswith(f"url,{document},")
+
+
 def test_csv_disarms_formulas_but_not_numbers(store):
     home, shy = csv.DictReader(io.StringIO(exported(store, "documents", format="csv").decode(), newline=""))
     assert (home["title"], home["simhash"], shy["opt_out"]) == ("'=cmd() \ufffd[31m\ufffd\u2028 é", "-5", '["noai"]')

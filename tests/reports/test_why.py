@@ -41,3 +41,12 @@ def test_the_next_step_is_a_true_one(crawl, path, step):
 
 def test_every_cause_has_been_thought_about():
     assert set(NEXT_STEPS) == set(Cause)
+
+
+def test_a_skipped_url_that_robots_txt_forbids_is_not_to_be_added(web, new_crawl):
+    site, links = web.site(), [f"/private/find?a={number}&b=2&c=3" for number in range(2)]
+    site.robots("User-agent: *\nDisallow: /private")
+    site.page("/", links)
+    crawl = new_crawl([site.url()], traps={"max_variants": 1}).run()
+    answer = why(crawl.store, crawl.settings, site.url(links[1]))
+    assert (answer.cause, answer.robots_line) == ("trap", "Disallow: /private")

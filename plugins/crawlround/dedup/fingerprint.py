@@ -18,6 +18,7 @@ MIN_WORDS = 30  # shorter text is compared exactly, together with its title
 MIN_TELLING_WORDS = 5  # shorter text says nothing of what the body holds
 
 _ANCHOR = re.compile(f"{FIELD}{ANCHOR}[^{FIELD}{RECORD}]*")
+_ANCHOR_WITH_A_DIGIT = re.compile(f"{FIELD}{ANCHOR}[^{FIELD}{RECORD}0-9]*+[0-9][^{FIELD}{RECORD}]*")
 _BITS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, 8).astype(np.float64)
 
 
@@ -37,8 +38,12 @@ def plain_digest_of(parsed: ParsedPage, text: Text) -> int:
 def digest_of(parsed: ParsedPage, text: Text) -> int:
     """Differs when a page has changed: also in its Markdown, its sections' links or its own parser's metadata."""
     metadata = sorted(parsed.metadata.items()) if parsed.has_own_metadata else ""
-    marks = _ANCHOR.sub("", text.marks or "").rstrip(RECORD)  # many sites make up new ids for each request
-    return text_id(f"{plain_digest_of(parsed, text)} {text.outline} {marks} {text.section_anchors} {metadata}")
+    # Many sites make up new ids for each request. Only a heading's counts, and only if it looks chosen.
+    marks, sections = (
+        _ANCHOR.sub("", text.marks or "").rstrip(RECORD),
+        _ANCHOR_WITH_A_DIGIT.sub("", text.section_anchors),
+    )
+    return text_id(f"{plain_digest_of(parsed, text)} {text.outline} {marks} {sections} {metadata}")
 
 
 def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], terms: Terms) -> list[Fingerprint]:

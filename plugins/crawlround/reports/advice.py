@@ -23,7 +23,7 @@ NEXT_STEPS: dict[Cause, str | None] = {
     Cause.CANONICAL_ELSEWHERE: "Its text is in the corpus under the URL that it names as canonical.",
     Cause.ORIGINAL_GONE: "The next round fetches it.",
     Cause.SOFT_404: f"If it is back, {_AGAIN}",
-    Cause.INTERSTITIAL: "If the check stays, ask the site's owner to let your `agent` through.",
+    Cause.INTERSTITIAL: "Ask the site's owner to let your `agent` through. If it is a real page, set `content.keep`.",
     Cause.ERROR_REDIRECT: "If it leads to a login, set `login` for the site under `sites`.",
     Cause.SAME_TEXT: _NOTHING_TO_SET,
     Cause.NOT_FOUND: f"If it is back, {_AGAIN}",

@@ -5,6 +5,7 @@ from crawlround.causes import Cause
 _FAILURES = (
     *(Cause.NOT_FOUND, Cause.HTTP_ERROR, Cause.SERVER_ERROR, Cause.BAD_REDIRECT, Cause.BAD_RESPONSE, Cause.TIMED_OUT),
     *(Cause.CONNECTION_FAILED, Cause.TLS_FAILED, Cause.NO_SUCH_HOST, Cause.HOST_FAILING, Cause.ROBOTS_UNREACHABLE),
+    *(Cause.SOFT_404, Cause.ERROR_REDIRECT, Cause.DNS_FAILED),
 )
 
 
@@ -13,9 +14,12 @@ def broken_links_query(left_out: str) -> str:
     return f"""
         WITH RECURSIVE redirects AS (
             SELECT source, targets[1] AS target FROM raw.live_links WHERE redirect
+        ), judged AS (
+            SELECT seq, hash, status, coalesce(held_cause, cause) AS cause, coalesce(held_reason, reason) AS reason
+            FROM raw.state
         ), broken AS (
             SELECT u.url, s.status, s.cause, s.reason, NULL::VARCHAR AS redirects_to
-            FROM raw.urls u JOIN raw.state s USING (seq)
+            FROM raw.urls u JOIN judged s USING (seq)
             WHERE s.cause IN ({", ".join(f"'{cause}'" for cause in _FAILURES)})
             UNION
             SELECT r.source, b.status, b.cause, b.reason, coalesce(b.redirects_to, b.url)

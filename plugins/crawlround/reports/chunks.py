@@ -44,15 +44,16 @@ def in_chunks(pages: pa.RecordBatchReader, size: int, links: bool = True) -> pa.
 
 def chunks_of(page: dict[str, Any], size: int, links: bool = True) -> list[dict[str, Any]]:
     """`page` has the PAGE_COLUMNS. A chunk never spans two sections, so an edit to one cannot touch another's."""
-    url, seen = page["url"], Counter[str]()
+    url, seen, namesakes = page["url"], Counter[str](), Counter[str]()
     rows: list[dict[str, Any]] = []
     shared = {name: page[name] for name in ("url", "title", "language", "opt_out")}
     for section in _sections(markdown_blocks(page["text"] or "", page["outline"], page["marks"], url, links)):
         headings = [" ".join(piece.block.text.split())[:_MAX_HEADING] for piece in section.path]
         anchor = next((piece.block.anchor for piece in reversed(section.path) if piece.block.anchor), None)
+        namesakes[name := row_id(url, *headings)] += 1
         for number, pieces in groupby(section.pieces, lambda piece: piece.block.page):
             for text in cut(list(pieces), size):
-                key = row_id(url, *headings, text)
+                key = row_id(name, str(namesakes[name]), text)
                 seen[key] += 1
                 identity = key if seen[key] == 1 else row_id(key, str(seen[key]))
                 own = {"link": _link(url, anchor, number), "position": len(rows), "headings": headings, "text": text}

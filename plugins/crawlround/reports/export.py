@@ -145,13 +145,14 @@ def _query(wanted: Export, only: str) -> str:
                 hash IN ({opted_out}) AS opted_out
             FROM raw.changes WHERE "commit" > {wanted.since or 0}
             GROUP BY hash HAVING arg_min_null(old_digest, "commit") IS DISTINCT FROM arg_max_null(new_digest, "commit"))
-        (SELECT "commit", 'removed' AS op, url, CASE WHEN opted_out THEN 'opted out' ELSE reason END AS reason,
-                CASE WHEN opted_out THEN '{Cause.OPTED_OUT}' ELSE cause END AS cause
-            FROM net WHERE new_digest IS NULL OR opted_out ORDER BY "commit", url)
-        UNION ALL BY NAME
-        SELECT "commit", CASE WHEN old_digest IS NULL THEN 'added' ELSE 'changed' END AS op, url, reason, cause,
-            page.* EXCLUDE (hash)
-        FROM (SELECT hash, {columns} {kept}) page JOIN net USING (hash)"""
+        SELECT * EXCLUDE (cause), cause FROM (
+            (SELECT "commit", 'removed' AS op, url, CASE WHEN opted_out THEN 'opted out' ELSE reason END AS reason,
+                    CASE WHEN opted_out THEN '{Cause.OPTED_OUT}' ELSE cause END AS cause
+                FROM net WHERE new_digest IS NULL OR opted_out ORDER BY "commit", url)
+            UNION ALL BY NAME
+            SELECT "commit", CASE WHEN old_digest IS NULL THEN 'added' ELSE 'changed' END AS op, url, reason, cause,
+                page.* EXCLUDE (hash)
+            FROM (SELECT hash, {columns} {kept}) page JOIN net USING (hash))"""
 
 
 def _as_text(name: str, kind: str) -> str:

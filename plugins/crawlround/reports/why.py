@@ -105,7 +105,7 @@ def _about_the_known_form(database: "DuckDBPyConnection", url: str) -> Explanati
 
 
 def _advise(database: "DuckDBPyConnection", settings: Settings, answer: Explanation) -> None:
-    never_asked = answer.status in ("unknown", "linked")
+    never_asked = answer.status in ("unknown", "linked", "skipped")
     if never_asked or answer.cause == Cause.ROBOTS_DISALLOWED:
         for robots in rows(database, "SELECT body FROM raw.robots WHERE origin = ?", origin_of(answer.url)):
             answer.robots_line = Rules(robots["body"] or b"", settings.robots_name).line_against(answer.url)
