@@ -13,7 +13,7 @@ from crawlround.cache import cache_folder
 from scripts.local_airflow import ROOT
 
 DAYS = {"3.1.8": "2026-03-15", "3.2.2": "2026-06-15", "3.3.2": "2026-09-18"}
-NOT_IN_THE_CONSTRAINTS = ["selectolax", "obstore", "ziglang"]  # and needed in a later release than the older days had
+NEEDED_NEWER = ["chardet", "selectolax", "obstore", "ziglang"]  # than the older days had
 PROVIDERS = [f"apache-airflow-providers-{name}" for name in ("fab", "celery", "amazon", "google", "git", "postgres")]
 FOR_TESTS = ["pytest", "dnspython", "fastwarc", "hypercorn", "hypothesis", "markdown-it-py", "trustme", "warcio"]
 
@@ -37,6 +37,6 @@ def airflow_python(version: str, *packages: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, home / "env"], check=True)
         install = [*uv, "pip", "install", "--python", python, "--exclude-newer", DAYS[version]]
-        install += [f"--exclude-newer-package={name}={DAYS['3.3.2']}" for name in NOT_IN_THE_CONSTRAINTS]
+        install += [f"--exclude-newer-package={name}={DAYS['3.3.2']}" for name in NEEDED_NEWER]
         subprocess.run([*install, *wanted], check=True)
     return python
