@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from crawlround.run.purge import purge
 from crawlround.store.checksums import checksums_of
-from crawlround.store.commits import FORMAT, commit_path
+from crawlround.store.commits import FORMAT, SPARE, commit_path
 from crawlround.store.parquet import read_rows, write_rows
 from crawlround.store.schemas import HISTORY
 from crawlround.upkeep import compaction
@@ -75,6 +75,7 @@ def _forget_this_machine(store):
         history[path] = write_rows(files, path, HISTORY, rows)[path]
     commit.checksums |= checksums_of(files, list(history))
     files.remove(commit_path(commit.number))
+    files.remove(SPARE)
     store.publish(commit)
     files.write("views.sql", files.read("views.sql").replace(files.root.encode(), _STATED_ROOT.encode()))
     files.remove("claims")
