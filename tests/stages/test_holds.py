@@ -37,6 +37,16 @@ def command(capsys, *arguments):
     return "".join(capsys.readouterr())
 
 
+@pytest.mark.parametrize("notice", ["<h1>Down</h1><p>{0}<p>Request {1}", "<h1>{2}</h1><p>{0}", "<p>{0} Not {2} now."])
+def test_a_notice_is_held_though_no_two_pages_say_quite_the_same(site, new_crawl, notice):
+    crawl = new_crawl([site.url("/docs/")], recrawl=ALWAYS_DUE).run()
+    before = crawl.outcome()["documents"]
+    for number, path in enumerate(["/docs/", *PATHS]):
+        site.serve(path, f"<main>{notice.format('We are back soon.', f'{7**22 * (number + 1):x}', path)}</main>")
+    assert crawl.run(1).latest.held == 25
+    assert crawl.outcome()["documents"] == before
+
+
 @pytest.mark.parametrize("night", NIGHTS)
 def test_a_bad_night_is_held_and_looked_at_again_within_an_hour(site, new_crawl, calendar, night):
     crawl = new_crawl([site.url("/docs/")], recrawl=NIGHTLY).run()

@@ -70,6 +70,7 @@ class ParsedPage:
     structured: list[dict[str, Any]] = field(default_factory=list)  # JSON-LD and microdata
     body_id: int = 0  # a signed 64-bit hash of the decoded body
     notice: int | None = None  # of a short page: a hash of what it says, less its own address
+    gist: int | None = None  # the same, less its title and headline too
     # One entry for each paragraph, heading, list item, table row or piece of code outside marked-up boilerplate.
     blocks: list[str] = field(default_factory=list)
     block_kinds: str = ""  # one character for each block

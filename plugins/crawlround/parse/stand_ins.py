@@ -8,11 +8,12 @@ from urllib.parse import unquote
 
 from crawlround.ids import text_id
 from crawlround.parse.model import Capture, ParsedPage
+from crawlround.parse.text import kinds
 from crawlround.web.urls import origin_of
 
 _A_LINE, _A_NOTICE, _SHORT = 200, 600, 1000  # characters of main text
 _FEW_LINKS = 3
-_SOON = 60  # seconds; a page that reloads itself later may be a scoreboard
+_SOON = 60  # seconds; a page that reloads itself no sooner may be a scoreboard
 _SEARCHED = 1 << 17  # bytes
 
 _NOT_FOUND = re.compile(
@@ -20,6 +21,8 @@ _NOT_FOUND = re.compile(
     r"(?:404|(?:the |this |that )?(?:requested )?(?:page|file|article|product|content|document)?\W*+"
     r"(?:(?:was |could |can)?not (?:be )?found|can.t be found|does(?: not|n.t) exist"
     r"|(?:is )?no longer (?:exists|available))"
+    r"|we (?:could|can)(?: ?not|n?.t) find (?:that|this|the) page(?: you.{0,6} looking for)?"
+    r"|the page you.{0,6} looking for (?:does(?: not|n.t) exist|(?:was |could |can)?not (?:be )?found)"
     r"|nothing found|(?:die )?(?:seite )?(?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)"
     r"|página n(?:o|ão) encontrada|pagina (?:non trovata|niet gevonden)|nie znaleziono strony|strona nie istnieje"
     r"|sidan (?:kunde inte hittas|hittades inte)|siden (?:blev ikke fundet|ble ikke funnet)|sivua ei löy(?:dy|tynyt)"
@@ -57,7 +60,8 @@ def judge_stand_in(parsed: ParsedPage, capture: Capture, body: bytes) -> None:
         return
     if len(parsed.blocks) > _SHORT or (size := sum(map(len, parsed.blocks))) > _SHORT:
         return
-    if capture.kind == "page" and size <= _A_NOTICE:
+    is_vouched_for = kinds.flag_of(parsed.block_kinds[:1] or kinds.PARAGRAPH) == kinds.CHOSEN  # by a site's rule
+    if capture.kind == "page" and size <= _A_NOTICE and not is_vouched_for:
         start, headings = body[:_SEARCHED], [*_TITLE_PARTS.split(parsed.title or ""), *parsed.blocks[:1]]
         headings = [text for text in headings if len(text) < _A_LINE]
         if _is_interstitial(parsed, capture, start, headings):
@@ -69,7 +73,9 @@ def judge_stand_in(parsed: ParsedPage, capture: Capture, body: bytes) -> None:
             parsed.verdict, parsed.reason = "gone", 'a "not found" page, served with status 200'
             return
     if size:
-        parsed.notice = _notice(parsed, capture.url)
+        has_headline = len(parsed.blocks) > 1 and kinds.plain(parsed.block_kinds[:1]) in kinds.HEADINGS
+        parsed.notice = _notice([parsed.title or "", *parsed.blocks], capture.url)
+        parsed.gist = _notice(parsed.blocks[has_headline:], capture.url)
 
 
 def _is_interstitial(parsed: ParsedPage, capture: Capture, body: bytes, headings: list[str]) -> bool:
@@ -80,7 +86,7 @@ def _is_interstitial(parsed: ParsedPage, capture: Capture, body: bytes, headings
     refreshes = [value for name, value in capture.headers if name == "refresh"]
     refreshes += [value.decode("latin-1") for value in _META_REFRESH.findall(body)]
     for found in filter(None, map(_RELOAD.match, refreshes)):
-        if int(found[1]) <= _SOON and (found[2] or "").strip() in ("", capture.url, _path(capture.url)):
+        if int(found[1]) < _SOON and (found[2] or "").strip() in ("", capture.url, _path(capture.url)):
             return True
     sets_up_a_reload = b"document.cookie" in body or b"setTimeout" in body or b"setInterval" in body
     # An application's shell holds all manner of script, and is for a browser to judge.
@@ -89,9 +95,9 @@ def _is_interstitial(parsed: ParsedPage, capture: Capture, body: bytes, headings
     return any(map(_WAIT.fullmatch, headings))
 
 
-def _notice(parsed: ParsedPage, url: str) -> int:
-    """A hash of what the page says, less its own address and whatever looks like a time or a request's id."""
-    text, path = "\n".join([parsed.title or "", *parsed.blocks]), _path(url)
+def _notice(lines: list[str], url: str) -> int:
+    """A hash of these, less the page's own address and whatever looks like a time or a request's id."""
+    text, path = "\n".join(lines), _path(url)
     bare = path.partition("?")[0]
     for own in (url, path, unquote(path), bare, unquote(bare)):
         text = text.replace(own, "") if len(own) > 1 else text

@@ -28,8 +28,11 @@ def note_short_page(out: TaskWriter, outcome: dict[str, Any], parsed: ParsedPage
         # Some sites send a real page for any address, and name it as canonical.
         if _GUESSED.fullmatch(url) and (parsed.canonical in (None, url) or "404" in (parsed.canonical or "")):
             out["seen_not_found"].add((outcome["host"], parsed.notice, outcome["round"]))
-    elif outcome["depth"] and "sitemap" not in url:  # that real page is mostly the seed
-        out["short_pages"].add((outcome["hash"], outcome["host"], parsed.notice))
+    else:
+        may_be_missing = outcome["depth"] and "sitemap" not in url  # that real page is mostly the seed
+        out["short_pages"].add(
+            (outcome["hash"], outcome["host"], parsed.notice if may_be_missing else None, parsed.gist)
+        )
 
 
 def unmask_stand_ins(context: StageContext) -> None:

@@ -137,7 +137,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "dedup_candidates": DEDUP_CANDIDATES,
     "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT),
-    "short_pages": columns(hash=LONG, host=LONG, notice=LONG),
+    "short_pages": columns(hash=LONG, host=LONG, notice=LONG, gist=LONG),
     "seen_not_found": schemas.NOT_FOUND,
     "detours": columns(seq=LONG, hash=LONG, location=TEXT),
     "revisited": REVISITED,

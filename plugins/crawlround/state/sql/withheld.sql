@@ -11,7 +11,8 @@ WITH former AS (
     SELECT DISTINCT a.hash FROM round_outcomes a JOIN former f ON a.hash = f.hash JOIN targets t ON a.location = t.url
     WHERE a.http_status IN (301, 308) AND bit_count((f.simhash | t.simhash) & ~(f.simhash & t.simhash)) <= {bits}
 ), compared AS (
-    SELECT r.*, v.round, p.simhash, t.text_id, coalesce(d.original, r.hash) AS original,
+    SELECT r.*, v.round, p.simhash, t.text_id,
+        coalesce(g.gist, r.hash) AS gist, coalesce(d.original, r.hash) AS original,
         coalesce(d.cause, v.cause) AS cause, coalesce(d.reason, v.reason, v.outcome) AS reason,
         r.differs AND m.hash IS NULL AND (v.outcome <> 'document' OR d.hash IS NOT NULL) AS leaves,
         coalesce(bit_count((f.simhash | p.simhash) & ~(f.simhash & p.simhash)) > {bits}, false) AS has_turned,
@@ -20,6 +21,7 @@ WITH former AS (
     LEFT JOIN new_pages p ON r.hash = p.hash
     LEFT JOIN (SELECT hash, md5(text) AS text_id FROM new_documents WHERE hash IN (SELECT hash FROM revisited)) t
         ON r.hash = t.hash
+    LEFT JOIN short_pages g ON r.hash = g.hash
     LEFT JOIN former f ON r.hash = f.hash
     LEFT JOIN moved m ON r.hash = m.hash
     LEFT JOIN duplicates d ON r.hash = d.hash
@@ -28,6 +30,7 @@ WITH former AS (
         as_before
         OR count_if(has_turned) OVER (PARTITION BY host, original) > 1
         OR count_if(has_turned) OVER (PARTITION BY host, text_id) > 1
+        OR count_if(has_turned) OVER (PARTITION BY host, gist) > 1
     ) AS is_notice
     FROM compared
 ), counted AS (
@@ -41,6 +44,7 @@ WITH former AS (
     SELECT *, NOT kept AND (
         bool_or(is_held AND is_notice) OVER (PARTITION BY host, original)
         OR bool_or(is_held AND is_notice) OVER (PARTITION BY host, text_id)
+        OR bool_or(is_held AND is_notice) OVER (PARTITION BY host, gist)
     ) AS shows_the_notice
     FROM judged
 )
