@@ -32,8 +32,11 @@ def needs(tmp_path, body, headers=(("Content-Type", "text/html"),), url="http://
         f"<body>{MENU}<app-root></app-root>{COUNTER}",
         f"<body>{MENU}<main><div class=spinner>Loading…</div></main>{COUNTER}",
         f"<body><noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>{COUNTER}",
+        f"<body>{MENU}<h1>Manual</h1><div id=content></div>{COUNTER}",
+        f"<body><div id=app>{{{{ message }}}}</div>{COUNTER}",
+        f"<body><my-app></my-app><img src=/pixel.gif>{COUNTER}",
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_shell_is_rendered(tmp_path, page):
     assert needs(tmp_path, page)
@@ -43,6 +46,7 @@ def test_a_shell_is_rendered(tmp_path, page):
 def test_a_page_with_content_is_not_and_a_long_one_is_not_even_parsed(tmp_path):
     assert not needs(tmp_path, html(prose(1, 40), head=COUNTER))
     assert not needs(tmp_path, '<body><div id="root"></div>')
+    assert not needs(tmp_path, f"<body><h1>A boat</h1><div id=content><img src=boat.jpg></div>{COUNTER}")
     assert not may_be_shell(html(prose(1, 600), head=COUNTER).encode())
     assert not may_be_shell(f"<body>{MENU}{COUNTER}".encode())
 

@@ -14,6 +14,7 @@ _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
 _PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _REFUSAL = re.compile(r"([\w-]++)\s*=\s*(?:no|n)\b")
+_OF_USE = re.compile(r"canonical|\+xml|next|prev|hreflang", re.I)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
@@ -74,7 +75,7 @@ def _content_signal(parsed: ParsedPage, value: str) -> None:
 
 
 def _links(parsed: ParsedPage, value: str, url: str) -> None:
-    if "canonical" not in (lowered := value.lower()) and "+xml" not in lowered:
+    if not _OF_USE.search(value):  # most name only fonts and scripts to load early
         return
     for target, rest in _LINK.findall(value):
         parameters = {name: quoted or bare for name, quoted, bare in _PARAMETER.findall(rest.lower())}
@@ -87,6 +88,14 @@ def _links(parsed: ParsedPage, value: str, url: str) -> None:
             "alternate" in relations and parameters.get("type") in _FEED_TYPES and (link, "feed") not in parsed.sources
         ):
             parsed.sources.append((link, "feed"))
+        elif {"next", "prev"}.intersection(relations) or ("alternate" in relations and "hreflang" in parameters):
+            _add_link(parsed, link)
+
+
+def _add_link(parsed: ParsedPage, link: str) -> None:
+    if link not in parsed.links and parsed.verdict != "redirect":
+        parsed.links.append(link)
+        parsed.anchors.append("")
 
 
 def _refresh(parsed: ParsedPage, value: str, url: str) -> None:
@@ -96,6 +105,5 @@ def _refresh(parsed: ParsedPage, value: str, url: str) -> None:
         return
     if int(found[1]) <= MAX_REDIRECT_DELAY:
         parsed.verdict, parsed.redirect, parsed.reason = "redirect", target, "Refresh header"
-    elif target not in parsed.links:
-        parsed.links.append(target)
-        parsed.anchors.append("")
+    else:
+        _add_link(parsed, target)

@@ -14,7 +14,7 @@ _SCRIPT = re.compile(rb"<script", re.I)
 _PROSE = re.compile(rb">([^<>{}]{60,}+)<(?!/(?:script|style|noscript))", re.I)
 _EMPTY_MOUNT_POINT = re.compile(
     rb"""<(?:main\b[^>]*+|[a-z]+-(?:root|app)\b[^>]*+
-        |div\s[^>]*?(?:id=["']?[\w-]*?(?:root|app|application|next|nuxt|gatsby|svelte)\b|ng-view|ui-view)[^>]*+
+        |div\s[^>]*?(?:id=["']?[\w-]*?(?:root|app|application|next|nuxt|gatsby|svelte|content|main|mount)\b|ng-view|ui-view)[^>]*+
     )>\s*+(?:<(?:div|span|i)\b[^>]*+>\s*+){0,4}(?:[^<>]{0,20}(?:oading|\.\.\.|\xe2\x80\xa6)[^<>]{0,30})?</""",
     re.X,
 )
