@@ -24,6 +24,30 @@ TABS = (
 CASES = {
     "exponent": ("<p>10<sup>6</sup> m<sup>-2</sup> of H<sub>2</sub>O, 1<sup>st</sup>", "10^6 m^-2 of H2O, 1st"),
     "footnote": ("<p>In 1998<sup><a href=#n>3</a></sup>.", f"In 1998\\[[3]({URL}#n)]."),
+    "footnote that is only a link": ("<p>In 1990<a href=#n role=doc-noteref>1</a>.", f"In 1990[\\[1\\]]({URL}#n)."),
+    "raised footnote in a link": ("<p>In 1990<a href=#n><sup>1</sup></a>.", f"In 1990[\\[1\\]]({URL}#n)."),
+    "marked footnote in a sup": ("<p>So<sup><a href=#n role=doc-noteref>3</a></sup>.", f"So\\[[3]({URL}#n)]."),
+    "exponent in a link": ("<p><a href=/x>10<sup>6</sup> litres</a>", "[10^6 litres]"),
+    "exponent and a correction in code": ("<pre>2<sup>31</sup>-1 <del>50</del> 40</pre>", "2^31-1 ~~50~~ 40"),
+    "cents": ("<p>$19<span class=price-cents>99</span> or $5.<span class=cents>50</span>", "$19.99 or $5.50"),
+    "cells by role": ("<div role=row><span role=cell>10</span><span role=cell>20</span></div>", "10 20"),
+    "phrases shown as blocks": (
+        "<p><span style=display:block>one</span><span style=display:block>two</span>",
+        "one two",
+    ),
+    "lines shown as blocks": ("<pre><i style=display:block>a = 1</i><i style=display:block>b</i></pre>", "a = 1\nb"),
+    "mathjax 3": ("<p>So <mjx-container class=MathJax><math><mi>x</mi></math></mjx-container> is", "So $x$ is"),
+    "cross": ('<table><tr><th>A<th>B<tr><td>Wifi<td><svg class="lucide lucide-x"></svg></table>', "| Wifi | ✗ |"),
+    "section named like boilerplate": (
+        "<div class=section id=pagination><h2>Pages</h2><p>By cursor</div>",
+        "By cursor",
+    ),
+    "attribution": ("<blockquote><p>Be brief.</p><footer>Ann Lee</footer></blockquote>", "> Ann Lee"),
+    "tabs without roles": (
+        "<ul class='nav nav-tabs'><li><a data-toggle=tab href=#a>Sail</a><li><a data-toggle=tab href=#b>Oar</a></ul>"
+        "<div class=tab-pane id=a>Hoist it.</div><div class=tab-pane id=b>Pull it.</div>",
+        "**Sail**\n\nHoist it.\n\n**Oar**\n\nPull it.",
+    ),
     "katex": (f"<p>So {KATEX} grows.", "So $v^2$ grows."),
     "mathml": ("<p>Take <math><mfrac><mi>a</mi><mn>2</mn></mfrac></math>.", r"Take $\frac{a}{2}$."),
     "struck": ("<p>Now <del>9</del> 7", "Now ~~9~~ 7"),
@@ -60,6 +84,11 @@ def test_markdown(case):
     markup, expected = CASES[case]
     text = text_of(f"<nav><a href=/>Home</a></nav><main><h1>Boats</h1><p>{prose(1, 40)}</p>{markup}</main>")
     assert expected in to_markdown(text.text, text.outline, text.marks, URL)
+
+
+def test_a_picture_without_an_address_does_not_get_the_pages():
+    text = text_of(f"<main><p>{prose(1)}</p><img src='data:,' alt=Boat></main>")
+    assert URL not in to_markdown(text.text, text.outline, text.marks, URL)
 
 
 def test_streamed_content_takes_its_placeholders_place():

@@ -76,3 +76,17 @@ def test_charsets(text, codec, label):
     parsed = read(f"{text}\r\n\r\nnext\nline".encode(codec), label)
     assert parsed.blocks == [text.lstrip("\ufeff"), "next\nline"]
     assert (parsed.charset, parsed.content_type) == (codec, "text/plain")
+
+
+@pytest.mark.parametrize(
+    ("text", "blocks"),
+    [
+        ("Put a <title> in.\n\nOr a <script>.\n\nDone", ["Put a <title> in.", "Or a <script>.", "Done"]),
+        ("A List<String>, <b>bold</b><br>next <Icon />", ["A List<String>, bold\nnext"]),
+        ("Said[^1].\n\n[^1]: Smith", ["Said[1].", "[1]", "Smith"]),
+        ("From $5-$10", ["From $5-$10"]),
+        (r"Half is $\frac{a}{b}$", [r"Half is \frac{a}{b}"]),
+    ],
+)
+def test_markdown_loses_nothing_that_only_looks_like_markup(text, blocks):
+    assert read(text, "text/markdown").blocks == blocks

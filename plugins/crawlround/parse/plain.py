@@ -8,6 +8,7 @@ import pyromark
 
 from crawlround.config.model import Content
 from crawlround.parse.html.links import MAX_LINKS
+from crawlround.parse.html.names import group
 from crawlround.parse.html.page import read_html
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.text import kinds
@@ -20,10 +21,15 @@ _EXTENSIONS = (
     pyromark.Options.ENABLE_TABLES
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_FOOTNOTES
     | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
     | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
     | pyromark.Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
 )
+_TEX = re.compile(r"\$\$|\$[^$\n]{0,200}\\[a-z]{2}")  # without any, dollars are money
+_TAG = re.compile(r"<([A-Za-z][\w-]*+)[^<>]*+(?<!/)>")
+_END_TAG = re.compile(r"</([\w-]+)")
+_NEED_NO_END = group("br hr img input source col wbr link meta p li dt dd tr td th option")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)\n(.{0,10000}?)\n\1", re.S)
 _STATED_TITLE = re.compile(r"""^title *[:=] *["']?(.*?)["']? *$""", re.M)
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff]")
@@ -49,7 +55,9 @@ def read_text_file(text: str, url: str, media_type: str) -> ParsedPage:
 
 
 def _markdown(text: str, url: str) -> ParsedPage:
-    page = read_html(f"<body>{pyromark.html(text, options=_EXTENSIONS)}", url, Content(), "", boilerplate=False)
+    extensions = _EXTENSIONS | pyromark.Options.ENABLE_MATH if _TEX.search(text) else _EXTENSIONS
+    html = _with_lone_tags_as_text(pyromark.html(text, options=extensions))
+    page = read_html(f"<body>{html}", url, Content(), "", boilerplate=False)
     front_matter = _FRONT_MATTER.match(text)
     stated = front_matter and _STATED_TITLE.search(front_matter[2])
     blocks = zip(page.blocks, kinds.plain(page.block_kinds), strict=False)
@@ -58,6 +66,12 @@ def _markdown(text: str, url: str) -> ParsedPage:
     # Markup that the file only quotes or embeds does not speak for it.
     page.verdict, page.redirect, page.canonical = "document", None, None
     return page
+
+
+def _with_lone_tags_as_text(html: str) -> str:
+    """`List<String>` is no markup, and a `<title>` that is only spoken of would swallow the rest of the file."""
+    real = _NEED_NO_END.union(map(str.lower, _END_TAG.findall(html)))
+    return _TAG.sub(lambda tag: tag[0] if tag[1].lower() in real else f"&lt;{tag[0][1:]}", html)
 
 
 def _plain(text: str, by_line: bool) -> ParsedPage:

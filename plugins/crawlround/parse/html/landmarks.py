@@ -30,6 +30,7 @@ _QUALIFIERS = group(
     "site page main global top bottom left right primary secondary wrap wrapper container area inner banner bar notice "
     "signup buttons links tools overlay box slot unit block section list posts articles products widget mw"
 )
+_SECTIONS = group("section chapter sect1 sect2 sect3 sect4")
 _NOTES = group("admonition callout note warning caution danger tip important hint footnote footnotes")
 _FOLDED = group("accordion answer faq collapse collapsible collapsed tabpanel tabcontent pane spoiler expandable")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -46,7 +47,8 @@ def context_inside(element: Element, words: frozenset[str], is_block: bool) -> i
     if not is_block or element.tag == "body":
         return context | landmark
     names = attributes.get("class", ""), attributes.get("id", "")
-    if _speaks_of_boilerplate(names[0]) or _speaks_of_boilerplate(names[1]):
+    is_named_after_its_heading = not _SECTIONS.isdisjoint(names[0].split())
+    if _speaks_of_boilerplate(names[0]) or (_speaks_of_boilerplate(names[1]) and not is_named_after_its_heading):
         context |= r.NAMED
     elif words & _NOTES and context & (r.IN_MAIN | r.IN_ARTICLE) and landmark == r.IN_ASIDE:
         landmark = 0

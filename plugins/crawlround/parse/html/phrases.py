@@ -7,7 +7,16 @@ from crawlround.parse.html import tags
 from crawlround.parse.html.landmarks import is_hidden
 from crawlround.parse.html.names import group
 from crawlround.parse.html.rule import INDEX, Element, Rule
-from crawlround.parse.html.symbols import is_icon, read_icon, read_picture, read_subscript, read_superscript
+from crawlround.parse.html.symbols import (
+    CENTS,
+    as_note_mark,
+    is_icon,
+    read_cents,
+    read_icon,
+    read_picture,
+    read_subscript,
+    read_superscript,
+)
 from crawlround.parse.text import kinds
 
 _A_SENTENCE = 80  # bytes
@@ -25,6 +34,8 @@ _BOLD_TYPE = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.I)
 _LARGE_FROM = {"px": 20, "pt": 15, "em": 1.25, "rem": 1.25, "%": 125}
 _LARGE_FONT_SIZES = group("4 5 6 7 +1 +2 +3 +4")
 _LINES = group("line token-line code-line ec-line cm-line")
+_AS_BLOCK = re.compile(r"display\s*:\s*(?:block|flex|grid|table|list-item)", re.I)
+_ROLES_APART = group("tab cell gridcell columnheader rowheader listitem")
 _TYPES = {kinds.BOLD: r.IN_BOLD, kinds.ITALIC: r.IN_ITALIC, kinds.LARGE: r.IN_LARGE, kinds.STRUCK: r.IN_STRUCK}
 _TYPE_OF_TAG = {
     **{"b": kinds.BOLD, "strong": kinds.BOLD, "i": kinds.ITALIC, "em": kinds.ITALIC, "big": kinds.LARGE},
@@ -36,7 +47,7 @@ def read_phrase(element: Element, rule: Rule, words: frozenset[str]) -> None:
     """For an element that is no block, and not in a block of code."""
     tag, attributes, context = element.tag, element.attributes, element.context
     classes = attributes.get("class", "").split()
-    if not (_TOOLS.isdisjoint(classes) and _DRAWN_FORMULAS.isdisjoint(classes)):
+    if _TOOLS.intersection(classes) or (_DRAWN_FORMULAS.intersection(classes) and tag != "mjx-container"):
         rule.mute()
     elif (is_hidden(element) or not _FOR_SCREEN_READERS.isdisjoint(classes)) and _is_unseen(element, rule):
         pass
@@ -53,7 +64,9 @@ def read_phrase(element: Element, rule: Rule, words: frozenset[str]) -> None:
     elif tag == "sub":
         read_subscript(element, rule)
     elif tag == "a":
-        _read_link(element, rule)
+        _read_link(element, rule, words)
+    elif tag in ("span", "small") and words & CENTS:
+        read_cents(element, rule, words)
     elif tag in tags.LITERALS:
         rule.span = "\0" if context & r.IN_LITERAL else kinds.LITERAL
         rule.context |= r.IN_LITERAL
@@ -61,7 +74,7 @@ def read_phrase(element: Element, rule: Rule, words: frozenset[str]) -> None:
         rule.before, rule.after = "“", "”"
     elif not (read_formula(element, rule) or (is_icon(element, words) and read_icon(element, rule, words))):
         read_type(element, rule)
-        if tag in ("label", "option") or attributes.get("role") == "tab":
+        if tag in ("label", "option") or attributes.get("role") in _ROLES_APART or _is_shown_as_block(element):
             rule.gap = r.SPACE
         elif not context & r.IN_LITERAL and (classes or tag in ("time", "small") or "-" in tag):
             rule.gap = rule.gap or r.SOFT_GAP  # a style sheet may set it apart
@@ -69,7 +82,7 @@ def read_phrase(element: Element, rule: Rule, words: frozenset[str]) -> None:
 
 def read_in_code(element: Element, rule: Rule, words: frozenset[str], is_block: bool) -> None:
     """Code has lines, and no spans."""
-    tag = element.tag
+    tag, classes = element.tag, element.attributes.get("class", "").split()
     if tag in ("button", "svg") or is_hidden(element):
         rule.mute()
     elif words & {"copy", "clipboard"} and element.text is None:
@@ -78,8 +91,16 @@ def read_in_code(element: Element, rule: Rule, words: frozenset[str], is_block: 
         rule.mute()
     elif tag == "br":
         rule.gap = r.BREAK
-    elif (is_block and tag not in ("td", "th")) or _LINES.intersection(element.attributes.get("class", "").split()):
+    elif tag == "sup":
+        read_superscript(element, rule, words)
+    elif _TYPE_OF_TAG.get(tag) == kinds.STRUCK:
+        rule.before = rule.after = "~~"
+    elif (is_block and tag not in ("td", "th")) or _is_shown_as_block(element) or _LINES.intersection(classes):
         rule.gap = r.LINE
+
+
+def _is_shown_as_block(element: Element) -> bool:
+    return _AS_BLOCK.search(element.attributes.get("style", "")) is not None
 
 
 def read_formula(element: Element, rule: Rule) -> bool:
@@ -87,11 +108,13 @@ def read_formula(element: Element, rule: Rule) -> bool:
     attributes = element.attributes
     classes, part = attributes.get("class", "").split(), attributes.get(r.PART)
     is_source = "arithmatex" in classes or (
-        "math" in classes and len({"notranslate", "inline", "display"} & {*classes})
+        "math" in classes and len({"notranslate", "inline", "display", "math-inline", "math-display"} & {*classes})
     )
     if element.context & r.IN_LITERAL or not (is_source or part in ("formula", "display") or element.tag == "script"):
         return False
-    is_displayed = element.tag == "div" or "display" in (part, *classes) or "display" in attributes.get("type", "")
+    is_displayed = element.tag == "div" or any(
+        "display" in name for name in (part or "", attributes.get("type", ""), *classes)
+    )
     rule.span = kinds.DISPLAYED_FORMULA if is_displayed else kinds.FORMULA
     rule.gap = r.SPACE if is_displayed else 0
     rule.context |= r.IN_LITERAL
@@ -138,7 +161,7 @@ def _is_unseen(element: Element, rule: Rule) -> bool:
     return True
 
 
-def _read_link(element: Element, rule: Rule) -> None:
+def _read_link(element: Element, rule: Rule, words: frozenset[str]) -> None:
     if "href" not in element.attributes:
         return
     in_heading, text = element.context & r.IN_HEADING, element.text
@@ -150,7 +173,19 @@ def _read_link(element: Element, rule: Rule) -> None:
         rule.mute()
     elif not (in_heading and element.attributes["href"] == "#"):  # a heading may be a link to itself
         rule.span, rule.value, rule.context = kinds.LINK, INDEX["href"], rule.context | r.IN_LINK
-        rule.gap = rule.gap or (0 if element.context & r.IN_LITERAL else r.SOFT_GAP)
+        if _is_note_mark(element, words):
+            as_note_mark(rule)
+        else:
+            rule.gap = rule.gap or (0 if element.context & r.IN_LITERAL else r.SOFT_GAP)
+
+
+def _is_note_mark(link: Element, words: frozenset[str]) -> bool:
+    text, attributes = link.text or "", link.attributes
+    if link.context & r.IN_NOTE_MARK or not text.isalnum():
+        return False
+    if link.inside & r.HAS_RAISED:
+        return attributes["href"] == "#" or len(text) == 1 or (len(text) == 2 and text.isdigit())
+    return attributes.get("role") == "doc-noteref" or (text.isdigit() and "footnote" in words)
 
 
 def _read_button(element: Element, rule: Rule, words: frozenset[str]) -> None:

@@ -98,7 +98,7 @@ def _as_tex(node: LexborNode, depth: int) -> str:
 
 def _label_panels(tree: LexborHTMLParser) -> bool:
     """Moves each tab's label to the top of its panel. Tabs that share a panel only filter it, and are left out."""
-    pairs = [*_aria_tabs(tree), *_styled_tabs(tree)]
+    pairs = [*_aria_tabs(tree), *_styled_tabs(tree), *_toggled_tabs(tree)]
     shared = Counter(panel.mem_id for _, panel in pairs)
     for tab, panel in pairs:
         if panel.attrs.get(r.PART) is None:
@@ -145,6 +145,14 @@ def _styled_tabs(tree: LexborHTMLParser) -> list[tuple[LexborNode, LexborNode]]:
             tabs = [node for node in _inside(tab_set, labels) if node.tag == "label"]
             pairs += zip(tabs, _inside(tab_set, panels), strict=False)
     return pairs
+
+
+def _toggled_tabs(tree: LexborHTMLParser) -> list[tuple[LexborNode, LexborNode]]:
+    """Bootstrap's, where they have no roles."""
+    panels = {f"#{panel.id}": panel for panel in tree.css(".tab-pane[id]")}
+    tabs = tree.css(":is([data-toggle], [data-bs-toggle]):not([role=tablist] [role=tab])") if panels else []
+    targets = [tab.attrs.get("data-bs-target") or tab.attrs.get("data-target") or tab.attrs.get("href") for tab in tabs]
+    return [(tab, panels[target]) for tab, target in zip(tabs, targets, strict=True) if target in panels]
 
 
 def _inside(parent: LexborNode, name: str) -> list[LexborNode]:

@@ -28,7 +28,7 @@ BREAK = 5  # a new line; two end the block
 
 # What the kernel finds inside an element that it asks about again.
 UNREAD, APART, HAS_TABLE, HAS_ROW, HAS_CELL, HAS_PICTURE = 1, 2, 4, 8, 16, 32
-HAS_LINK, HAS_TITLE_CELL, HAS_CODE, HAS_HEADING, HAS_LAYOUT = 64, 128, 256, 512, 1024
+HAS_LINK, HAS_TITLE_CELL, HAS_CODE, HAS_HEADING, HAS_LAYOUT, HAS_RAISED = 64, 128, 256, 512, 1024, 2048
 TOO_LONG = "\x1d"
 # And what comes before it in its block.
 NOTHING, DIGIT, LOWER, UPPER, OTHER, BLANK = range(6)
@@ -41,6 +41,7 @@ IN_NAVIGATION, IN_FOOTER, IN_ASIDE, IN_HEADER, IN_FORM, IN_CONTROL, IN_NOSCRIPT 
 HIDDEN = 1 << 28
 NAMED = 1 << 29  # a class or id speaks of boilerplate
 STYLED = 1 << 30  # a block around it, within the main content, has a class or id
+IN_NOTE_MARK = 1 << 31  # of a footnote, whose brackets have been written
 
 # Notes on a whole page.
 HAS_SCRIPTS, HAS_FORMULAS, HAS_TABS, IS_STREAMED, HAS_LINKED_DATA, HAS_MICRODATA = 1, 2, 4, 8, 16, 32

@@ -29,9 +29,9 @@ _NUMBERS = re.compile(r"[\d\s.:|]+")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
 _NO_LANGUAGE = group("default none text plain plaintext nohighlight undefined wrapper container sourcecode")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre(-wrap)?\s*(?:[;!]|$)", re.I)
-_CODE_TABLES = group("js-file-line-container hljs-ln")
+_CODE_TABLES = group("js-file-line-container hljs-ln syntaxhighlighter")
 _NUMBERED_CODE = group("highlighttable codehilitetable lntable rouge-table")  # a title row does not make these data
-_TAB_SETS = group("tabbed-set vp-code-group")
+_TAB_SETS = group("tabbed-set vp-code-group tab-pane")
 
 
 def rule_for(element: Element, weights: Mapping[str, float], for_recall: bool = False) -> Rule:
@@ -113,7 +113,7 @@ def _note_page_facts(element: Element, rule: Rule) -> None:
 
 def _may_be_line_numbers(element: Element) -> bool:
     if not element.context & r.IN_CODE and element.tag not in ("td", "div", "pre"):
-        return False
+        return element.attributes.get("class") == "lineno"
     is_unselectable = element.context & r.IN_CODE and "user-select" in element.attributes.get("style", "")
     return bool(is_unselectable or _GUTTER.search(element.attributes.get("class", "")))
 
@@ -134,7 +134,7 @@ def _note_language(element: Element, rule: Rule) -> None:
 
 def _is_code(element: Element, rule: Rule) -> bool:
     tag, attributes = element.tag, element.attributes
-    if tag in tags.CODE or (tag == "table" and _CODE_TABLES.intersection(attributes.get("class", "").split())):
+    if tag in tags.CODE or (tag in ("table", "div") and _CODE_TABLES.intersection(attributes.get("class", "").split())):
         return True
     if tag not in ("code", "div") or not (style := _PREFORMATTED.search(attributes.get("style", ""))):
         return False

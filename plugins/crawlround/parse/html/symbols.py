@@ -7,6 +7,8 @@ from crawlround.parse.html.names import group, words_of
 from crawlround.parse.html.rule import INDEX, Element, Rule
 from crawlround.parse.text import kinds
 
+CENTS = group("cents cent fraction decimal decimals")
+
 _SHORT = 40  # bytes
 _ICON_WIDTH = 32  # pixels
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|[oaºª]")
@@ -14,6 +16,7 @@ _SIMPLE = re.compile(r"[-+−–]?(?:\d+(?:\.\d+)?|\w+)[-+−]?")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _ICON_NAMES = group("icon icons fa fas far bi glyphicon octicon lucide symbols emoji twemoji")
 _YES, _NO = group("check checkmark tick yes done"), group("times xmark cross close no")
+_CROSS = re.compile(r"(?:lucide|bi|icon)-x\b")
 _LABELS = ("alt", "aria-label", "title")
 
 
@@ -22,19 +25,39 @@ def read_superscript(element: Element, rule: Rule, words: frozenset[str]) -> Non
     text = element.text
     if text is None:
         rule.ask(_SHORT)
-    elif (
-        not text or text[0] in "[(" or text in ("TM", "SM") or (text != r.TOO_LONG and not any(map(str.isalnum, text)))
-    ) or (element.before == r.DIGIT and _ORDINAL.fullmatch(text)):
+    elif element.context & r.IN_NOTE_MARK or (text and text[0] in "[("):
+        rule.context |= r.IN_NOTE_MARK
+    elif (not text or text in ("TM", "SM") or (text != r.TOO_LONG and not any(map(str.isalnum, text)))) or (
+        element.before == r.DIGIT and _ORDINAL.fullmatch(text)
+    ):
         pass
-    elif element.inside & r.HAS_LINK or element.context & r.IN_LINK or words & {"footnote", "reference", "ref", "fn"}:
-        rule.before, rule.after = "[", "]"
-    elif element.before == r.DIGIT and text.isdigit() and words & {"cents", "cent", "fraction", "decimal", "decimals"}:
+    elif element.inside & r.HAS_LINK or words & {"footnote", "reference", "ref", "fn"}:
+        as_note_mark(rule)
+    elif _is_cents(element, words):
         rule.before = "."
     elif _SIMPLE.fullmatch(text):
         rule.before = "^"
         rule.gap = r.SPACE if element.before in (r.NOTHING, r.BLANK) else 0
     else:
         rule.before, rule.after = "^(", ")"
+
+
+def as_note_mark(rule: Rule) -> None:
+    rule.before, rule.after, rule.context = "[", "]", rule.context | r.IN_NOTE_MARK
+
+
+def read_cents(element: Element, rule: Rule, words: frozenset[str]) -> None:
+    """A shop's style sheet sets them apart, in place of a point."""
+    if element.text is None:
+        rule.ask(2)
+    elif _is_cents(element, words):
+        rule.before = "."
+    else:
+        rule.gap = r.SOFT_GAP
+
+
+def _is_cents(element: Element, words: frozenset[str]) -> bool:
+    return element.before == r.DIGIT and (element.text or "").isdigit() and bool(words & CENTS)
 
 
 def read_subscript(element: Element, rule: Rule) -> None:
@@ -72,6 +95,7 @@ def read_icon(element: Element, rule: Rule, words: frozenset[str]) -> bool:
     if element.tag == "svg" and text != r.TOO_LONG:
         label = label or text
     words = words | words_of(text) if is_ligature else words
+    words = words | {"cross"} if _CROSS.search(attributes.get("class", "")) else words
     is_tool = context & (r.IN_LINK | r.IN_CONTROL | r.IN_HEADING | r.IN_NAVIGATION)
     starts_item = context & r.IN_LIST and element.before == r.NOTHING
     if label and (context & r.IN_CELL or (not is_tool and (starts_item or element.before != r.NOTHING))):

@@ -45,6 +45,7 @@ TRAITS = {
     r.HAS_CODE: _CODE,
     r.HAS_HEADING: _HEADINGS,
     r.HAS_LAYOUT: "h1 main article nav footer",
+    r.HAS_RAISED: "sup",
 }
 BYTE_TALLIES = {
     r.SPACES: b" \t\n",

@@ -38,7 +38,7 @@ _LEXBOR_FUNCTIONS = (
     *("lxb_dom_attr_local_name_noi", "lxb_dom_attr_value_noi", "lxb_dom_element_local_name"),
 )
 _Ask = ctypes.PYFUNCTYPE(ctypes.c_int, c_void_p, c_size_t, c_void_p)
-_RULE = struct.Struct("22i")
+_RULE = struct.Struct("iI20i")
 _RESULTS = struct.Struct("27N3i")  # nine buffers and three numbers
 
 

@@ -29,7 +29,7 @@ void map_clear(Map *map) {
     else if (map->size) memset(map->entries, 0, map->capacity * sizeof *map->entries), map->size = 0;
 }
 
-void append_number(Buffer *buffer, i32 number) {
+void append_number(Buffer *buffer, int64_t number) {
     u8 digits[10], *first = digits + sizeof digits;
     uint32_t rest = MAX(number, 0);
     do *--first = '0' + rest % 10;

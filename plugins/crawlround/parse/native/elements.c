@@ -82,7 +82,7 @@ static Bytes limited(Walker *w, int index, uint32_t asked) {
 static void append_tag(Walker *w, Buffer *out, Node *node, i32 context) {
     Bytes name = {0};
     name.data = w->setup.tag_name(node, &name.size);
-    append_number(out, context), append_byte(out, FIELD), append_clean(out, name);
+    append_number(out, (uint32_t)context), append_byte(out, FIELD), append_clean(out, name);
 }
 
 /* The rule for an element, as told by its tag, context and some attributes, and by what `scratch` says of its inside. */

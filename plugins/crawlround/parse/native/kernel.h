@@ -53,6 +53,6 @@ static inline u64 mix_bytes(u64 hash, const u8 *data, size_t size) {
 /* Where a key's value is. That of a new key is -1. */
 i32 *map_at(Map *map, u64 key);
 void map_clear(Map *map);
-void append_number(Buffer *buffer, i32 number);
+void append_number(Buffer *buffer, int64_t number);
 /* Without control characters, which separate what is handed to Python. */
 void append_clean(Buffer *buffer, Bytes value);

@@ -132,7 +132,7 @@ def _resolver(base: str) -> Resolve:
         href = href.strip()
         if href.lower().startswith(("mailto:", "tel:")):
             return href
-        if href == "#" or written > _MAX_ADDRESSES or not (url := resolver(href)):
+        if href in ("", "#") or written > _MAX_ADDRESSES or not (url := resolver(href)):
             return None
         written += len(url)
         fragment = href.partition("#")[2]

@@ -54,6 +54,8 @@ class Selection:
         if not (is_manual or len(table) <= _FEW_BLOCKS or len(table) > _MOST_SCORED or self._is_plain.all()):
             odds = self._by_table(scores())
             self.kept = self._mended(np.where(self._is_plain & by_markup, True, self._by_odds(odds)))
+        if kinds.QUOTE * 2 in walk.kinds:
+            self.kept = self._with_attributions(self.kept)
         if self._size @ self.kept < _A_PARAGRAPH:
             self.kept = self.kept | self._wrapped_prose()
         self._is_own = by_markup | (self.kept & (self._size > _A_PARAGRAPH))
@@ -131,6 +133,12 @@ class Selection:
         headlines = is_heading & (self._kind == _H1) & ~self.is_linked
         if headlines.any() and not (kept & (self._kind == _H1)).any():
             kept[(headlines * (1 + self.in_main)).argmax()] = True
+        return kept
+
+    def _with_attributions(self, kept: np.ndarray) -> np.ndarray:
+        """A quotation's footer says whose words they are."""
+        is_quote = self._kind == ord(kinds.QUOTE)
+        kept[1:] |= (is_quote & kept)[:-1] & (is_quote & (self._context & DOUBTFUL & ~r.NAMED == r.IN_FOOTER))[1:]
         return kept
 
     def _in_doubt(self, odds: np.ndarray | None) -> np.ndarray:
