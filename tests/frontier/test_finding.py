@@ -20,13 +20,6 @@ def test_a_folder_seed_may_lose_its_slash_and_have_its_own_sitemap(web, new_craw
     assert len(crawl.documents) == 3
 
 
-def test_a_folders_index_page_stands_for_the_folder(web, new_crawl):
-    site = web.site()
-    site.pages("/docs/index.html", "/docs/unlinked")
-    site.serve("/docs/sitemap.xml", urlset(site.url("/docs/unlinked")))
-    assert len(new_crawl([site.url("/docs/index.html")], scope={"follow": "prefix"}).run().documents) == 2
-
-
 def test_a_link_without_www_is_followed_but_the_site_is_not_crawled_twice(web, new_crawl):
     site, bare = web.site("www.twice.test"), web.site("twice.test")
     for place in (site, bare):

@@ -18,7 +18,6 @@ _USUAL = ("sitemap.xml", "sitemap.htm")  # asked for even if robots.txt names ot
 _RARER = ("sitemap_index.xml", "sitemap-index.xml", "sitemap.xml.gz", "sitemap.txt")
 _XML_SITEMAP = re.compile(rb"<(?:urlset|sitemapindex)")
 _SEED_FOLDERS = 10
-_FOLDERS_OWN_PAGE = re.compile(r"(?:(?:index|default|home)\.\w+)?", re.I)
 _ELSEWHERE = Reason(Cause.WAITING, "sitemap on another host")
 
 
@@ -38,9 +37,8 @@ class SitemapSearch:
             if item.depth == 0 and len(self._seed_folders) < _SEED_FOLDERS:
                 # Only a folder that is crawled as a site of its own is likely to have a sitemap of its own.
                 is_a_site = self.context.job.settings.site(host_of(item.url)).scope.follow == "prefix"
-                folder = folder_of(item.url)
-                is_a_site &= _FOLDERS_OWN_PAGE.fullmatch(item.url, len(folder)) is not None
-                self._seed_folders[folder.removeprefix(origin) if is_a_site else "/"] = None
+                is_a_site &= folder_of(item.url) == item.url
+                self._seed_folders[item.url.removeprefix(origin) if is_a_site else "/"] = None
 
     async def search(self, origin: str, rules: Rules) -> None:
         """Reads those that robots.txt names and the crawl does not know yet, then tries the usual places."""
