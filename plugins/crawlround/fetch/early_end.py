@@ -10,28 +10,31 @@ from crawlround.fetch.model import NextRound
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.scheduler import Gate
 
-# A fetch lasts at least this many times what a new round costs, so busy hosts lose at most a sixth of their time.
-WORTH_A_ROUND = 5
+# A fetch lasts as many times what a new round costs as there are busy hosts for each dry one, within these bounds.
+# So busy hosts lose at most a sixth of their time, and far less to a few stragglers.
+_LEAST_PATIENCE, _MOST_PATIENCE = 5, 15
 
 
 class EarlyEnd:
     def __init__(self, next_round: NextRound | None) -> None:
         self._next_round = next_round
         self._began = clock.now()
-        self._has_dry_host = False
+        self._dry_hosts = 0
         self.busy: set[Host] = set()
 
     def host_finished(self, host: Host) -> None:
         self.busy.discard(host)
-        if self._next_round and host.may_lead_on and not host.stopped and not self._has_dry_host:
-            self._has_dry_host = True
-            self._next_round.announce_dry_host()
+        if self._next_round and host.may_lead_on and not host.stopped:
+            self._dry_hosts += 1
+            if self._dry_hosts == 1:
+                self._next_round.announce_dry_host()
 
     def is_due(self) -> bool:
         following, now = self._next_round, clock.now()
-        if not following or not self._began + WORTH_A_ROUND * following.cost <= now < following.until - following.cost:
+        patience = min(max(len(self.busy) / max(self._dry_hosts, 1), _LEAST_PATIENCE), _MOST_PATIENCE)
+        if not following or not self._began + patience * following.cost <= now < following.until - following.cost:
             return False
-        return (self._has_dry_host or following.is_dry_host_announced()) and self._waits_until() > now + following.cost
+        return bool(self._dry_hosts or following.is_dry_host_announced()) and self._waits_until() > now + following.cost
 
     def _waits_until(self) -> float:
         """When the delays would let the list be finished. Without delays that is now, so the fetch goes on."""

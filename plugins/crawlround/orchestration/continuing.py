@@ -10,7 +10,8 @@ from airflow.sdk import Context
 from crawlround.config.model import Settings
 from crawlround.orchestration.control_operators import StoreOperator
 from crawlround.orchestration.operators import StageOperator, last_round_of, plan_of
-from crawlround.orchestration.plan import SMALL_ROUND, Series, conf_for, end_of, order_for
+from crawlround.orchestration.plan import Series, conf_for, end_of, order_for
+from crawlround.orchestration.round_size import was_large
 from crawlround.orchestration.thresholds import breaches
 from crawlround.orchestration.turns import Turn
 from crawlround.store.commits import Store
@@ -60,7 +61,7 @@ class MoreRoundsOperator(StageOperator):
             return ended
         if breaches(self.settings.thresholds, commit.figures):
             return f"Round {commit.rounds} broke a threshold."
-        if commit.figures["listed"] > SMALL_ROUND:
+        if was_large(commit):
             return f"Round {commit.rounds} was a large one, so the next gets a DAG run of its own."
         if is_idle(self.settings, store, order_for(series.next(), series.next().run_id, {})):
             return "Nothing more is due."

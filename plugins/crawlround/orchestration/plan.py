@@ -17,7 +17,6 @@ from crawlround.work.request import RoundRequest
 CONF_KEY = "continues"
 SCHEDULED, TRIGGERED, BACKFILL = range(3)  # the lowest gets the store first
 CONTINUED = TRIGGERED + 0.5  # a live run's later rounds
-SMALL_ROUND = 5_000  # pages; a larger round is worth seven tasks, each with its own log and retries
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from crawlround.orchestration import waiting
-from crawlround.orchestration.plan import SMALL_ROUND, Series, end_of
+from crawlround.orchestration.plan import Series, end_of
+from crawlround.orchestration.round_size import will_be_large
 from crawlround.orchestration.thresholds import breaches
 from crawlround.pipeline import FIRST
 from crawlround.run.job import main, opened_stages
@@ -30,7 +31,7 @@ def run(request: dict[str, Any]) -> dict[str, Any]:
             decision = None if is_idle(stages.settings, stages.store, following) else stages.generate(following)
             if decision is None or decision.commit is None:
                 return {"commit": commit.number, "message": "Nothing more is due.", "is_due": False}
-            if decision.urls > SMALL_ROUND:
+            if will_be_large(decision.urls, stages.settings, stages.store, commit):
                 if decision.action == "crawl":  # the next run plans it again, for its own engine's slots
                     Work(stages.store, decision.commit).discard()
                 message = f"The next round has {decision.urls:,} pages, and gets a DAG run of its own."

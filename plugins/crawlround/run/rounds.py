@@ -63,7 +63,7 @@ def run_rounds(
             stages = Stages(settings, store, engine, claim.epoch, secrets, watcher.fetched, watcher.warn)
             while rounds is None or len(commits) < rounds:
                 if max_pages is not None:
-                    pages_left = max_pages - sum(map(_pages_spent, commits))
+                    pages_left = max_pages - sum(commit.pages_tried for commit in commits)
                     if pages_left <= 0:
                         break
                     request.size = min(pages_left, settings.round.size)
@@ -76,10 +76,6 @@ def run_rounds(
                 if commit.figures.get("requests") == 0 and set(commit.figures["outcomes"]) <= {"deferred"}:
                     break  # another round would do no better
     return commits
-
-
-def _pages_spent(commit: Commit) -> int:
-    return commit.figures["listed"] - commit.figures.get("postponed", 0) if commit.kind == "round" else 0
 
 
 def replay(settings: Settings, request: RoundRequest, watcher: Watcher = Watcher()) -> Commit | None:  # noqa: B008

@@ -44,6 +44,11 @@ class Commit:
     checksums: dict[str, str] = field(default_factory=dict)  # by path
     store_id: str | None = None  # see Store.id
 
+    @property
+    def pages_tried(self) -> int:
+        """Those that a round listed, less those that it left for the next by ending early."""
+        return self.figures["listed"] - self.figures.get("postponed", 0) if self.kind == "round" else 0
+
     def paths(self, table: str) -> list[str]:
         return list(self.tables.get(table, ()))
 
