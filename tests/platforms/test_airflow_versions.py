@@ -10,6 +10,8 @@ from tests.support.releases import PROVIDERS, airflow_python
 UNDER_THE_SCHEDULER = ["tests/orchestration/test_scheduler.py", "-k", "bottom or bad_round or wrong_input"]
 OF_THE_CRAWLER = ["tests/web", "tests/config", "tests/store", "tests/fetch", "tests/parse"]
 OF_WHOLE_ROUNDS = ["tests/stages/test_round.py", "tests/stages/test_engines_agree.py", "tests/reports/test_export.py"]
+# Given two lengths that disagree, the libcurl of that day believes the last.
+NEEDS_A_LATER_CURL = "tests/fetch/test_transport.py::test_untidy_responses_are_stored_with_true_headers[two lengths]"
 
 
 def passes(python, arguments):
@@ -25,4 +27,5 @@ def test_an_older_airflow(version):
 
 @pytest.mark.parametrize(("version", "beside"), [("3.1.8", []), ("3.3.2", PROVIDERS)], ids=["3.1.8", "3.3.2"])
 def test_the_libraries_of_its_day(version, beside):
-    passes(airflow_python(version, *beside), [*OF_THE_CRAWLER, *OF_WHOLE_ROUNDS])
+    left_out = ["--deselect", NEEDS_A_LATER_CURL] if version == "3.1.8" else []
+    passes(airflow_python(version, *beside), [*OF_THE_CRAWLER, *OF_WHOLE_ROUNDS, *left_out])

@@ -51,7 +51,9 @@ class Rules:
         self.content_signal = ", ".join(own or [value for value, agents in signals if not agents]) or None
 
     def allows(self, url: str) -> bool:
-        return self._matcher is None or self._matcher.can_fetch(_marked(url), "*")
+        if self._matcher is None or self._matcher.can_fetch(_marked(url), "*"):
+            return True
+        return url.split("/", 3)[3:] == ["robots.txt"]  # as RFC 9309 says, and Protego only since 0.7
 
     def line_against(self, url: str) -> str | None:
         """The rule that forbids a URL: of those that match it, the longest."""
