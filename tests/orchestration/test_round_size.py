@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from crawlround.orchestration.round_size import SMALL_ROUND, will_be_large
+from crawlround.orchestration.round_size import will_be_large
+from crawlround.work.request import SMALL_ROUND
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
-from crawlround.fetch import early_end
+from crawlround.stages.fetch import round_cost, stage
+from crawlround.work.request import RoundRequest
 from tests.support.fetching import rests
 
 DELAY = 0.3
@@ -9,7 +10,6 @@ DELAY = 0.3
 @pytest.fixture
 def sites(web, monkeypatch):
     """One that is wide and slow, and one that is deep and quick."""
-    monkeypatch.setattr(early_end, "WORTH_A_ROUND", 0)
     monkeypatch.setattr("crawlround.stages.fetch.stage.round_cost", lambda context: 0.0)
     wide, deep = web.site(), web.site()
     stories = [f"/story-{letter}" for letter in "abcdefghijkl"]
@@ -31,3 +31,15 @@ def test_a_deep_site_does_not_wait_for_a_wide_one_and_no_request_is_early_or_rep
 def test_a_counted_round_does_its_whole_list(sites, new_crawl):
     *_, seeds, settings = sites
     assert len(new_crawl(seeds[-4:], **settings).run(1).documents) == 4
+
+
+@pytest.mark.parametrize(
+    ("run", "most_urls", "is_cheap"), [("dag/run", 10, True), ("dag/run", 0, False), (None, 10, False)]
+)
+def test_a_dag_runs_dear_round_is_followed_by_cheap_ones(web, new_crawl, monkeypatch, run, most_urls, is_cheap):
+    site, costs = web.site(), []
+    site.page("/")
+    monkeypatch.setattr(round_cost, "_measured", lambda context: 70.0)
+    monkeypatch.setattr(stage, "round_cost", lambda context: costs.append(round_cost.round_cost(context)) or 0.0)
+    new_crawl([site.url()], spark={"embedded_up_to": most_urls}).carry_out(RoundRequest(run=run), ["fetch"])
+    assert costs == [1.0 if is_cheap else 70.0]

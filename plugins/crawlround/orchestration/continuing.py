@@ -7,7 +7,6 @@ from typing import Any
 from airflow.providers.common.compat.sdk import AirflowSkipException, DagRunTriggerException
 from airflow.sdk import Context
 
-from crawlround.config.model import Settings
 from crawlround.orchestration.control_operators import StoreOperator
 from crawlround.orchestration.operators import StageOperator, last_round_of, plan_of
 from crawlround.orchestration.plan import Series, conf_for, end_of, order_for
@@ -30,7 +29,9 @@ class MoreRoundsOperator(StageOperator):
             return result
         order = order_for(series.next(), turn.owner.id, context["params"])
         order.extra_seeds, order.followed_until = [], series.began + (self.settings.continue_for or 0)
-        settings = _for_small_rounds(self.settings, store.latest().next_seq)
+        settings = self.settings
+        if settings.has_embedded_small_rounds(store.latest().next_seq):
+            settings = settings.model_copy(update={"engine": "embedded"})
         with turn.held() as claim:
             result = self._submit(
                 context,
@@ -66,12 +67,6 @@ class MoreRoundsOperator(StageOperator):
         if is_idle(self.settings, store, order_for(series.next(), series.next().run_id, {})):
             return "Nothing more is due."
         return None
-
-
-def _for_small_rounds(settings: Settings, urls: int) -> Settings:
-    if urls > settings.spark.embedded_up_to or settings.fetch.engine == "mapreduce":
-        return settings
-    return settings.model_copy(update={"engine": "embedded"})
 
 
 class NextRoundOperator(StoreOperator):

@@ -2,8 +2,8 @@
 
 from crawlround.config.model import Settings
 from crawlround.store.commits import Commit, Store
+from crawlround.work.request import SMALL_ROUND
 
-SMALL_ROUND = 5_000  # pages
 _PACED = 500  # requests a second, which one worker sends with ease
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+SMALL_ROUND = 5_000  # pages; under `continue_for`, such rounds follow one another in one task
+
 
 @dataclass
 class RoundRequest:
