@@ -1,4 +1,4 @@
-"""Web pages whose main text people have labelled, and how a text is scored against the labels.
+"""Web pages whose main text is labelled, and how a text is scored against the labels.
 
 A folder holds *.jsonl.gz files at any depth. A row has `url`, `type` and `html`, and either `text` (the main text) or
 `with` and `without` (passages that must and must not appear).

@@ -1,4 +1,4 @@
-"""Times the dashboard on a synthetic store: python -m tests.dashboard.measure [URLS]. docs/dashboard.md has results."""
+"""Times the dashboard on a synthetic store: python -m tests.dashboard.measure [URLS]."""
 
 import json
 import statistics
