@@ -26,7 +26,8 @@ lint: setup ## Check style, layers and types
 	$(BIN)/mypy
 
 test: lint ## Lint, then run every test that needs only Java and Chromium
-	$(BIN)/pytest --ignore=tests/cluster --ignore=tests/services --ignore=tests/platforms --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest --ignore=tests/cluster --ignore=tests/services --ignore=tests/platforms \
+		--numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 test-cluster: setup ## Run the tests against HDFS, YARN and a standalone Spark cluster
 	$(BIN)/pytest tests/cluster
