@@ -119,6 +119,14 @@ def test_lists_of_links_that_are_content_stay(page):
     assert "Section number 1" in draft_of(page.format(menu=MENU, other=OTHER)).blocks
 
 
+def test_an_index_loses_only_the_links_above_its_headline():
+    menu = "<a href=/a>Imprint</a> | <a href=/b>Contact</a> | <a href=/c>Privacy</a>"
+    index = f"<title>Contents - Manual</title><div>{menu}</div><h2>Contents</h2><ul>{MENU}</ul>"
+    assert draft_of(index).blocks == ["Contents", *(f"Section number {n}" for n in range(60))]
+    headed_late = f"<title>Manual</title><ul>{MENU}</ul><h2>Contact</h2><p>By post."
+    assert "Section number 1" in draft_of(headed_late).blocks
+
+
 def test_a_page_of_nothing_but_boilerplate_keeps_it():
     assert draft_of("<nav>Contents</nav>").blocks == ["Contents"]
 

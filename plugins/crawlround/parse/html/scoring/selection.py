@@ -48,7 +48,7 @@ class Selection:
         self.in_main = self._marked_main()
         self._has_main = bool(self.in_main.any())
 
-        self.kept = by_markup = self._by_markup(walk.blocks)
+        self.kept = by_markup = self._by_markup(walk.blocks, head.title or "")
         is_manual = _MANUAL.search(head.meta.get("generator", "")) is not None
         odds = None
         if not (is_manual or len(table) <= _FEW_BLOCKS or len(table) > _MOST_SCORED or self._is_plain.all()):
@@ -73,7 +73,7 @@ class Selection:
                 return within
         return np.zeros(len(self._size), bool)
 
-    def _by_markup(self, blocks: list[str]) -> np.ndarray:
+    def _by_markup(self, blocks: list[str], title: str) -> np.ndarray:
         doubts, is_text = self._context & DOUBTFUL, ~self.is_linked
         in_header = (self._context & r.IN_HEADER != 0) & ~self._is_inside
         kept = self.is_clear & ~in_header
@@ -86,20 +86,26 @@ class Selection:
             kept[index] = answers or is_prose
         if self._has_main:
             return kept & (self.in_main | is_text)
-        return self._without_menus(kept, blocks)
+        return self._without_menus(kept, blocks, title)
 
     def _headline_and_lead(self, candidates: np.ndarray) -> np.ndarray:
         """A header that holds the page's only headline is part of its text from there on."""
         return candidates & np.maximum.accumulate(candidates & (self._kind == _H1))
 
-    def _without_menus(self, kept: np.ndarray, blocks: list[str]) -> np.ndarray:
-        """Drops the runs of links that open and close a page of prose. On an index, the links are the content."""
-        prose = (kept & ~self.is_linked).nonzero()[0]
-        if (size := self._size[prose].sum()) < _A_PARAGRAPH:
+    def _without_menus(self, kept: np.ndarray, blocks: list[str], title: str) -> np.ndarray:
+        """Drops the runs of links that open and close a page of prose.
+
+        On an index the links are the content, but for those above its headline.
+        """
+        if not len(prose := (kept & ~self.is_linked).nonzero()[0]):
             return kept
         start, end, links = prose[0], prose[-1] + 1, self._table[:, w.TALLIES + r.LINKS]
-        if links[:start] @ kept[:start] >= 3:
+        is_index = (size := self._size[prose].sum()) < _A_PARAGRAPH
+        starts_with_headline = self._kind[start] <= _H6 and blocks[start] in title and kept[start + 1 :].any()
+        if (starts_with_headline or not is_index) and links[:start] @ kept[:start] >= 3:
             kept[:start] = False
+        if is_index:
+            return kept
         is_introduced = self._kind[end - 1] <= _H6 or blocks[end - 1][-1] not in ".!?。"
         if not is_introduced and links[end:] @ kept[end:] >= 3 and self._size[end:] @ kept[end:] <= size:
             kept[end:] = False
