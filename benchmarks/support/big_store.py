@@ -47,7 +47,7 @@ class BigStore:
         """A store's files never change, so links to them will do."""
         shutil.copytree(self.folder / "tables", crawl.folder / "store" / "tables", copy_function=os.link)
         applied = read_rules(load(crawl.file), crawl.store.files, [], []).applied
-        crawl.store.publish(Commit(1, "compaction", rounds=1, committed_at=time.time(), applied=applied, **self.commit))
+        crawl.store.publish(Commit(1, "replay", rounds=1, committed_at=time.time(), applied=applied, **self.commit))
 
 
 def big_store(size: int, real_urls: list[str]) -> BigStore:
