@@ -25,6 +25,7 @@ from crawlround.config.loading import load
 from crawlround.dedup.sketch import BINS
 from crawlround.ids import text_id
 from crawlround.state.rules import read_rules
+from crawlround.store.checksums import checksums_of
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import write_table
 from crawlround.store.schemas import TABLES
@@ -47,7 +48,10 @@ class BigStore:
         """A store's files never change, so links to them will do."""
         shutil.copytree(self.folder / "tables", crawl.folder / "store" / "tables", copy_function=os.link)
         applied = read_rules(load(crawl.file), crawl.store.files, [], []).applied
-        crawl.store.publish(Commit(1, "replay", rounds=1, committed_at=time.time(), applied=applied, **self.commit))
+        commit = Commit(1, "replay", rounds=1, committed_at=time.time(), applied=applied, **self.commit)
+        # Without them, the round would first read every table whole, as it does once after an upgrade.
+        commit.checksums = checksums_of(crawl.store.files, [path for files in commit.tables.values() for path in files])
+        crawl.store.publish(commit)
 
 
 def big_store(size: int, real_urls: list[str]) -> BigStore:
