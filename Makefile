@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+PYTEST_LOCAL := $(BIN)/pytest --ignore=tests/cluster --ignore=tests/services --ignore=tests/platforms \
+	--numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
-.PHONY: help setup demo airflow lint test test-cluster test-services test-platforms bench
+.PHONY: help setup demo airflow lint test test-slow test-cluster test-services test-platforms bench
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
@@ -25,9 +27,11 @@ lint: setup ## Check style, layers and types
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-test: lint ## Lint, then run every test that needs only Java and Chromium
-	$(BIN)/pytest --ignore=tests/cluster --ignore=tests/services --ignore=tests/platforms \
-		--numprocesses=2 --dist=loadfile --no-loadscope-reorder
+test: lint ## Lint, then run the tests that need only Java and Chromium
+	$(PYTEST_LOCAL) -m "not slow"
+
+test-slow: setup ## Run the demo, and repeat on Spark what `make test` runs on the embedded engine
+	$(PYTEST_LOCAL) -m slow
 
 test-cluster: setup ## Run the tests against HDFS, YARN and a standalone Spark cluster
 	$(BIN)/pytest tests/cluster

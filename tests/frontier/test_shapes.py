@@ -6,6 +6,7 @@ import pytest
 
 from crawlround.config.model import DAY
 from crawlround.frontier.shapes import shape_of
+from tests.support.engines import BOTH_ENGINES
 from tests.support.web import html, prose, response
 
 NOINDEX = "<meta name=robots content=noindex>"
@@ -45,7 +46,7 @@ def histories(site):
     return {path for path in site.asked if "history" in path}
 
 
-@pytest.mark.parametrize("engine", ["embedded", "spark"])
+@pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_a_shape_that_gives_nothing_is_left_after_a_sample(web, new_crawl, engine):
     site = wiki(web, 36)
     crawl = new_crawl([site.url()], engine=engine, sitemaps={"enabled": False}).run()

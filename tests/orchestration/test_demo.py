@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from crawlround.store import lock
 from crawlround.store.commits import Store
 from include.demo_web.server import DNS_PORT, WEB_PORT
@@ -11,6 +13,7 @@ from scripts.local_airflow import ROOT
 from tests.support.ports import reserve_port
 
 
+@pytest.mark.slow
 def test_the_demo(tmp_path):
     web_port, dns_port = str(reserve_port()), str(reserve_port())
     for name in ("include/crawls/demo.yaml", "include/seeds/demo.txt"):

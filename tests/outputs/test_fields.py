@@ -5,6 +5,7 @@ import pytest
 import crawlround
 from crawlround.config.model import Content
 from crawlround.parse.html.page import read_html
+from tests.support.engines import BOTH_ENGINES
 from tests.support.pages import SITE, URL
 from tests.support.sinks import AT_ONCE
 from tests.support.web import prose
@@ -98,7 +99,7 @@ def test_variants_are_kept_and_their_copies_are_not(web, new_crawl):
     assert originals == [None, None, None, site.url("/m"), site.url("/s")]
 
 
-@pytest.mark.parametrize("engine", ["embedded", "spark"])
+@pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_a_changed_field_is_a_change_and_a_lost_one_a_warning(web, new_crawl, engine):
     site, paths = web.site(), ["/1", "/2", "/3", "/4"]
 

@@ -60,6 +60,7 @@ def test_a_bad_night_is_held_and_looked_at_again_within_an_hour(site, new_crawl,
     assert (crawl.run().latest.held, exported(crawl.store, "changes", since=since)) == (0, [])
 
 
+@pytest.mark.slow
 def test_a_hold_on_spark(site, new_crawl):
     crawl = new_crawl([site.url(path) for path in PATHS], recrawl=ALWAYS_DUE).run(1)
     spoil(site, "same_text")

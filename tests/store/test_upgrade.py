@@ -12,6 +12,7 @@ from crawlround.run.rounds import held_stages
 from crawlround.store.commits import FORMAT
 from crawlround.store.fs.local import LocalFiles
 from tests.support.crawls import Crawl, spark_session
+from tests.support.engines import BOTH_ENGINES
 from tests.support.old_stores import EXPORTS, FIXTURES
 from tests.support.upkeep import exported, files_of
 
@@ -62,7 +63,7 @@ def test_readers_see_causes_and_write_nothing(old):
     assert {path: path.read_bytes() for path in files_of(old)} == before
 
 
-@pytest.mark.parametrize("engine", ["embedded", "spark"])
+@pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_an_upgrade_changes_no_row_and_no_id(old, engine):
     if engine == "spark":
         spark_session()

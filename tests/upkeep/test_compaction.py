@@ -8,6 +8,7 @@ from crawlround.run.rounds import Watcher, held_stages
 from crawlround.upkeep import compaction
 from crawlround.work.request import RoundRequest
 from tests.support.crawls import spark_session
+from tests.support.engines import BOTH_ENGINES
 from tests.support.upkeep import ALWAYS_DUE, exported, files_of
 from tests.support.web import html, prose, response
 
@@ -29,7 +30,7 @@ def compact_now(crawl):
         return compaction.compact(held.context(crawl.latest.number + 1))
 
 
-@pytest.mark.parametrize("engine", ["embedded", "spark"])
+@pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_dead_rows_go_and_no_export_changes(web, new_crawl, monkeypatch, engine):
     site = web.site()
     paths = ["/", "/kept", "/copy", "/edited", "/gone"]

@@ -9,6 +9,7 @@ from crawlround.store.schemas import CACHES
 from crawlround.upkeep import compaction
 from crawlround.work.request import RoundRequest
 from tests.support.crawls import Crawl, spark_session
+from tests.support.engines import BOTH_ENGINES
 from tests.support.old_stores import FIXTURES
 from tests.support.upkeep import ALWAYS_DUE, exported, files_of
 from tests.support.web import prose
@@ -78,7 +79,7 @@ def test_a_table_is_rebuilt_though_no_older_commit_has_it(crawl, site, table):
     assert sorted(exported(crawl.store, "links"), key=str) == links
 
 
-@pytest.mark.parametrize("engine", ["embedded", "spark"])
+@pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_every_table_is_rebuilt_at_once_and_the_crawl_goes_on(crawl, site, engine):
     if engine == "spark":
         spark_session()

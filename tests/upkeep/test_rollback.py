@@ -9,6 +9,7 @@ from crawlround.run.rollback import rollback
 from crawlround.upkeep import compaction
 from crawlround.upkeep.cleanup import clean_up
 from tests.support.crawls import Crawl, spark_session
+from tests.support.engines import BOTH_ENGINES
 from tests.support.old_stores import FIXTURES
 from tests.support.upkeep import ALWAYS_DUE, exported, files_of, files_that_hold
 from tests.support.web import prose
@@ -32,7 +33,7 @@ def edit(site):
     del site.routes["/leaving"]
 
 
-@pytest.mark.parametrize("engine", ["embedded", "spark"])
+@pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_the_corpus_returns_past_a_compaction_and_the_feed_shows_it(site, new_crawl, monkeypatch, engine):
     monkeypatch.setattr(compaction, "DUE_AT", 3)
     monkeypatch.setattr(compaction, "_WORTH_AT", 2)
