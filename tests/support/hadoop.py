@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 from crawlround.java import find_java
 from tests.support.hadoop_jars import hadoop_jars
 from tests.support.ports import reserve_port
-from tests.support.standalone import LOOPBACK, QUICK_JVM, SPARK_HOME, Daemons, get_json
+from tests.support.standalone import LOOPBACK, QUICK_JVM, Daemons, get_json
 
 _JVM = f"{QUICK_JVM} --add-opens=java.base/java.lang=ALL-UNNAMED"
 _ANY_PORT = f"{LOOPBACK}:0"
@@ -48,7 +48,6 @@ class Hadoop(Daemons):
         self.spark_conf = {
             "spark.driver.host": LOOPBACK,
             "spark.driver.bindAddress": LOOPBACK,
-            "spark.yarn.jars": f"local:{SPARK_HOME}/jars/*",
             "spark.yarn.am.extraJavaOptions": QUICK_JVM,
             "spark.yarn.report.interval": "200ms",
         }
