@@ -64,6 +64,7 @@ CASES = {
         "<table class=highlighttable><tr><th colspan=2>a.sh<tr><td class=linenos>1 2<td><pre>ls\ncd</table>",
         "a.sh\n\n```\nls\ncd\n```",
     ),
+    "a table named like line numbers": ("<table class=lineno><tr><th>A<th>B<tr><td>x<td>y</table>", "| x | y |"),
     "copy button": ("<pre><button>Copy</button><div>ls</div><div>cd</div></pre>", "```\nls\ncd\n```"),
     "edit link": ("<h2>Knots<span class=mw-editsection>[<a href=/e>edit</a>]</span></h2><p>Tie", "## Knots\n\nTie"),
     "spans": ("<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2</table>", "| x | 1 |\n| x | 2 |"),

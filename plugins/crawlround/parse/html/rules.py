@@ -113,7 +113,8 @@ def _note_page_facts(element: Element, rule: Rule) -> None:
 
 def _may_be_line_numbers(element: Element) -> bool:
     if not element.context & r.IN_CODE and element.tag not in ("td", "div", "pre"):
-        return element.attributes.get("class") == "lineno"
+        # The kernel answers one question about an element, and a table's is its size.
+        return element.attributes.get("class") == "lineno" and element.tag != "table"
     is_unselectable = element.context & r.IN_CODE and "user-select" in element.attributes.get("style", "")
     return bool(is_unselectable or _GUTTER.search(element.attributes.get("class", "")))
 
