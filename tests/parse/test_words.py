@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,3 +38,14 @@ def test_words(text, words):
 @given(st.lists(st.text(), max_size=5))
 def test_passages_do_not_run_into_each_other(passages):
     assert split_words(*passages) == [split_words(passage)[0] for passage in passages]
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.text("ab", min_size=1, max_size=18), max_size=150), max_size=4))
+def test_words_are_told_apart_and_counted_in_each_passage(passages):
+    words = index_words(list(map(" ".join, passages)))
+    vocabulary = words.vocabulary.to_pylist()
+    pairs, counts = words.counted()
+    counted = [(pair // len(vocabulary), vocabulary[pair % len(vocabulary)]) for pair in pairs]
+    expected = Counter((number, word) for number, passage in enumerate(passages) for word in passage)
+    assert list(zip(counted, counts, strict=True)) == sorted(expected.items())

@@ -12,6 +12,7 @@ from crawlround.parse.html.rule import ATTRIBUTES
 from crawlround.parse.native import library
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.markdown import to_markdown
+from crawlround.parse.text.terms import weigh
 
 TAGS = [*sorted(tags.BLOCKS | tags.UNREAD - {"plaintext"}), *["table", "tr", "td", "th", "li", "pre", "a", "img"] * 6]
 TAGS += re.split(" ", "b i del sup sub code span br input button svg math mi mfrac meta link base time x-y q label")
@@ -55,6 +56,7 @@ def main(path, pages):
         print(f"\rpage {seed}", end="", file=sys.stderr)
         text = finish(read_html(markup, "https://a.test/", Content(), "bot"), frozenset())
         assert bool(to_markdown(text.text, text.outline, text.marks, "https://a.test/")) or not text.text
+        assert weigh([text]).weights.all()
 
 
 if __name__ == "__main__":

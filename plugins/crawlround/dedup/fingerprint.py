@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from crawlround.dedup.sketch import make_sketch
@@ -47,10 +48,11 @@ def digest_of(parsed: ParsedPage, text: Text) -> int:
 
 
 def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], terms: Terms) -> list[Fingerprint]:
-    vocabulary = terms.words.vocabulary.to_pylist()
-    hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, vocabulary)), np.uint64, len(vocabulary))
+    vocabulary = terms.words.vocabulary
+    spelled = vocabulary.cast(pa.binary()).to_numpy(zero_copy_only=False)
+    hashes = np.fromiter(map(xxh3_64_intdigest, spelled), np.uint64, len(spelled))
     # Numbers are what most often differs between copies: dates, counters, prices. The sketch still sees them.
-    is_number = np.fromiter(map(str.isdigit, vocabulary), bool, len(vocabulary))
+    is_number = np.fromiter(map(str.isdigit, vocabulary.to_numpy(zero_copy_only=False)), bool, len(spelled))
     folded = _simhashes(hashes[terms.indexes], terms.weights * ~is_number[terms.indexes], terms.starts)
     return [
         _fingerprint(parsed, text, folded[number], hashes[terms.words.of(number)])

@@ -6,7 +6,7 @@ from array import array
 import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from crawlround.parse.native.library import kernel
+from crawlround.parse.native.library import SEED, kernel
 
 MAX_TAGS = 500_000
 MAX_NESTING = 4_000
@@ -53,8 +53,7 @@ def parse(markup: bytes) -> LexborHTMLParser:
 def within_limits(markup: bytes) -> tuple[bytes, str | None]:
     """The part of a page that is safe to parse, and which limit cut it short."""
     counts, long_ones = _survey(markup)
-    tags = sum(counts)
-    may_multiply = tags > _HARMLESS_TAGS and counts[_FORMATTING] * tags > _MAX_REOPENED and _may_multiply(markup)
+    may_multiply = _may_multiply(markup, counts)
     if _has_crowded_tag(markup, long_ones):
         # Closed, not cut: what looks like such a tag may lie harmlessly in a script.
         markup = _CROWDED_TAG.sub(rb"\g<0>>", markup)
@@ -64,7 +63,7 @@ def within_limits(markup: bytes) -> tuple[bytes, str | None]:
         # The parser gathers the attributes of all <html> tags on one element, and likewise those of <body>.
         first_end = first.end() if (first := _ROOT_TAG.search(markup)) else 0
         markup = markup[:first_end] + _ROOT_TAG.sub(rb"<\1", markup[first_end:])
-    return _cut_where_unruly(markup) if _may_be_unruly(tags, counts[_END]) else (markup, None)
+    return _cut_where_unruly(markup) if _may_be_unruly(sum(counts), counts[_END]) else (markup, None)
 
 
 def _survey(markup: bytes) -> tuple[list[int], list[int]]:
@@ -81,16 +80,14 @@ def _has_crowded_tag(markup: bytes, long_ones: list[int]) -> bool:
     return any(_CROWDED_TAG.match(markup, start) for start in long_ones)
 
 
-def _may_multiply(markup: bytes) -> bool:
+def _may_multiply(markup: bytes, counts: list[int]) -> bool:
     """Each paragraph reopens every distinct formatting tag that was left open. Without attributes, few are distinct."""
-    data = np.frombuffer(markup, np.uint8)
-    tags = (data[:-2] == ord("<")).nonzero()[0]
-    letters = data[1:].take(tags).astype(np.uint16) << 8 | data[2:].take(tags)
-    chosen = (np.frombuffer(_CLASSES, np.uint8).take(letters) == _FORMATTING).nonzero()[0]
-    harmless = _MAX_REOPENED // len(tags)
-    starts, ends = tags[chosen].tolist(), np.append(tags, len(markup))[chosen + 1].tolist()
+    if (tags := sum(counts)) <= _HARMLESS_TAGS or counts[_FORMATTING] <= (harmless := _MAX_REOPENED // tags):
+        return False
+    places = np.empty((counts[_FORMATTING], 2), np.uint64)
+    found = kernel().distinct_tags(markup, len(markup), _CLASSES, _FORMATTING, SEED, places.ctypes.data)
     distinct = set()
-    for piece in {markup[start:end] for start, end in zip(starts, ends, strict=True)}:
+    for piece in (markup[start:end] for start, end in places[:found].tolist()):
         if tag := _FORMATTING_TAG.match(piece):
             distinct.add(tag[0])
             if len(distinct) > harmless or not _TAG_END.match(piece, tag.end()):

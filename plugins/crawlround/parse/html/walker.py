@@ -1,7 +1,6 @@
 """Has the kernel walk a tree, and answers its questions about elements."""
 
 import ctypes
-import secrets
 import struct
 import weakref
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawlround.parse.html import rule as r
 from crawlround.parse.html import tags
 from crawlround.parse.html.rule import Element, Rule
-from crawlround.parse.native.library import kernel
+from crawlround.parse.native.library import SEED, kernel
 from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import FIELD, RECORD
 
@@ -143,7 +142,7 @@ def _collected(record: str) -> Element:
 
 
 def _setup(ask: object) -> _Setup:
-    setup = _Setup(ask=ask, seed=secrets.randbits(64), labels=_mask("alt aria-label title"))
+    setup = _Setup(ask=ask, seed=SEED, labels=_mask("alt aria-label title"))
     parser = ctypes.CDLL(lexbor.__file__)
     setup.lexbor[:] = [ctypes.cast(getattr(parser, name), c_void_p).value for name in _LEXBOR_FUNCTIONS]
     setup.limits[:] = _MAX_LINK_ELEMENTS, 4 * MAX_ANCHOR, _MAX_VALUE, _MAX_REPEATED

@@ -11,6 +11,7 @@
 typedef uint8_t u8;
 typedef int32_t i32;
 typedef uint64_t u64;
+typedef u8 Lanes __attribute__((vector_size(8)));
 
 void *realloc(void *, size_t), free(void *), *memchr(const void *, int, size_t);
 void *memcpy(void *, const void *, size_t), *memset(void *, int, size_t);

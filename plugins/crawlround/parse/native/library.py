@@ -1,6 +1,7 @@
 """Loads the compiled kernel."""
 
 import ctypes
+import secrets
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +10,8 @@ from crawlround.cache import cache_folder
 from crawlround.errors import CrawlError
 from crawlround.parse.native import build
 
+SEED = secrets.randbits(64)  # of the kernel's hashes, so that no page can be written to make them collide
+
 _POINTER, _INT, _SIZE = ctypes.c_void_p, ctypes.c_int32, ctypes.c_size_t
 _FUNCTIONS = {
     "new_walker": (_POINTER, [_POINTER]),
@@ -16,7 +19,10 @@ _FUNCTIONS = {
     "forget_rules": (None, [_POINTER]),
     "walk": (_INT, [_POINTER, _POINTER, _INT, _INT]),
     "survey_tags": (_SIZE, [_POINTER, _SIZE, _POINTER, _SIZE, _POINTER, _POINTER]),
+    "distinct_tags": (_SIZE, [_POINTER, _SIZE, _POINTER, ctypes.c_uint8, ctypes.c_uint64, _POINTER]),
     "hash_words": (None, [_POINTER, _SIZE, _POINTER, _INT, _INT, _POINTER]),
+    "number_words": (_INT, [_POINTER, _SIZE, ctypes.c_uint64, *[_POINTER] * 4]),
+    "count_words": (_SIZE, [_POINTER, _POINTER, _INT, _INT, *[_POINTER] * 4]),
     "sum_trees": (None, [_POINTER, _INT, _INT, _POINTER, _INT, _INT, _POINTER]),
 }
 

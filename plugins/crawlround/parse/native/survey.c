@@ -1,8 +1,6 @@
 /* A look at markup before it is parsed. */
 #include "kernel.h"
 
-typedef u8 Lanes __attribute__((vector_size(8)));
-
 /* A bit in each of the next eight bytes that is "<". */
 static inline u64 openings(const u8 *at) {
     Lanes bytes;
@@ -24,5 +22,26 @@ EXPORT size_t survey_tags(const u8 *data, size_t size, const u8 *classes, size_t
         }
     }
     if (last + far < size) far_ones[found++] = last;
+    return found;
+}
+
+/* Lists the start and end of the distinct tags of one class, and returns their number. A tag is taken to
+ * reach to the next "<". What follows its last ">" does not make it distinct. */
+EXPORT size_t distinct_tags(const u8 *data, size_t size, const u8 *classes, u8 wanted, u64 seed, size_t *out) {
+    Map seen = {0};
+    size_t found = 0;
+    for (size_t at = 0; at < size; at += 8) {
+        u8 tail[8] = {0};
+        for (u64 left = openings(at + 8 <= size ? data + at : memcpy(tail, data + at, size - at)); left; left &= left - 1) {
+            size_t tag = at + __builtin_ctzll(left) / 8;
+            if (tag + 1 == size || classes[data[tag + 1] << 8 | data[tag + 2]] != wanted) continue;
+            const u8 *next = memchr(data + tag + 1, '<', size - tag - 1);
+            size_t end = next ? (size_t)(next - data) : size, last = end;
+            while (last > tag && data[last - 1] != '>') last--;
+            i32 *known = map_at(&seen, mix_bytes(seed, data + tag, (last > tag ? last : end) - tag));
+            if (*known < 0) *known = 0, *out++ = tag, *out++ = end, found++;
+        }
+    }
+    free(seen.entries);
     return found;
 }

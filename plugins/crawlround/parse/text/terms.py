@@ -36,12 +36,9 @@ def weigh(texts: Sequence[Text]) -> Terms:
     words = index_words([passage for _, _, passage in passages])
     size = max(len(words.vocabulary), 1)
 
-    # Each passage's distinct words, as one number that sorts by passage and then by word.
-    number_type = np.int32 if len(passages) * size < 2**31 else np.int64
-    offsets = np.arange(len(passages), dtype=number_type) * size
-    pairs, counts = np.unique(np.repeat(offsets, np.diff(words.starts)) + words.sequence, return_counts=True)
+    pairs, counts = words.counted()
     in_texts, in_stressed = pairs.searchsorted([len(texts) * size, (len(texts) + len(stressed)) * size])
-    terms, weights = pairs[:in_texts].astype(np.int64), counts[:in_texts].astype(np.float64)
+    terms, weights = pairs[:in_texts], counts[:in_texts].astype(np.float64)
 
     passage, word = np.divmod(pairs[in_texts:], size)
     owners, factors = (np.array([each[column] for each in passages], np.int64)[passage] for column in (0, 1))

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlround.parse.native.library import SEED, kernel
+
 _ASCII = bytes(range(128))
 _FOLD_ASCII = bytes(
     code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) == "_" else 32
@@ -20,6 +22,7 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _KANA = "\u3041-\u30ff"
 _THAI_LAO_BURMESE_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = f"[{_HAN}{_KANA}{_THAI_LAO_BURMESE_KHMER}]+"
+_SPARE = bytes(8)  # the kernel reads this many at once
 _MAX_ACCENTS = 30
 _FEW_SIGNS = 30  # up to here, replacing each in turn beats str.translate
 
@@ -33,23 +36,32 @@ class Words:
     def of(self, passage: int) -> np.ndarray:
         return self.sequence[self.starts[passage] : self.starts[passage + 1]]
 
+    def counted(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each passage's distinct words in order, as passage * the vocabulary's size + word, and their counts."""
+        size, most = len(self.vocabulary), len(self.sequence)
+        tallies, seen = np.zeros(size, np.int32), np.zeros(size // 64 + 1, np.uint64)
+        pairs, counts = np.empty(most, np.int64), np.empty(most, np.int32)
+        given, filled = _addresses(self.sequence, self.starts), _addresses(tallies, seen, pairs, counts)
+        found = kernel().count_words(*given, len(self.starts) - 1, size, *filled)
+        return pairs[:found], counts[:found]
+
 
 def index_words(passages: list[str]) -> Words:
     """Makes no Python string for a word."""
-    pieces = [b"", *map(_spaced, passages), b""]
-    spaced = b" ".join(pieces)
-    in_word = np.frombuffer(spaced, np.uint8) != ord(" ")
-    edges = (in_word[1:] != in_word[:-1]).nonzero()[0]
-    # Words and the gaps between them take turns, and the gaps are marked as missing, so that no byte has to move.
-    offsets = np.append(edges + 1, len(spaced)).astype(np.int32)
-    buffers = [pa.py_buffer(each) for each in (b"\x55" * (len(edges) // 8 + 1), offsets, spaced)]
-    encoded = pa.Array.from_buffers(pa.string(), len(edges), buffers).dictionary_encode()
-    indexes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(edges))[::2]
-    order = pc.array_sort_indices(encoded.dictionary)
-    places = np.empty(len(order), np.int32)
-    places[order.to_numpy()] = np.arange(len(order))
-    separators = np.cumsum([len(piece) + 1 for piece in pieces[:-1]]) - 1
-    return Words(encoded.dictionary.take(order), places.take(indexes), edges[::2].searchsorted(separators))
+    spaced = b"\0".join([*map(_spaced, passages), _SPARE])
+    size = len(spaced) - len(_SPARE)
+    sequence, offsets = np.empty((2, size // 2 + 1), np.int32)
+    starts, distinct = np.zeros(len(passages) + 1, np.int32), np.empty(size, np.uint8)
+    count = kernel().number_words(spaced, size, SEED, *_addresses(sequence, starts[1:], distinct, offsets))
+    vocabulary = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(distinct))
+    order = pc.array_sort_indices(vocabulary)
+    places = np.empty(count, np.int32)
+    places[order.to_numpy()] = np.arange(count)
+    return Words(vocabulary.take(order), places.take(sequence[: starts[-1]]), starts)
+
+
+def _addresses(*arrays: np.ndarray) -> list[int]:
+    return [array.ctypes.data for array in arrays]
 
 
 def _spaced(text: str) -> bytes:

@@ -16,7 +16,6 @@ OutcomeRow = dict[str, Any]  # a row of `outcomes`
 _LINK_FIELDS = ("links", "anchors", "nofollow", "link_dates", "sources")  # the first pass has dealt with them
 _FIELDS = [field.name for field in fields(ParsedPage) if field.name not in _LINK_FIELDS]
 _VALUES = attrgetter(*_FIELDS)
-_MARSHAL_VERSION = 2  # later ones look up every string, in case it comes twice
 _CODEC = pa.Codec("lz4_raw")
 
 
@@ -27,7 +26,7 @@ class PageFile(NamedTuple):
 
 
 def write_page(stream: BinaryIO, outcome: OutcomeRow, parsed: ParsedPage) -> None:
-    data = marshal.dumps((outcome, _VALUES(parsed)), _MARSHAL_VERSION)
+    data = marshal.dumps((outcome, _VALUES(parsed)))
     packed = _CODEC.compress(data)
     stream.write(len(data).to_bytes(4) + len(packed).to_bytes(4))
     stream.write(packed)
