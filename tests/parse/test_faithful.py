@@ -65,6 +65,16 @@ CASES = {
         "a.sh\n\n```\nls\ncd\n```",
     ),
     "a table named like line numbers": ("<table class=lineno><tr><th>A<th>B<tr><td>x<td>y</table>", "| x | y |"),
+    "Doxygen's code": (
+        "<div class=fragment><div class=line><span class=lineno> 1</span>if (a)</div>\n<div class=line>  b();</div>\n"
+        "<div class=ttc><div class=ttname>b</div></div></div><div class=fragment><p>A slide's point</div>",
+        "```\nif (a)\n  b();\n```\n\nA slide's point",
+    ),
+    "MediaWiki's lines above an article": (
+        "<p>Oars.</p><div id=siteSub class=noprint>From Wiki</div><a class=mw-jump-link href=#n>Jump</a><p>Sails.",
+        "Oars.\n\nSails.",
+    ),
+    "Doxygen's permalink": ("<h2><span class=permalink><a href=#f>◆&nbsp;</a></span>free()</h2><p>Frees", "## free()"),
     "copy button": ("<pre><button>Copy</button><div>ls</div><div>cd</div></pre>", "```\nls\ncd\n```"),
     "edit link": ("<h2>Knots<span class=mw-editsection>[<a href=/e>edit</a>]</span></h2><p>Tie", "## Knots\n\nTie"),
     "spans": ("<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2</table>", "| x | 1 |\n| x | 2 |"),

@@ -22,7 +22,7 @@ _DOUBTS = _BESIDE | r.IN_HEADER | r.IN_FORM | r.HIDDEN | r.NAMED | r.STYLED
 _BOILERPLATE = group(
     "nav navbar navigation navheader navfooter topnav sidenav subnav navbox sidebar footer breadcrumb breadcrumbs ad "
     "ads adsbygoogle adslot advert adverts advertisement advertising pagination pager masthead related recommended "
-    "comments modal popup skip catlinks printfooter"
+    "comments modal popup skip catlinks printfooter noprint"
 )
 _WIDGETS = group("cookie cookies consent gdpr newsletter share sharing social promo sponsored feedback")  # or subjects
 # A name that has any other word may as well describe an article: "has-sidebar", "keyboard-navigation".

@@ -21,11 +21,13 @@ from crawlround.parse.text import kinds
 
 _A_SENTENCE = 80  # bytes
 _A_LABEL = 30
-_PERMALINK_SIGNS = group("¶ # § 🔗 ⚓︎ ⚓ ↩ ↩︎ ↑ ^")
+_PERMALINK_SIGNS = group("¶ # § ◆ 🔗 ⚓︎ ⚓ ↩ ↩︎ ↑ ^")
 _HEADING_TOOL = re.compile(
     r"\W*(?:edit(?: source| section)?|permalink|link|anchor|bearbeiten|modifier|editar)\W*", re.I
 )
-_TOOLS = group("headerlink mw-editsection editsection hash-link viewcode-link mw-cite-backlink footnote-backref")
+_TOOLS = group(
+    "headerlink mw-editsection editsection hash-link viewcode-link mw-cite-backlink footnote-backref mw-jump-link"
+)
 _DRAWN_FORMULAS = group("MathJax MathJax_Preview MathJax_SVG MathJax_CHTML")  # their TeX is in a script beside them
 _FOR_SCREEN_READERS = group("sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only")
 _COPY = re.compile(r"copy(?: code| to clipboard)?|copied!?", re.I)
@@ -167,7 +169,7 @@ def _read_link(element: Element, rule: Rule, words: frozenset[str]) -> None:
     in_heading, text = element.context & r.IN_HEADING, element.text
     if text is None:
         rule.ask(16 if in_heading else 6, "href")
-    elif (text in _PERMALINK_SIGNS and (in_heading or element.attributes["href"] == "#")) or (
+    elif (text.strip() in _PERMALINK_SIGNS and (in_heading or element.attributes["href"] == "#")) or (
         in_heading and element.before != r.NOTHING and _HEADING_TOOL.fullmatch(text) and not text.isalpha()
     ):
         rule.mute()

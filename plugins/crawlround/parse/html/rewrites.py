@@ -1,4 +1,4 @@
-"""Edits the tree of a page whose markup is not in reading order: streamed content, tabs and formulas."""
+"""Edits the tree of a page whose markup is not to be read as it stands: streamed content, tabs, formulas, code."""
 
 import re
 from collections import Counter
@@ -28,7 +28,19 @@ def rewrite(tree: LexborHTMLParser, notes: int) -> bool:
         for math in tree.tags("math")[::-1]:
             _replace_formula(tree, math)
     has_tabs = notes & r.HAS_TABS and _label_panels(tree)
-    return bool(has_tabs or notes & (r.IS_STREAMED | r.HAS_FORMULAS))
+    has_code = notes & r.HAS_FRAGMENTS and _mark_code(tree)
+    return bool(has_tabs or has_code or notes & (r.IS_STREAMED | r.HAS_FORMULAS))
+
+
+def _mark_code(tree: LexborHTMLParser) -> bool:
+    """Doxygen's code is a "fragment" of lines and their tooltips. Slides have fragments too, without lines."""
+    fragments = [line.parent for line in tree.css("div.fragment > div.line:first-child") if line.parent]
+    for fragment in fragments:
+        if fragment.attrs.get(r.PART) is None:
+            fragment.attrs[r.PART] = "code"
+    for tooltip in tree.css("div.fragment > div.ttc"):
+        tooltip.attrs[r.PART] = "drop"
+    return bool(fragments)
 
 
 def _place_segments(tree: LexborHTMLParser) -> None:

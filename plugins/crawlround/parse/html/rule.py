@@ -45,6 +45,7 @@ IN_NOTE_MARK = 1 << 31  # of a footnote, whose brackets have been written
 
 # Notes on a whole page.
 HAS_SCRIPTS, HAS_FORMULAS, HAS_TABS, IS_STREAMED, HAS_LINKED_DATA, HAS_MICRODATA = 1, 2, 4, 8, 16, 32
+HAS_FRAGMENTS = 64
 
 # What is counted in and before a block: bytes, then elements.
 SPACES, STOPS, COMMAS, DIGITS, CAPITALS, PRICES, DIVIDERS, IDEOGRAPHS = range(1, 9)

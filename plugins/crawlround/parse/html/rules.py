@@ -106,6 +106,8 @@ def _note_page_facts(element: Element, rule: Rule) -> None:
         rule.notes = r.IS_STREAMED
     elif attributes.get("role") == "tab" or _TAB_SETS.intersection(attributes.get("class", "").split()):
         rule.notes = r.HAS_TABS
+    elif tag == "div" and attributes.get("class") == "fragment":
+        rule.notes = r.HAS_FRAGMENTS
     rule.notes |= r.HAS_LINKED_DATA * (tag == "script" and "ld+json" in kind) | r.HAS_MICRODATA * (
         "itemprop" in attributes
     )
@@ -135,7 +137,9 @@ def _note_language(element: Element, rule: Rule) -> None:
 
 def _is_code(element: Element, rule: Rule) -> bool:
     tag, attributes = element.tag, element.attributes
-    if tag in tags.CODE or (tag in ("table", "div") and _CODE_TABLES.intersection(attributes.get("class", "").split())):
+    if tag in tags.CODE or attributes.get(r.PART) == "code":
+        return True
+    if tag in ("table", "div") and _CODE_TABLES.intersection(attributes.get("class", "").split()):
         return True
     if tag not in ("code", "div") or not (style := _PREFORMATTED.search(attributes.get("style", ""))):
         return False
