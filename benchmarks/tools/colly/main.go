@@ -18,6 +18,9 @@ import (
 
 const connectionsForAHost = 8
 
+// Without a limit, answers arrive faster than they are parsed, and their trees fill the memory.
+const pagesAtOnce = 1024
+
 type record struct {
 	URL   string   `json:"url"`
 	Title string   `json:"title"`
@@ -73,6 +76,10 @@ func main() {
 	lines.SetEscapeHTML(false)
 
 	collector := newCollector(seeds)
+	turns := make(chan struct{}, pagesAtOnce)
+	collector.OnRequest(func(*colly.Request) { turns <- struct{}{} })
+	collector.OnScraped(func(*colly.Response) { <-turns })
+	collector.OnError(func(*colly.Response, error) { <-turns })
 	var writing sync.Mutex
 	var known sync.Map
 	visit := func(link string) {
