@@ -50,6 +50,8 @@ def airflow(sample, live, shop, tmp_path_factory):
     crawls = {"anywhere/sample": sample, "anywhere/live": live, "anywhere/shop": shop, "include/crawls/grouped": sample}
     for path, crawl in crawls.items():
         keys = yaml.safe_load(crawl.file.read_text()) | {"name": path.split("/")[-1], "store": crawl.settings.store}
+        if path == "anywhere/sample":
+            keys["sinks"] = {"index": {"type": "postgres", "connection": "pg", "table": "docs"}}
         (folder / f"{path}.yaml").write_text(yaml.safe_dump(keys))
     (folder / "anywhere" / "typo.yaml").write_text("seeds: [https://a.test/]\nstratgy: bfs")
     (folder / "dags" / "crawls.py").write_text(DAGS.format(folder=folder))
@@ -121,7 +123,7 @@ def test_tasks_link_to_the_dashboard(airflow):
         ]
 
     expected = {"Crawl dashboard": "/tools/airflow/dags/crawl_sample/plugin/crawl"}
-    assert links("crawl_sample", "generate", "fetch", "merge", "release") == [expected] * 4
+    assert links("crawl_sample", "generate", "fetch", "merge", "release", "sync_index") == [expected] * 5
     assert links("unrelated", "merge") == [{}]
 
 

@@ -12,15 +12,15 @@ from crawlround.config.operation import Thresholds
 from crawlround.errors import UsageError
 from crawlround.orchestration.assets import crawl_asset
 from crawlround.orchestration.catalogue import Broken, read_catalogue
-from crawlround.orchestration.continuing import MoreRoundsOperator, NextRoundOperator
-from crawlround.orchestration.control_operators import (
+from crawlround.orchestration.operators.continuing import MoreRoundsOperator, NextRoundOperator
+from crawlround.orchestration.operators.control import (
     BrokenCrawlOperator,
     CheckRunOperator,
     ReleaseOperator,
     ThresholdsOperator,
 )
-from crawlround.orchestration.operators import GenerateOperator, MergeOperator, StageOperator
-from crawlround.orchestration.sink_operator import SyncOperator
+from crawlround.orchestration.operators.sinks import SyncOperator
+from crawlround.orchestration.operators.stages import GenerateOperator, MergeOperator, StageOperator
 from crawlround.orchestration.stores import require_lasting_store
 from crawlround.pipeline import FIRST, LAST, STAGES
 

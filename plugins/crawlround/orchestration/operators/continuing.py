@@ -7,8 +7,8 @@ from typing import Any
 from airflow.providers.common.compat.sdk import AirflowSkipException, DagRunTriggerException
 from airflow.sdk import Context
 
-from crawlround.orchestration.control_operators import StoreOperator
-from crawlround.orchestration.operators import StageOperator, last_round_of, plan_of
+from crawlround.orchestration.operators.control import StoreOperator
+from crawlround.orchestration.operators.stages import StageOperator, last_round_of, plan_of
 from crawlround.orchestration.plan import Series, conf_for, end_of, order_for
 from crawlround.orchestration.round_size import was_large
 from crawlround.orchestration.thresholds import breaches
@@ -19,7 +19,7 @@ from crawlround.store.commits import Store
 class MoreRoundsOperator(StageOperator):
     """Runs the small rounds that follow the run's own, for which seven jobs each would be nearly all the cost."""
 
-    program = str(Path(__file__).with_name("small_rounds.py"))
+    program = str(Path(__file__).parent.parent / "small_rounds.py")
 
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
         series = Series(**plan_of(turn)["series"])

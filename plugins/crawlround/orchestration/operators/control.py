@@ -7,7 +7,7 @@ from airflow.sdk import BaseOperator, Context
 
 from crawlround.causes import Cause
 from crawlround.config.model import Settings
-from crawlround.orchestration.operators import BEGAN, StageOperator, last_round_of, own_work
+from crawlround.orchestration.operators.stages import BEGAN, StageOperator, last_round_of, own_work
 from crawlround.orchestration.plan import BACKFILL
 from crawlround.orchestration.stores import open_store
 from crawlround.orchestration.thresholds import breaches, standing_breaches
