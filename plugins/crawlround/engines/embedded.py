@@ -32,6 +32,7 @@ _FROM_SPARK = {
 _SHIFTS = "CREATE MACRO shiftleft(a, b) AS a << b; CREATE MACRO shiftright(a, b) AS a >> b"
 _SPARK_FUNCTION = re.compile(rf"\b({'|'.join(_FROM_SPARK)})\(")
 _MEMORY_LIMIT = 2000  # megabytes; beyond it, DuckDB spills to disk
+_SMALL_TABLE = 250_000  # bytes; reading it once costs less than opening its files for each mention in a query
 
 
 class EmbeddedEngine(Engine):
@@ -85,7 +86,11 @@ class EmbeddedEngine(Engine):
             raise
 
     def _open(self, name: str, paths: Written, schema: pa.Schema) -> None:
-        self._run(f"CREATE OR REPLACE VIEW {name} AS {select_files(schema, list(map(self.files.uri, paths)))}")
+        rows = select_files(schema, list(map(self.files.uri, paths)))
+        if sum(paths.values()) <= _SMALL_TABLE:
+            self._run(f"CREATE OR REPLACE TABLE loaded_{name} AS {rows}")
+            rows = f"FROM loaded_{name}"
+        self._run(f"CREATE OR REPLACE VIEW {name} AS {rows}")
 
     def _define(self, name: str, sql: str, keep: bool) -> None:
         self._run(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {_translated(sql)}")
