@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from crawlround.fetch.early_end import EarlyEnd
 from crawlround.fetch.model import NextRound
 from tests.support.fetching import rests
 from tests.support.web import response
 
-AT_ONCE = NextRound(cost=0, until=math.inf)
+AT_ONCE = NextRound(cost=0, until=math.inf, number=2)
 UNTIL_IT_ENDS = {"should_stop": lambda: False}  # items may then be left without an outcome
 
 
@@ -47,6 +48,14 @@ def test_otherwise_the_list_is_finished(web, fetch, case):
     delay = {"delay": 0 if case == "no delay" else 0.05}
     fetch([*map(long.url, paths), short.url()], politeness=delay, job={"next_round": following})
     assert long.asked == paths
+
+
+@pytest.mark.parametrize(("number", "busy", "costs"), [(3, 1, 1.25), (3, 4, 4), (12, 1, 5), (99, 1, 5), (99, 40, 15)])
+def test_patience_grows_with_the_crawls_age_and_the_busy_hosts(monkeypatch, number, busy, costs):
+    monkeypatch.setattr("crawlround.fetch.clock.now", lambda: 100.0)
+    early_end = EarlyEnd(replace(AT_ONCE, cost=2, number=number))
+    early_end.busy.update(range(busy))
+    assert early_end.patient_until() == 100 + 2 * costs
 
 
 def test_a_cookie_check_under_way_is_finished(web, fetch):

@@ -71,7 +71,8 @@ async def _supervise(context: FetchContext) -> None:
             context.segments.cut_if_old()
             context.segments.save_urgent_news()
             job.progress(context.segments.settled)
-            await asyncio.wait([work], timeout=min(TICK, left) if left > 0 else TICK)
+            waits = TICK, left, context.early_end.patient_until() - clock.now()
+            await asyncio.wait([work], timeout=min(wait for wait in waits if wait > 0))
     finally:
         work.cancel()
         await asyncio.wait([work])

@@ -138,6 +138,7 @@ class NextRound:
 
     cost: float  # seconds from the end of this fetch to the start of that one, were there nothing to parse
     until: float  # after this time, none follows
+    number: int  # in the crawl, from 2
     announce_dry_host: Callable[[], None] = lambda: None  # to the round's other tasks
     is_dry_host_announced: Callable[[], bool] = lambda: False
 

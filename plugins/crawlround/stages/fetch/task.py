@@ -117,7 +117,9 @@ def _next_round(setup: FetchSetup) -> NextRound | None:
         return None
     files, note = setup.attempt.files, f"{work_folder(setup.attempt.commit)}/dry-host"
     is_announced = polled(files, lambda: files.exists(note))
-    return NextRound(setup.round_cost, setup.plan.followed_until, lambda: files.write(note, b""), is_announced)
+    return NextRound(
+        setup.round_cost, setup.plan.followed_until, setup.plan.round + 1, lambda: files.write(note, b""), is_announced
+    )
 
 
 class _Progress:
