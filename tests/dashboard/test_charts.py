@@ -16,6 +16,11 @@ def test_bars_are_stacked_under_a_round_ceiling():
     assert charts["DNS hit rate"].latest == charts["Fetch rate"].latest == formats.NOTHING
 
 
+def test_no_two_series_of_a_chart_share_a_colour():
+    for chart in round_charts([{"round": 1, "committed_at": 0.0}]):
+        assert len({colour for _, colour in chart.legend}) == len(chart.legend), chart.title
+
+
 @pytest.mark.parametrize(
     ("format", "value", "text"),
     [

@@ -14,7 +14,7 @@ Figures = Mapping[str, Any]
 Series = tuple[str, str, Callable[[Figures], float | None]]  # label, colour, its value in a round
 
 _FEWEST_SLOTS = 8  # or the bars of a young crawl would be as wide as the chart
-_STAGE_COLOURS = ("grey", "teal", "blue", "green", "purple", "amber", "red")
+_STAGE_COLOURS = ("grey", "teal", "blue", "green", "purple", "amber", "red", "pink")
 
 
 @dataclass
