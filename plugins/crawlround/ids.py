@@ -1,5 +1,7 @@
 """The 64-bit ids that stand for URLs and hosts in the store. They are part of its format."""
 
+import json
+
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 _HALF = 1 << 63
@@ -13,3 +15,8 @@ def text_id(text: str) -> int:
 def row_id(*parts: str) -> str:
     """The `id` of a chunk, or of a document in a sink. Users keep these, so it never changes either."""
     return xxh3_128_hexdigest("\0".join(parts).encode("utf-8", "surrogatepass"))
+
+
+def rule_id(value: object) -> int:
+    """Changes whenever these settings do."""
+    return text_id(json.dumps(value, sort_keys=True, default=str))

@@ -6,9 +6,8 @@ Both kinds of hold write the table `withheld`, from which the next state takes i
 from typing import Any
 
 from crawlround.config.safety import FEWEST_BY_RULES, FEWEST_OF_A_HOST
-from crawlround.state.rules import among_hosts
 from crawlround.work.context import StageContext
-from crawlround.work.queries import SqlFiles, filled_in, literal
+from crawlround.work.queries import SqlFiles, among_hosts, filled_in, literal
 
 _SQL = SqlFiles(__package__)
 _SAME_TEXT_BITS = 6  # of SimHash; unrelated texts differ in about 32

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from crawlround.config.model import Settings
-from crawlround.state.rules import Rules, content_changed_sql, read_rules
+from crawlround.state.content_rules import content_changed_sql
+from crawlround.state.rules import Rules, read_rules
 from crawlround.store.commits import Commit, Store
 from crawlround.store.views import connect, rows
 

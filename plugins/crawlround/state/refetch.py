@@ -3,13 +3,12 @@
 import time
 
 from crawlround.ids import text_id
-from crawlround.state.rules import among_hosts
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Commit
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan
-from crawlround.work.queries import filled_in
+from crawlround.work.queries import among_hosts, filled_in
 
 _MAY_BE_ASKED = "status <> 'skipped' AND held_cause IS DISTINCT FROM {Cause.OUT_OF_SCOPE}"
 _PAGES = """

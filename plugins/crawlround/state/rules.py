@@ -1,6 +1,5 @@
 """The crawl file's rules, in the forms that stages need: a scope, SQL fragments, and hashes that show a change."""
 
-import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ from pydantic import BaseModel
 from crawlround.causes import Cause
 from crawlround.config.model import DAY, HOUR, Settings, Site
 from crawlround.frontier.scope import Scope
-from crawlround.ids import text_id
+from crawlround.ids import rule_id, text_id
 from crawlround.java import has_java
 from crawlround.render.program import has_browser
+from crawlround.state.content_rules import content_rules
 from crawlround.state.seed_list import SeedList, planned_roots, read_seed_list
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
@@ -21,7 +21,6 @@ from crawlround.work.queries import literal
 
 # A page comes due a little early, so that `after: 1d` catches the next nightly run.
 SLACK = 0.9
-CONTENT = "content"  # in `applied`: the rules for reading any page; with a host name after it, that host's own
 
 
 @dataclass
@@ -45,58 +44,30 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         "roots": seed_list.roots.id,
         "blocks": blocks_id(blocked),
         "programs": _programs_id(settings),
-        "access": _hashed([settings.agent, _set(settings.network), _by_site(settings, "login")]),
-        **{name: _hashed(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps", "safety")},
-        **_content_rules(settings),
+        "access": rule_id([settings.agent, _set(settings.network), _by_site(settings, "login")]),
+        **{name: rule_id(_set(getattr(settings, name))) for name in ("traps", "dedup", "sitemaps", "safety")},
+        **content_rules(settings),
         **{
-            name: _hashed([_set(getattr(settings, name)), _by_site(settings, name)])
+            name: rule_id([_set(getattr(settings, name)), _by_site(settings, name)])
             for name in ("scope", "recrawl", "budget", "render")
         },
     }
     # These count only when they are set, so that a store from before they existed shows no change.
     if settings.fetch.skip_types:
-        applied["scope"] = _hashed([applied["scope"], sorted(settings.fetch.skip_types)])
+        applied["scope"] = rule_id([applied["scope"], sorted(settings.fetch.skip_types)])
     if settings.fetch.headers or _by_site(settings, "fetch"):
-        applied["access"] = _hashed([applied["access"], settings.fetch.headers, _by_site(settings, "fetch")])
+        applied["access"] = rule_id([applied["access"], settings.fetch.headers, _by_site(settings, "fetch")])
     return Rules(seed_list, Scope(settings, seed_list.roots), blocked, applied)
 
 
 def _programs_id(settings: Settings) -> int:
     """Changes when pages that wait for a program may have got it."""
     can_render = settings.may_render and has_browser(settings)
-    return _hashed([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ, can_render])
-
-
-def _content_rules(settings: Settings) -> dict[str, int]:
-    """Hashes of all that decides what is read from a response. A change has pages read again from the archive."""
-    parse = settings.parse.model_dump(exclude_defaults=True, exclude={"tika_url", "tika_timeout"})
-    own = {
-        host: site.model_dump(include={"content", "fields"}, exclude_defaults=True)
-        for host, site in settings.sites.items()
-    }
-    return {CONTENT: _hashed([parse, settings.fields])} | {
-        f"{CONTENT} {host}": _hashed(rules) for host, rules in own.items() if rules
-    }
-
-
-def content_changed_sql(before: dict[str, int], now: dict[str, int]) -> str:
-    """SQL for whether a row's host has new content rules. A store that does not say which it had is left alone."""
-    keys = _changed_content(before, now)
-    return "true" if CONTENT in keys else among_hosts([key.partition(" ")[2] for key in keys])
-
-
-def content_after_a_replay(before: dict[str, int], now: dict[str, int]) -> dict[str, int]:
-    """`applied` once some pages have been read under new content rules: those of all pages are no longer known."""
-    return before | dict.fromkeys(_changed_content(before, now), 0)
-
-
-def _changed_content(before: dict[str, int], now: dict[str, int]) -> list[str]:
-    keys = before.keys() | now.keys() if CONTENT in before else ()
-    return [key for key in keys if key.startswith(CONTENT) and before.get(key) != now.get(key)]
+    return rule_id([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ, can_render])
 
 
 def blocks_id(blocked: frozenset[str]) -> int:
-    return _hashed(sorted(blocked))
+    return rule_id(sorted(blocked))
 
 
 def planned_scope(context: StageContext) -> Scope:
@@ -114,10 +85,6 @@ def _set(section: BaseModel) -> dict[str, object]:
     return section.model_dump(exclude_defaults=True)
 
 
-def _hashed(value: object) -> int:
-    return text_id(json.dumps(value, sort_keys=True, default=str))
-
-
 def per_site(settings: Settings, value_of: Callable[[Site], float | bool | None], kind: str = "DOUBLE") -> str:
     """SQL for a setting that `sites` can override, by the column `host`."""
     default = value_of(settings.site(""))
@@ -127,10 +94,6 @@ def per_site(settings: Settings, value_of: Callable[[Site], float | bool | None]
             hosts.setdefault(value, []).append(str(text_id(name)))
     cases = "".join(f"WHEN host IN ({', '.join(ids)}) THEN {literal(value)} " for value, ids in hosts.items())
     return f"CAST({f'CASE {cases}ELSE {literal(default)} END' if cases else literal(default)} AS {kind})"
-
-
-def among_hosts(names: frozenset[str] | list[str]) -> str:
-    return f"host IN ({', '.join(str(text_id(name)) for name in sorted(names))})" if names else "false"
 
 
 def recrawl_sql(settings: Settings) -> dict[str, str]:

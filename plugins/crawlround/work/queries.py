@@ -6,6 +6,7 @@ from importlib import resources
 import pyarrow as pa
 
 from crawlround.causes import Cause
+from crawlround.ids import text_id
 from crawlround.store.schemas import REWRITTEN
 
 
@@ -50,3 +51,7 @@ def literal(value: object) -> str:
     if value is None:
         return "NULL"
     return f"{value:.17e}" if isinstance(value, float) else str(value)
+
+
+def among_hosts(names: frozenset[str] | list[str]) -> str:
+    return f"host IN ({', '.join(str(text_id(name)) for name in sorted(names))})" if names else "false"

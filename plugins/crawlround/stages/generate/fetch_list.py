@@ -7,11 +7,11 @@ from crawlround.causes import Cause
 from crawlround.frontier.discovery import MAX_ROUND_SIZE
 from crawlround.frontier.strategies import COLUMNS, strategy_named
 from crawlround.parse.text.boilerplate import SAMPLE
-from crawlround.state.rules import Rules, among_hosts, budget_sql, per_site
+from crawlround.state.rules import Rules, budget_sql, per_site
 from crawlround.store.parquet import read_batches
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan
-from crawlround.work.queries import SqlFiles, literal
+from crawlround.work.queries import SqlFiles, among_hosts, literal
 from crawlround.work.request import RoundRequest
 
 _SQL = SqlFiles(__package__)

@@ -1,11 +1,11 @@
 """Work that takes its responses from the WARC files: a replay, a reread under changed rules, and `confirm`."""
 
+from crawlround.state.content_rules import content_after_a_replay
 from crawlround.state.holds import confirmed_sql
-from crawlround.state.rules import among_hosts, content_after_a_replay
 from crawlround.store.parquet import count_rows
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan
-from crawlround.work.queries import SqlFiles
+from crawlround.work.queries import SqlFiles, among_hosts
 
 _SQL = SqlFiles(__package__)
 _REPLAYED = "o.round = s.round AND o.result IN ('ok', 'redirect') AND s.status NOT IN ('source', 'skipped')"

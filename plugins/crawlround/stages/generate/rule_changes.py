@@ -8,9 +8,10 @@ from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.stage import rank_graph
+from crawlround.state.content_rules import CONTENT, content_changed_sql
 from crawlround.state.holds import scope_holds, withhold_refusals
 from crawlround.state.link_writer import LinkWriter
-from crawlround.state.rules import CONTENT, Rules, among_hosts, content_changed_sql, per_site, recrawl_sql
+from crawlround.state.rules import Rules, per_site, recrawl_sql
 from crawlround.state.update import (
     STALE_DEPTHS,
     depths_fell,
@@ -24,7 +25,7 @@ from crawlround.store.parquet import TableWriter, read_rows, write_rows
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.plan import Plan
-from crawlround.work.queries import SqlFiles, filled_in
+from crawlround.work.queries import SqlFiles, among_hosts, filled_in
 from crawlround.work.tables import FOUND, REFUSALS, SCHEMAS
 
 _SQL = SqlFiles(__package__)

@@ -6,13 +6,13 @@ from crawlround.causes import Cause
 from crawlround.rank.pagerank import DAMPING
 from crawlround.stages.parse.sources import FEEDS_PER_HOST
 from crawlround.state.outcome_tally import OutcomeTally
-from crawlround.state.rules import among_hosts, blocks_id, recrawl_sql
+from crawlround.state.rules import blocks_id, recrawl_sql
 from crawlround.state.shapes import leave_barren_shapes
 from crawlround.state.update import STALE_DEPTHS, depths_fell, write_next_hosts, write_next_state
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
-from crawlround.work.queries import SqlFiles, literal
+from crawlround.work.queries import SqlFiles, among_hosts, literal
 
 _SQL = SqlFiles(__package__)
 # A kept page can give way to its canonical URL without having been visited.
