@@ -27,14 +27,22 @@ def show_page(arguments: Namespace) -> None:
         show_field(name.replace("_", " "), page.get(name))
     show_field("fetched", f"{page['fetched_at']}, in round {page['round']}")
     show_field("opts out", *page["opt_out"] or ())
-    show_data(page["fields"], page["structured"])
+    show_data(page["fields"], page["structured"], page.get("records", {}))
     show(f"\n{page['text']}")
 
 
-def show_data(fields: Mapping[str, str | None], structured: list[Any]) -> None:
-    show_field("fields", *(f"{name}: {'(no match)' if value is None else value}" for name, value in fields.items()))
+def show_data(fields: Mapping[str, Any], structured: list[Any], records: Mapping[str, list[Any]] = {}) -> None:
+    show_field("fields", *(f"{name}: {_as_shown(value)}" for name, value in fields.items()))
+    for name, rows in records.items():
+        show_field("records", f"{name}: {len(rows) or '(no match)'}", *(f"  {_as_shown(row)}" for row in rows))
     items = (json.dumps(item, ensure_ascii=False) for item in structured)
     show_field("structured", *(item if len(item) <= 300 else f"{item[:300]} …" for item in items))
+
+
+def _as_shown(value: Any) -> str:
+    if value is None:
+        return "(no match)"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def search(arguments: Namespace) -> None:
