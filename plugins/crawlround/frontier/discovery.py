@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from crawlround.config.model import Traps
+from crawlround.frontier.path_filters import path_step
 from crawlround.frontier.scope import Scope
 from crawlround.frontier.shapes import shape_of
 from crawlround.frontier.traps import family, trap, without_values
@@ -142,6 +143,7 @@ class Discoveries:
                 share,
                 self._dates.get(slot),
                 shape_of(url),
+                *path_step(url, page),
             )
 
 

@@ -23,6 +23,7 @@ class RoundRequest:
     replay_since: float | None = None
     replay_hosts: list[str] = field(default_factory=list)
     confirm: list[str] | None = None  # let these hosts' held removals through; an empty list means all
+    is_manual: bool = False  # the first round of a run that a person began, which looks at held pages at once
     has_reread: bool = False  # a round's worth has just been read again from the archive, so crawling comes next
 
 

@@ -12,11 +12,11 @@ WITH fresh AS (
     WHERE family IN (SELECT family FROM mentions WHERE is_new AND family IS NOT NULL) GROUP BY family
 ), measured AS (
     SELECT f.seq, f.hash, f.url, f.host, f.name, f.domain, f.depth, p.seq AS parent, f.via, f.family, f.trap, f.seed,
-        f.shape, CASE WHEN f.fruitless THEN coalesce(p.chain, 0) + 1 ELSE 0 END AS chain,
+        f.shape, f.added, f.words, f.word_set, CASE WHEN f.fruitless THEN coalesce(p.chain, 0) + 1 ELSE 0 END AS chain,
         f.nth_variant + coalesce(v.variants, 0) AS variant
     FROM fresh f LEFT JOIN parents p ON f.parent = p.hash LEFT JOIN families v ON f.family = v.family
 )
-SELECT seq, hash, url, host, name, domain, depth, parent, via, family, shape, chain,
+SELECT seq, hash, url, host, name, domain, depth, parent, via, family, shape, added, words, word_set, chain,
     CASE
         WHEN seed OR trap IS NOT NULL THEN trap
         WHEN chain > {max_chain}

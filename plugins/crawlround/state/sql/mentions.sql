@@ -7,6 +7,7 @@ WITH once AS (
         nullif(min_by(coalesce(parent, 0), route), 0) AS parent,
         nullif(min_by(coalesce(via, ''), route), '') AS via,
         nullif(min_by(coalesce(trap, ''), route), '') AS trap,
+        0 AS added, 0 AS words, 0 AS word_set,
         min_by(same_shape, route) AS same_shape, sum(cash) AS cash, max(dated) AS dated
     FROM found GROUP BY hash
 ), matched AS (
