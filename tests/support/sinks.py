@@ -80,5 +80,5 @@ def table_rows(crawl, name, **options):
     """What a sink of this table should hold."""
     rows = crawlround.open(crawl.file).table(name, **options).read_all().to_pylist()
     for row in rows:
-        row |= {key: json.loads(row[key]) for key in ("metadata", "fields", "structured") if key in row}
+        row |= {key: json.loads(row[key]) for key in ("metadata", "fields", "structured", "records") if key in row}
     return comparable(rows)
