@@ -2,15 +2,17 @@
 
 import gzip
 import json
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlround.config.model import Settings
-from crawlround.errors import UsageError
+from crawlround.errors import CrawlError, UsageError
 from crawlround.parse.model import Capture
 from crawlround.parse.reader import Reader
+from crawlround.stages.parse.guarded_reader import ChildReader
 from tests.support import documents
 
 URL = "https://site.test/docs/page"
@@ -24,6 +26,9 @@ def from_json(url, body):
 
 def measure(url, body):
     return {"text": f"{len(body)} bytes at {url}"}
+
+def lacking(url, body):
+    import a_package_that_is_not_installed
 
 constant = 1
 """
@@ -157,12 +162,25 @@ def test_a_users_parser(folder):
         (b"[]", "mapping"),
         (b'{"txt": 1}', "txt"),
         (b'{"links": "x"}', "links"),
+        (b'{"text": "a", "markdown": "b"}', "both text and markdown"),
         (b"{}", "no text"),
     ],
 )
 def test_a_users_parser_fails_only_its_page(folder, body, reason):
     parsed = read_json(body, folder)
     assert parsed.verdict == "unreadable" and reason in parsed.reason
+
+
+def test_a_users_parser_may_give_markdown(folder):
+    markdown = "# Rivers\n\n- [Rhine](rhine)\0\n\n| River | km |\n|---|---|\n| Po | 652 |"
+    parsed = read_json(json.dumps({"markdown": markdown, "links": ["po"]}).encode(), folder)
+    assert (parsed.title, parsed.blocks) == ("Rivers", ["Rivers", "Rhine", "River\tkm", "Po\t652"])
+    assert (parsed.anchors, parsed.links[1]) == (["Rhine", ""], "https://site.test/docs/po")
+
+
+def test_no_page_is_blamed_for_a_package_that_a_users_parser_lacks(folder):
+    with pytest.raises(CrawlError, match="a_package_that_is_not_installed"):
+        read(parse={"parsers": {"text/html": "readers_own.lacking"}}, folder=folder)
 
 
 def test_a_users_parser_goes_by_the_bytes(folder):
@@ -184,8 +202,20 @@ def test_a_parser_that_is_no_function(folder):
     st.text(st.characters(max_codepoint=255)),
 )
 def test_no_content_trips_the_reader(start, rest, name, value):
-    parsed = read(start + rest, HTML, (name, value))
-    assert parsed is None or "could not be parsed" not in (parsed.reason or "")
+    read(start + rest, HTML, (name, value))
+
+
+def test_a_fault_of_the_program_is_raised_and_names_the_page(monkeypatch):
+    monkeypatch.setattr("crawlround.parse.reader.language_of", None)
+    with pytest.raises(TypeError, match=f"while reading {URL}"):
+        read()
+
+
+def test_a_fault_in_a_child_process_is_raised_too():
+    faulty = Capture(URL, None, PAGE)
+    with closing(ChildReader(Settings(seeds=[URL]))) as reader, pytest.raises(RuntimeError) as raised:
+        reader.read(faulty)
+    assert all(part in str(raised.value) for part in ("TypeError", "payload.py", f"while reading {URL}"))
 
 
 @pytest.mark.parametrize("empty", ['<script src="a/b.js" />', "<title/>", "<textarea/>", '<iframe title="x"/>'])

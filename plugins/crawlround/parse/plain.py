@@ -40,10 +40,10 @@ _LONGEST_TITLE = 150
 
 
 def read_text_file(text: str, url: str, media_type: str) -> ParsedPage:
-    text = _CONTROLS.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = without_controls(text)
     name = unquote(urlsplit(url).path.rpartition("/")[2])
     is_markdown = media_type in _MARKDOWN_TYPES or (media_type == "text/plain" and _MARKDOWN_NAME.search(name))
-    parsed = _markdown(text, url) if is_markdown else _plain(text, by_line=media_type in _ROWS)
+    parsed = read_markdown(text, url) if is_markdown else _plain(text, by_line=media_type in _ROWS)
     if not parsed.blocks:
         return ParsedPage("unreadable", f"no text in {media_type}", media_type)
     if is_markdown or media_type == "text/plain":  # in data and scripts, an address is no invitation
@@ -54,7 +54,11 @@ def read_text_file(text: str, url: str, media_type: str) -> ParsedPage:
     return parsed
 
 
-def _markdown(text: str, url: str) -> ParsedPage:
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_markdown(text: str, url: str) -> ParsedPage:
     extensions = _EXTENSIONS | pyromark.Options.ENABLE_MATH if _TEX.search(text) else _EXTENSIONS
     html = _with_lone_tags_as_text(pyromark.html(text, options=extensions))
     page = read_html(f"<body>{html}", url, Content(), "", boilerplate=False)

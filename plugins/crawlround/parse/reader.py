@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from xxhash import xxh3_64_intdigest
 
 from crawlround.config.model import Content, Settings
-from crawlround.errors import CrawlError, MissingProgramError
+from crawlround.errors import MissingProgramError
 from crawlround.parse import sitemaps
 from crawlround.parse.html.limits import parse, within_limits
 from crawlround.parse.html.page import read_html_in_steps
@@ -89,10 +89,11 @@ class Reader:
             if capture.kind != "page" and payload.family == "html" and parsed.verdict not in ("sitemap", "feed"):
                 return _as_sitemap(parsed)
             return parsed
-        except (CrawlError, ImportError, OSError):  # the machine's fault: no page is to be marked bad for it
+        except MemoryError:
+            return _unreadable("parsing it needs more memory than there is")
+        except Exception as error:  # a fault of the program or the machine: no page is to be marked bad for it
+            error.add_note(f"This happened while reading {capture.url}")
             raise
-        except Exception as error:
-            return _unreadable(f"could not be parsed: {type(error).__name__}")
 
     def _quickly(self, capture: Capture, payload: Payload) -> Steps[ParsedPage | None]:
         if capture.kind != "page":

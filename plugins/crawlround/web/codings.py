@@ -4,6 +4,8 @@ import io
 import re
 from collections.abc import Callable, Iterator
 
+import brotli
+import zstandard
 from isal import isal_zlib
 
 MAX_LAYERS = 5
@@ -12,6 +14,8 @@ _STEP = 16 * 1024
 _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 _LABELS = {"gzip", "x-gzip", "deflate", "x-deflate", "br", "zstd"}
 _UNPACKED = re.compile(rb"%PDF-|PK\x03\x04|\xff\xfe|\xfe\xff|[^\x00-\x08\x0e-\x1a\x1c-\x1f]*\Z")
+# A gzip header that breaks off gives an IndexError or a ValueError.
+_DAMAGE = (EOFError, IndexError, ValueError, isal_zlib.error, brotli.error, zstandard.ZstdError)
 
 # Yields pieces of output, given the most that is of use. Raises EOFError if the stream ends early.
 Unpacker = Callable[[bytes, int], Iterator[bytes]]
@@ -49,7 +53,7 @@ def _gather(unpack: Unpacker, body: bytes, limit: int) -> tuple[bytes, bool]:
             if size >= most:
                 whole = False
                 break
-    except Exception:  # each library has errors of its own; what came before the fault is still good
+    except _DAMAGE:  # what came before the fault is still good
         whole = False
     return b"".join(pieces), whole
 
@@ -115,8 +119,6 @@ def _gunzip(body: bytes, most: int) -> Iterator[bytes]:
 
 
 def _unbrotli(body: bytes, most: int) -> Iterator[bytes]:
-    import brotli
-
     decoder = brotli.Decompressor()
     for at in range(0, len(body), _STEP):
         piece = decoder.process(body[at : at + _STEP], output_buffer_limit=2**20)
@@ -130,8 +132,6 @@ def _unbrotli(body: bytes, most: int) -> Iterator[bytes]:
 
 
 def _unzstd(body: bytes, most: int) -> Iterator[bytes]:
-    import zstandard
-
     # This interface has no cap on its output, but 256 bytes of input cannot yield more than 8 MB.
     context, source = zstandard.ZstdDecompressor(), io.BytesIO(body)
     while True:

@@ -1,0 +1,1 @@
+"""Reads PDFs: PDFium gives words with their places, and these modules find the layout."""
