@@ -27,6 +27,7 @@ class Cause(StrEnum):
     INTERSTITIAL = "interstitial"
     ERROR_REDIRECT = "error_redirect"
     SAME_TEXT = "same_text"
+    ERROR_NOTICE = "error_notice"
 
     # Why there was no usable response.
     NOT_FOUND = "not_found"

@@ -20,7 +20,7 @@ class Stage:
 
 
 _PARSED = ("new_outcomes", "new_pages", "new_documents", "new_links", "new_layouts", "new_added_seeds", "new_edges")
-_SUSPECTED = ("short_pages", "seen_not_found", "former_sources")
+_SUSPECTED = ("short_pages", "brief_pages", "seen_not_found", "former_sources")
 _SEEN = ("seen_hosts", "seen_dns", "seen_robots")
 
 STAGES = {

@@ -26,6 +26,7 @@ NEXT_STEPS: dict[Cause, str | None] = {
     Cause.INTERSTITIAL: "Ask the site's owner to let your `agent` through. If it is a real page, set `content.keep`.",
     Cause.ERROR_REDIRECT: "If it leads to a login, set `login` for the site under `sites`.",
     Cause.SAME_TEXT: _NOTHING_TO_SET,
+    Cause.ERROR_NOTICE: _NOTHING_TO_SET,
     Cause.NOT_FOUND: f"If it is back, {_AGAIN}",
     Cause.HTTP_ERROR: "If the site wants a login or a header, set `login` or `fetch.headers` for it under `sites`.",
     Cause.SERVER_ERROR: _NOTHING_TO_SET,

@@ -49,6 +49,7 @@ STATE = columns(
     held_cause=TEXT,
     held_reason=TEXT,
     held_simhash=LONG,  # of the text that would replace it
+    brief=LONG,  # a hash of its last answer's text, if that was as short as an error notice
     lapsed_at=DOUBLE,  # when it left the corpus, or gave a first answer that deserves a second look
     refetch=BOOL,  # it goes first, and without validators
     reread=BOOL,  # the response of `round` waits to be parsed under today's rules
@@ -96,6 +97,9 @@ URLS = columns(
     via=TEXT,  # the sitemap or feed, where that is the parent
     family=LONG,  # see traps.max_variants
     shape=TEXT,  # see frontier/shapes.py; null for a URL that format 1 found
+    added=LONG,  # with the next two: what it adds to its parent's path; see frontier/path_filters.py
+    words=INT,
+    word_set=LONG,
 )
 EDGES = columns(source=LONG, version=INT, targets=pa.list_(LONG))  # seqs
 PAGES = columns(

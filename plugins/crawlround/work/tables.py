@@ -63,6 +63,9 @@ FOUND = columns(
     cash=DOUBLE,
     dated=DOUBLE,
     shape=TEXT,
+    added=LONG,
+    words=INT,
+    word_set=LONG,
 )
 OUTLINKS = columns(hash=LONG, version=INT, targets=pa.list_(LONG))  # hashes
 FOUND_ONCE = FOUND.append(pa.field("seq", LONG)).append(pa.field("is_new", BOOL))
@@ -138,6 +141,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "dedup_candidates": DEDUP_CANDIDATES,
     "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT),
     "short_pages": columns(hash=LONG, host=LONG, notice=LONG, gist=LONG),
+    "brief_pages": columns(hash=LONG, brief=LONG, is_error=BOOL),
     "seen_not_found": schemas.NOT_FOUND,
     "detours": columns(seq=LONG, hash=LONG, location=TEXT),
     "revisited": REVISITED,
