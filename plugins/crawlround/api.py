@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Table = Literal["urls", "documents", "chunks", "links", "broken-links", "terms", "changes"]
+Table = Literal["urls", "documents", "chunks", "records", "links", "broken-links", "terms", "changes"]
 
 
 def open(path: str | os.PathLike[str], *, engine: Literal["auto", "spark", "embedded"] | None = None) -> "Crawl":

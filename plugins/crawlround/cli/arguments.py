@@ -70,7 +70,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("sink", metavar="SINK", nargs="?", help="default: all of them")
 
     option = command("export", "export:export", "write a table of the current state")
-    option("table", choices=("urls", "documents", "chunks", "links", "broken-links", "terms", "changes"))
+    option("table", choices=("urls", "documents", "chunks", "records", "links", "broken-links", "terms", "changes"))
     option("--format", choices=("jsonl", "csv", "parquet"), help="default: by the ending of --out, else jsonl")
     option("--out", metavar="PATH", help="default: standard output")
     option("--since", metavar="COMMIT", type=_at_least(0), help="for changes: the commit to compare with (default 0)")

@@ -165,7 +165,8 @@ def _show_page(parsed: ParsedPage, url: str, arguments: Namespace) -> None:
         show_field(name.replace("_", " "), getattr(parsed, name))
     show_field("opts out", *parsed.opt_out)
     show_field("announces", *(f"{kind} {url}" for url, kind in parsed.sources))
-    show_data(parsed.fields, parsed.structured)
+    show_data(parsed.fields, parsed.structured, parsed.records)
+    show_field("warning", *parsed.unread.values())
     if parsed.verdict == "document":
         text = finish(parsed, frozenset())
         show("\nText (a crawl also drops the blocks that repeat across the site):\n")

@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from crawlround.config import values as v
+from crawlround.config.fields import FieldRules, RecordRules, Selectors
 from crawlround.config.operation import Spark, Thresholds
-from crawlround.config.outputs import Chunks, FieldSelectors, Sinks
+from crawlround.config.outputs import Chunks, Sinks
 from crawlround.config.requests import FileType, HeaderName, HeaderValue
 from crawlround.config.retention import Retention
 from crawlround.config.safety import Safety
@@ -85,6 +86,8 @@ class SiteRender(Section):
     when: Literal["never", "auto", "always"] = "never"
     timeout: v.Period = 30.0
     wait_for: v.Selector | None = None
+    expand: bool = True
+    click: v.Several[v.Selector] = []
 
 
 class Render(SiteRender):
@@ -178,7 +181,8 @@ class Site(Section):
     fetch: SiteFetch = SiteFetch()
     login: Login | None = None
     content: Content = Content()
-    fields: FieldSelectors = {}
+    fields: FieldRules = {}
+    records: RecordRules = {}
     render: SiteRender = SiteRender()
 
 
@@ -205,7 +209,8 @@ class Settings(Section):
     network: Network = Network()
     sitemaps: Sitemaps = Sitemaps()
     parse: Parse = Parse()
-    fields: FieldSelectors = {}
+    fields: FieldRules = {}
+    records: RecordRules = {}
     chunks: Chunks = Chunks()
     sinks: Sinks = {}
     dedup: Dedup = Dedup()
@@ -268,6 +273,13 @@ class Settings(Section):
         own = self.sites.get(host)
         return self.render.model_copy(update=own.render.model_dump(exclude_unset=True)) if own else self.render
 
+    def selectors_for(self, host: str) -> Selectors:
+        """`fields` and `records`, with those of the host's `sites` entry added or put in their place."""
+        own = self.sites.get(host)
+        if own is None:
+            return Selectors(self.fields, self.records)
+        return Selectors(self.fields | own.fields, self.records | own.records)
+
     def site(self, host: str) -> Site:
         """The settings in force for a host name: the crawl's, under whatever its `sites` entry sets."""
         own = self.sites.get(host) or Site()
@@ -275,4 +287,4 @@ class Settings(Section):
             name: getattr(self, name).model_copy(update=getattr(own, name).model_dump(exclude_unset=True))
             for name in ("scope", "politeness", "recrawl", "render")
         }
-        return own.model_copy(update=merged | {"fields": self.fields | own.fields})
+        return own.model_copy(update=merged | self.selectors_for(host)._asdict())

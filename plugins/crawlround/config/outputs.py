@@ -1,4 +1,4 @@
-"""The settings that say what is taken from a page beside its text, and where the corpus goes."""
+"""The settings that say how pages are cut into chunks, and where the corpus goes."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -6,33 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from crawlround.config import values as v
+from crawlround.config.fields import PlainName
 from crawlround.config.imports import IMPORT_PATH
 
 # The sinks that come with crawlround, and the key that names the destination of each.
 SINK_TYPES = {"postgres": "table", "opensearch": "index"}
-
-
-def _plain_name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w-]{0,99}", text):
-        raise ValueError("is not a plain name. Use up to 100 letters, digits, underscores and dashes")
-    return text
-
-
-def split_selector(text: str) -> tuple[str, str | None]:
-    """A field's CSS selector, and the attribute that is wanted in place of the text."""
-    if found := re.fullmatch(r"""(?s)(.*)::(?:text|attr\(\s*["']?([^\s"'()]+)["']?\s*\))\s*""", text):
-        return found[1], found[2] and found[2].lower()
-    return text, None
-
-
-def _field_selector(text: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser
-
-    try:
-        LexborHTMLParser("").css(split_selector(text)[0])
-    except Exception:
-        raise ValueError("is not a CSS selector. Write one such as '.price' or 'img.main::attr(src)'") from None
-    return text
 
 
 def _sink_type(text: str) -> str:
@@ -54,10 +32,6 @@ def _index(text: str) -> str:
     return text
 
 
-PlainName = Annotated[str, AfterValidator(_plain_name)]
-FieldSelectors = dict[PlainName, Annotated[v.Text, AfterValidator(_field_selector)]]
-
-
 class Chunks(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -71,7 +45,7 @@ class SinkSettings(BaseModel):
     connection: v.Token | None = None
     table: Annotated[str, AfterValidator(_table)] | None = None
     index: Annotated[str, AfterValidator(_index)] | None = None
-    rows: Literal["documents", "chunks"] = "documents"
+    rows: Literal["documents", "chunks", "records"] = "documents"
     markdown: bool = False  # for documents; chunks always are
     embed: v.ImportPath | None = None
     skip_opted_out: bool | None = None  # default: where there is `embed`
@@ -79,6 +53,8 @@ class SinkSettings(BaseModel):
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
+        if self.rows == "records" and self.embed:
+            raise ValueError("has `embed`, but records have no text to embed. Use `rows: chunks` for that")
         if needed := SINK_TYPES.get(self.type):
             for key in {"table", "index", "options"} - {needed}:
                 if getattr(self, key):

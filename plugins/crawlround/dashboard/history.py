@@ -74,6 +74,8 @@ def version_at(store: Store, url: str, changed_in: list[int], commit: int) -> st
 def _as_text(page: dict[str, Any]) -> str:
     named = {"title": page["title"]} | (page["fields"] or {})
     lines = [f"{name}: {value}" for name, value in named.items() if value is not None]
+    for name, items in page.get("records", {}).items():
+        lines += [f"{name}: {json.dumps(item, ensure_ascii=False)}" for item in items]
     if page["metadata"]:
         lines.append(f"metadata: {json.dumps(page['metadata'], ensure_ascii=False, sort_keys=True)}")
     return "\n".join([*lines, page["text"]])

@@ -66,7 +66,10 @@ class ParsedPage:
     opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...
     metadata: dict[str, str] = field(default_factory=dict)
     has_own_metadata: bool = False  # a user's parser gave it, so a change in it is a change of the page
-    fields: dict[str, str | None] = field(default_factory=dict)  # by the crawl file's selectors
+    fields: dict[str, Any] = field(default_factory=dict)  # by the crawl file's selectors
+    records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # by name, the fields of each
+    matched: list[str] = field(default_factory=list)  # the paths of the selectors that matched
+    unread: dict[str, str] = field(default_factory=dict)  # by path, a warning of a value that is not of its type
     structured: list[dict[str, Any]] = field(default_factory=list)  # JSON-LD and microdata
     body_id: int = 0  # a signed 64-bit hash of the decoded body
     notice: int | None = None  # of a short page: a hash of what it says, less its own address

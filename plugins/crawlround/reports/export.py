@@ -18,10 +18,10 @@ from crawlround.errors import UsageError
 from crawlround.reports.broken_links import broken_links_query
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import footer
-from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect
+from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect, records_query
 
-TABLES = ("urls", "documents", "chunks", "links", "broken-links", "terms", "changes")
-JSON_COLUMNS = ("metadata", "fields", "structured")
+TABLES = ("urls", "documents", "chunks", "records", "links", "broken-links", "terms", "changes")
+JSON_COLUMNS = ("metadata", "fields", "structured", "records")
 
 _READS = ("state", "urls", "documents", "links", "changes")
 _OPTED_OUT = "coalesce(len(opt_out), 0) > 0"
@@ -130,6 +130,8 @@ def _query(wanted: Export, only: str) -> str:
         from crawlround.reports.chunks import PAGE_COLUMNS
 
         return f"SELECT {PAGE_COLUMNS} {kept}"
+    if wanted.table == "records":
+        return records_query(kept)
     if wanted.table == "terms":
         return f"SELECT {TERM_COLUMNS} {kept}"
     opted_out = f"SELECT hash FROM raw.live_documents WHERE {_OPTED_OUT if wanted.skip_opted_out else 'false'}"

@@ -154,6 +154,8 @@ DOCUMENTS = columns(
     headline=TEXT,
     rendered=BOOL,
     truncated=BOOL,
+    records=TEXT,  # a JSON object, with a list for each name; null if the crawl file names none
+    matched=pa.list_(TEXT),  # the selectors of `fields` and `records` that matched, as in "fields.price"
 )
 LINKS = columns(
     hash=LONG,

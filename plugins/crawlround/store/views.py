@@ -34,10 +34,20 @@ DOCUMENT_COLUMNS = """round, to_timestamp(fetched_at) AS fetched_at, title, text
     description, published, canonical, opt_out, simhash, rank, metadata::JSON AS metadata,
     warc, warc_offset, warc_length, headline,
     coalesce(fields, '{}')::JSON AS fields, coalesce(structured, '[]')::JSON AS structured,
-    coalesce(rendered, false) AS rendered, truncated"""
+    coalesce(rendered, false) AS rendered, truncated, coalesce(records, '{}')::JSON AS records"""
 TERM_COLUMNS = "url, unnest(terms) AS term, unnest(weights) AS weight"
 LINK_COLUMNS = """source, unnest(targets) AS target, unnest(anchors) AS anchor,
     unnest([list_contains(coalesce(nofollow, []), i) FOR i IN range(len(targets))]) AS nofollow"""
+
+
+def records_query(pages: str) -> str:
+    """`pages` is the FROM clause, over `raw.live_documents`."""
+    return f"""
+SELECT url, record, unnest(range(len(items)))::INTEGER AS "position", unnest(items) AS fields
+FROM (
+    SELECT url, unnest(json_keys(records)) AS record, unnest(json_extract(records, '$.*'))::JSON[] AS items
+    {pages})"""
+
 
 _VIEWS = {
     "raw.live_documents": """
@@ -58,6 +68,7 @@ LEFT JOIN raw.urls parent ON parent.seq = coalesce(s.nearer_parent, u.parent)
 LEFT JOIN raw.urls original ON original.hash = s.duplicate_of
 WHERE s.status <> 'source'""",
     "documents": f"\nSELECT url, {DOCUMENT_COLUMNS}\nFROM raw.live_documents",
+    "records": records_query("FROM raw.live_documents"),
     "links": f"\nSELECT {LINK_COLUMNS}\nFROM raw.live_links WHERE NOT redirect",
     "terms": f"\nSELECT {TERM_COLUMNS}\nFROM raw.live_documents",
     "changes": '\nSELECT "commit", op, url, reason, cause FROM raw.changes',

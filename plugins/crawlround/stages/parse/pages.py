@@ -50,6 +50,7 @@ class ReadResult:
     parsed_pages: PageFile
     tables: Tables = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    unread: dict[tuple[int, str], str] = field(default_factory=dict)  # one warning for each host and typed field
 
 
 @collected_rarely()
@@ -141,6 +142,8 @@ class _Recorder:
     def record(self, outcome: OutcomeRow, parsed: ParsedPage | None) -> None:
         if parsed and parsed.verdict == "deferred" and (warning := _waiting(parsed)) not in self._result.warnings:
             self._result.warnings.append(warning)
+        if parsed and parsed.unread and parsed.verdict == "document":
+            self._result.unread |= {(outcome["host"], path): text for path, text in parsed.unread.items()}
         listed = self._listed.get(outcome["position"], {})
         is_page = outcome["kind"] == "page"
         if not is_page or (parsed and parsed.verdict in ("sitemap", "feed")):

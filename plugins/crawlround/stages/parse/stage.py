@@ -49,4 +49,5 @@ def _read(context: StageContext, setup: ReadSetup, table: str, fewest: int, most
     results = context.engine.map(partial(read_outcomes, setup, table == "for_tika"), list(enumerate(shares)))
     context.add(result.tables for result in results)
     context.warnings += [warning for result in results for warning in result.warnings]
+    context.warnings += {key: text for result in results for key, text in result.unread.items()}.values()
     return [result.parsed_pages for result in results]
