@@ -20,7 +20,7 @@ from tests.support.names import NameServer
 RANGE = "127.61.0.0/16"
 Headers = Mapping[str, str] | list[tuple[str, str]]
 
-_UNLINKED = re.compile(r"/robots\.txt|/sitemap(\.htm|\.txt|\.xml\.gz|[_-]index\.xml)|.*/sitemap\.xml")
+_UNLINKED = re.compile(r"/robots\.txt|/\.well-known/.*|/sitemap(\.htm|\.txt|\.xml\.gz|[_-]index\.xml)|.*/sitemap\.xml")
 _COMMON = ("a", "the", "and", "of", "it", "was", "from", "at", "but", "not")
 
 

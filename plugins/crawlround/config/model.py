@@ -1,6 +1,6 @@
 """The settings of a crawl. Durations are seconds and sizes are bytes."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -11,6 +11,7 @@ from crawlround.config.outputs import Chunks, Sinks
 from crawlround.config.requests import FileType, HeaderName, HeaderValue
 from crawlround.config.retention import Retention
 from crawlround.config.safety import Safety
+from crawlround.config.twins import with_twins, written_key
 from crawlround.config.values import DAY, HOUR, MINUTE
 
 
@@ -191,6 +192,8 @@ class Settings(Section):
 
     name: v.Name = "crawl"
     seeds: str | list[str]
+    owner: v.Text | None = None  # of the DAG
+    tags: v.Several[Annotated[str, Field(min_length=1, max_length=100)]] = []  # Airflow allows no longer ones
     store: v.StoreLocation = ""
     store_connection: v.Token | None = None  # for a bucket; else the environment's keys, or the machine's role
     engine: Literal["auto", "spark", "embedded"] = "auto"
@@ -216,12 +219,14 @@ class Settings(Section):
     dedup: Dedup = Dedup()
     rank: Rank = Rank()
     recrawl: Recrawl = Recrawl()
-    sites: dict[v.SiteName, Site] = {}
+    sites: dict[v.SiteName, Site] = {}  # each entry stands under its host's `www.` twin too
     safety: Safety = Safety()
     retention: Retention = Retention()
     thresholds: Thresholds = Thresholds()
     spark: Spark = Spark()
     folder: str | None = None  # of the crawl file, set by loading; users' modules are looked for there too
+    file: str | None = None  # the crawl file's absolute path, set by loading
+    has_default_store: bool = False  # the crawl file names no `store`; set by loading
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -237,7 +242,7 @@ class Settings(Section):
         if len(checked) < len(sites):
             hosts = [v.site_name(name) for name in sites]
             raise ValueError(f"names {max(hosts, key=hosts.count)} twice. Join the two entries")
-        return checked
+        return with_twins(checked)
 
     @field_validator("scope")
     @classmethod
@@ -249,8 +254,9 @@ class Settings(Section):
     @property
     def site_connections(self) -> dict[str, str]:
         """The ids of the connections whose secrets go to sites, each with a key that names it."""
-        named = {f"sites.{host}.login": site.login.connection for host, site in self.sites.items() if site.login}
-        headers = {"": self.fetch.headers} | {f"sites.{host}.": site.fetch.headers for host, site in self.sites.items()}
+        sites = {written_key(self.sites, host): site for host, site in self.sites.items()}
+        named = {f"sites.{host}.login": site.login.connection for host, site in sites.items() if site.login}
+        headers = {"": self.fetch.headers} | {f"sites.{host}.": site.fetch.headers for host, site in sites.items()}
         for section, values in headers.items():
             secret = {name: value for name, value in values.items() if isinstance(value, dict)}
             named |= {f"{section}fetch.headers.{name}": value["connection"] for name, value in secret.items()}
