@@ -4,7 +4,7 @@ FROM apache/airflow:slim-3.3.2-python3.11
 USER 0
 COPY scripts/system_packages.sh /opt/crawlround/scripts/
 RUN /opt/crawlround/scripts/system_packages.sh java=default-jre-headless ps=procps chromium=chromium \
-    /usr/lib/chromium/chrome-sandbox=chromium-sandbox \
+    /usr/lib/chromium/chrome-sandbox=chromium-sandbox tesseract=tesseract-ocr \
     && rm -rf /var/lib/apt/lists/*
 
 COPY pyproject.toml README.md requirements.txt /opt/crawlround/

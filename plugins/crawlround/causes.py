@@ -17,6 +17,7 @@ class Cause(StrEnum):
     NEEDS_JAVASCRIPT = "needs_javascript"
     UNREADABLE = "unreadable"
     NO_TIKA = "no_tika"
+    NO_OCR = "no_ocr"
     FOLLOW_ONLY = "follow_only"
     SKIPPED_TYPE = "skipped_type"
     EXACT_COPY = "exact_copy"

@@ -112,6 +112,8 @@ class Sitemaps(Section):
 
 class Parse(Section):
     html: Literal["fast", "tika"] = "fast"
+    pdf: Literal["layout", "tika"] = "layout"
+    ocr: Literal["auto", "never"] = "auto"
     boilerplate: bool = True
     favour: Literal["balance", "recall"] = "balance"
     terms: bool = True

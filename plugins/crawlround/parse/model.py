@@ -16,7 +16,7 @@ Verdict = Literal[
     "unreadable",
     "gone",  # a "not found" page with status 200
     "retry",  # a browser check or a waiting room
-    "deferred",  # it needs Tika, which this machine lacks
+    "deferred",  # it needs Tika or OCR, which this machine lacks
     "sitemap",
     "feed",
 ]
@@ -86,9 +86,12 @@ class ParsedPage:
     link_dates: list[float | None] = field(default_factory=list)  # sitemaps and feeds only
     sources: list[tuple[str, str]] = field(default_factory=list)  # (URL, "feed" or "sitemap") that it announces
     is_only_followed: bool = False  # with the verdict noindex: `scope.follow_only` says so, not the page
+    lacks_ocr: bool = False  # with the verdict deferred
 
     @property
     def cause(self) -> Cause:
+        if self.lacks_ocr and self.verdict == "deferred":
+            return Cause.NO_OCR
         if self.is_only_followed:
             return Cause.FOLLOW_ONLY
         return _CAUSES.get(self.verdict) or (Cause.CUT_SHORT if self.reason else Cause.OK)

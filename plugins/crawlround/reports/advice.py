@@ -16,6 +16,7 @@ NEXT_STEPS: dict[Cause, str | None] = {
     Cause.NEEDS_JAVASCRIPT: "If `render.when` is `never`, set it to `auto`. `crawlround try` shows what it gives.",
     Cause.UNREADABLE: "`crawlround try` shows what the server sends. `parse.parsers` can name a parser of your own.",
     Cause.NO_TIKA: "Install Java, or set `parse.tika_url`. The next run then fetches it.",
+    Cause.NO_OCR: "Install Tesseract (Debian: `tesseract-ocr`) on the workers. The next run then fetches it.",
     Cause.FOLLOW_ONLY: "To keep it, change `scope.follow_only`.",
     Cause.SKIPPED_TYPE: "To keep it, take that entry out of `fetch.skip_types`.",
     Cause.EXACT_COPY: "Its text is in the corpus under the other URL. To keep both, set `dedup.enabled: false`.",
