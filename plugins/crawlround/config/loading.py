@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from pydantic import ValidationError
 
 from crawlround.config.document import Key, read_document
+from crawlround.config.fields import FieldRule
 from crawlround.config.model import Settings
 from crawlround.config.problems import describe, section_at, unknown_key
 from crawlround.errors import UsageError
@@ -49,7 +50,7 @@ def _without_empty_sections(content: dict[Any, Any], key: Key = ()) -> dict[Any,
     """A section whose lines are all commented out reads as null."""
     kept = {}
     for name, value in content.items():
-        if section_at((*key, name)) is None or not isinstance(value, dict | None):
+        if section_at((*key, name)) in (None, FieldRule) or not isinstance(value, dict | None):
             kept[name] = value
         elif value is not None:
             kept[name] = _without_empty_sections(value, (*key, name))
