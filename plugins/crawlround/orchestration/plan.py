@@ -97,6 +97,7 @@ def order_for(series: Series, run: str, params: Any) -> RoundRequest:
         extra_seeds=_extra_seeds(params.get("extra_seeds") or []),
         size=params.get("round_size"),
         recrawl_before=None if first else series.began,
+        is_manual=first and series.precedence == TRIGGERED,
     )
 
 

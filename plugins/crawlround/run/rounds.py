@@ -50,6 +50,7 @@ def run_rounds(
     store = Store.of(settings)
     store.latest()  # refuses a newer format before the lock writes anything
     request = RoundRequest() if rounds else RoundRequest(recrawl_before=time.time(), followed_until=math.inf)
+    request.is_manual = True
     commits: list[Commit] = []
     with lock.hold(store) as claim:
         check_commit(store, None, store.latest())  # first, since a repair may need what the clean-up removes
@@ -73,6 +74,7 @@ def run_rounds(
                 if commit is None:
                     break
                 commits.append(commit)
+                request.is_manual = False
                 if commit.figures.get("requests") == 0 and set(commit.figures["outcomes"]) <= {"deferred"}:
                     break  # another round would do no better
     return commits
