@@ -6,6 +6,7 @@ from typing import Any
 
 from crawlround.config import model
 from crawlround.config.imports import import_object
+from crawlround.config.twins import twin_of, written_key
 from crawlround.errors import CrawlError
 from crawlround.frontier.patterns import Patterns
 from crawlround.frontier.roots import Roots, path_of
@@ -46,7 +47,7 @@ class Scope:
         self._filters: dict[str, Callable[[str], object]] = {}
         self._rules = _Rules.of("scope", settings.scope)
         self._site_rules = {
-            host: _Rules.of(f"sites.{host}.scope", settings.site(host).scope)
+            host: _Rules.of(f"sites.{written_key(settings.sites, host)}.scope", settings.site(host).scope)
             for host, site in settings.sites.items()
             if site.scope.model_fields_set
         }
@@ -94,14 +95,13 @@ class Scope:
     def _stands_for(self, host: str) -> str | None:
         if host in self.roots.hosts:
             return None
-        twin = host[4:] if host.startswith("www.") else f"www.{host}"
-        return twin if twin in self.roots.hosts else None
+        twin = twin_of(host)
+        return twin if twin and twin in self.roots.hosts else None
 
     def _rules_for(self, url: str) -> _Rules:
         if not self._site_rules:
             return self._rules
-        host = host_of(url)
-        return self._site_rules.get(host) or self._site_rules.get(self._stands_for(host) or host, self._rules)
+        return self._site_rules.get(host_of(url), self._rules)
 
     def _outside(self, url: str, host: str, follow: str) -> str | None:
         if follow == "host":
