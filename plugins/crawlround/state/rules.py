@@ -11,6 +11,7 @@ from crawlround.config.model import DAY, HOUR, Settings, Site
 from crawlround.frontier.scope import Scope
 from crawlround.ids import rule_id, text_id
 from crawlround.java import has_java
+from crawlround.parse.pdf.tesseract import installed_languages
 from crawlround.render.program import has_browser
 from crawlround.state.content_rules import content_rules
 from crawlround.state.seed_list import SeedList, planned_roots, read_seed_list
@@ -63,7 +64,9 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
 def _programs_id(settings: Settings) -> int:
     """Changes when pages that wait for a program may have got it."""
     can_render = settings.may_render and has_browser(settings)
-    return rule_id([bool(settings.parse.tika_url) or has_java(), "CRAWLROUND_TIKA_JAR" in os.environ, can_render])
+    has_tika = bool(settings.parse.tika_url) or has_java()
+    lacks_ocr = settings.parse.ocr == "auto" and settings.parse.pdf == "layout" and not installed_languages()
+    return rule_id([has_tika, "CRAWLROUND_TIKA_JAR" in os.environ, can_render, lacks_ocr])
 
 
 def blocks_id(blocked: frozenset[str]) -> int:

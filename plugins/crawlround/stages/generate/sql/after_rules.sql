@@ -24,13 +24,14 @@ WITH with_refusals AS (
             OR (status = 'blocked' AND cause = {Cause.BLOCKLISTED} AND NOT is_blocked)
             OR (status IN ('blocked', 'failed', 'queued') AND {access_changed})
             OR (status = 'redirected' AND {access_changed} AND {has_login})
-            OR (status = 'queued' AND cause IN ({Cause.NO_TIKA}, {Cause.NO_BROWSER}) AND {programs_changed})
+            OR (status = 'queued' AND cause IN ({Cause.NO_TIKA}, {Cause.NO_OCR}, {Cause.NO_BROWSER}) AND {programs_changed})
             OR (cause = {Cause.NEEDS_JAVASCRIPT} AND {render_changed} AND {may_render})
             OR (cause IN ({Cause.NO_BROWSER}, {Cause.RENDER_TIMED_OUT}, {Cause.RENDER_CRASHED}, {Cause.RENDER_FAILED})
                 AND {render_changed})
         ), false) AS another_chance,
         coalesce(round IS NOT NULL AND refusal_cause IS DISTINCT FROM {Cause.OUT_OF_SCOPE} AND (
             reread
+            OR (cause = {Cause.CUT_SHORT} AND {programs_changed})  -- a PDF whose scans or attachments were left out
             OR (status = 'skipped' AND cause = {Cause.OUT_OF_SCOPE} AND {scope_changed} AND refusal_cause IS NULL)
             OR (status = 'duplicate' AND {dedup_changed} AND NOT orphaned)
             OR ({content_changed} AND (kept OR status IN ('fetched', 'duplicate') OR cause = {Cause.UNREADABLE}))

@@ -47,7 +47,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
             lapsed_at, refetch, reread},
         settled, tried, due AS old_due, link_depth, kept AND original IS NOT NULL AS gave_way,
         orphaned OR is_a_page_again OR is_named_canonical OR (lost_its_record AND NOT kept) AS is_wanted_now,
-        coalesce(outcome_cause IN ({Cause.NO_TIKA}, {Cause.NO_BROWSER}), false) AS lacks_program,
+        coalesce(outcome_cause IN ({Cause.NO_TIKA}, {Cause.NO_OCR}, {Cause.NO_BROWSER}), false) AS lacks_program,
         CASE
             WHEN orphaned OR is_a_page_again THEN 'queued'
             WHEN original IS NOT NULL AND (settled OR NOT clears) THEN 'duplicate'
