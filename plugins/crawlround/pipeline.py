@@ -21,6 +21,7 @@ class Stage:
 
 _PARSED = ("new_outcomes", "new_pages", "new_documents", "new_links", "new_layouts", "new_added_seeds", "new_edges")
 _SUSPECTED = ("short_pages", "brief_pages", "seen_not_found", "former_sources")
+_COMPARED = ("duplicates", "similar_pages", "with_boilerplate")
 _SEEN = ("seen_hosts", "seen_dns", "seen_robots")
 
 STAGES = {
@@ -80,7 +81,7 @@ STAGES = {
             "crawlround.stages.dedup.stage:dedup",
             after=("parse",),
             reads=("round_outcomes", "page_outcomes", *_PARSED, *_SUSPECTED),
-            writes=("duplicates", "withheld", "page_outcomes", "new_edges", "new_layouts"),
+            writes=(*_COMPARED, "withheld", "page_outcomes", "new_edges", "new_layouts"),
         ),
         Stage(
             "pagerank",
@@ -95,7 +96,7 @@ STAGES = {
             after=("dns_prefetch", "pagerank"),
             reads=(
                 *("round_outcomes", "new_warcs", "prefetched", *_SEEN, *_PARSED),
-                *("page_outcomes", "source_news", "mentions", "discovered", "duplicates", "ranks"),
+                *("page_outcomes", "source_news", "mentions", "discovered", *_COMPARED, "ranks"),
                 *("withheld", "rereading", *_SUSPECTED),
             ),
         ),

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from crawlround.config import values as v
 from crawlround.config.fields import FieldRules, RecordRules, Selectors
+from crawlround.config.languages import Language
 from crawlround.config.operation import Spark, Thresholds
 from crawlround.config.outputs import Chunks, Sinks
 from crawlround.config.requests import FileType, HeaderName, HeaderValue
@@ -126,7 +127,14 @@ class Dedup(Section):
     enabled: bool = True
     max_distance: v.Distance = 2
     exact_only: bool = False
-    recrawl_duplicates: bool = False
+    similar: Literal["keep", "drop"] = "keep"
+    recrawl_duplicates: bool = True
+
+
+class Keep(Section):
+    languages: v.Several[Language] = []
+    min_words: v.Whole = 0
+    min_relevance: float = Field(default=0, ge=0, le=1)
 
 
 class Rank(Section):
@@ -187,6 +195,8 @@ class Site(Section):
     fields: FieldRules = {}
     records: RecordRules = {}
     render: SiteRender = SiteRender()
+    keep: Keep = Keep()
+    steps: v.Several[v.ImportPath] = []
 
 
 class Settings(Section):
@@ -216,6 +226,8 @@ class Settings(Section):
     parse: Parse = Parse()
     fields: FieldRules = {}
     records: RecordRules = {}
+    keep: Keep = Keep()
+    steps: v.Several[v.ImportPath] = []  # import paths of callables: document -> document, or None
     chunks: Chunks = Chunks()
     sinks: Sinks = {}
     dedup: Dedup = Dedup()
@@ -265,6 +277,10 @@ class Settings(Section):
         return {connection: key for key, connection in named.items()}
 
     @property
+    def all_steps(self) -> list[str]:
+        return sorted({*self.steps, *(path for site in self.sites.values() for path in site.steps)})
+
+    @property
     def robots_name(self) -> str:
         return self.agent.split("/")[0].strip()
 
@@ -293,6 +309,7 @@ class Settings(Section):
         own = self.sites.get(host) or Site()
         merged = {
             name: getattr(self, name).model_copy(update=getattr(own, name).model_dump(exclude_unset=True))
-            for name in ("scope", "politeness", "recrawl", "render")
+            for name in ("scope", "politeness", "recrawl", "render", "keep")
         }
+        merged["steps"] = own.steps if "steps" in own.model_fields_set else self.steps
         return own.model_copy(update=merged | self.selectors_for(host)._asdict())

@@ -61,6 +61,7 @@ class ParsedPage:
     language: str | None = None
     published: str | None = None  # ISO 8601
     canonical: str | None = None
+    translations: list[tuple[str, str]] = field(default_factory=list)  # (hreflang, URL)
     redirect: str | None = None
     keywords: str = ""
     opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...

@@ -4,7 +4,7 @@ from crawlround.causes import Cause
 
 _AGAIN = "`crawlround refetch` asks for it again at once."
 _NOTHING_TO_SET = f"The site must mend that. {_AGAIN}"
-_COPY = "To keep such copies too, set `dedup.exact_only: true`."
+_COPY = "The other page says all that this one says, unless `dedup.similar` is `drop`. Set it to `keep` in that case."
 
 # None: there is nothing to do.
 NEXT_STEPS: dict[Cause, str | None] = {
@@ -18,6 +18,10 @@ NEXT_STEPS: dict[Cause, str | None] = {
     Cause.NO_TIKA: "Install Java, or set `parse.tika_url`. The next run then fetches it.",
     Cause.NO_OCR: "Install Tesseract (Debian: `tesseract-ocr`) on the workers. The next run then fetches it.",
     Cause.FOLLOW_ONLY: "To keep it, change `scope.follow_only`.",
+    Cause.OTHER_LANGUAGE: "To keep it, add its language to `keep.languages`. The next run reads it from the archive.",
+    Cause.TOO_SHORT: "To keep it, lower `keep.min_words`. The next run reads it from the archive.",
+    Cause.OFF_TOPIC: "To keep it, lower `keep.min_relevance`. The next run reads it from the archive.",
+    Cause.DROPPED_BY_STEP: "To keep it, change that function or `steps`. The next run reads it from the archive.",
     Cause.SKIPPED_TYPE: "To keep it, take that entry out of `fetch.skip_types`.",
     Cause.EXACT_COPY: "Its text is in the corpus under the other URL. To keep both, set `dedup.enabled: false`.",
     Cause.NEAR_COPY: _COPY,

@@ -44,6 +44,7 @@ STATE = columns(
     digest=LONG,  # of all in the live version whose change is a change of the page
     kept=BOOL,  # whether the live version is in the corpus
     duplicate_of=LONG,  # hash
+    similar_to=LONG,  # hash of a page that was kept and close when this one was read
     held_since=DOUBLE,  # set while the page's removal is held
     held_round=INT,  # whose outcome would remove it; null if the scope would
     held_cause=TEXT,
@@ -123,6 +124,9 @@ PAGES = columns(
     blocks_id=LONG,  # of its blocks before the site's boilerplate went; null if format 1 read it
     dropped=pa.list_(INT),  # the indexes of the blocks that went
     opt_out=TEXT,  # with spaces between them
+    preference=INT,  # of true copies, the one with the highest is kept; see dedup/addresses.py
+    read_id=LONG,  # of the document's columns as this response gave them
+    stored_id=LONG,  # of those in `documents`, which stay as they were while only noise changes
 )
 DOCUMENTS = columns(
     hash=LONG,

@@ -34,7 +34,7 @@ DOCUMENT_COLUMNS = """round, to_timestamp(fetched_at) AS fetched_at, title, text
     description, published, canonical, opt_out, simhash, rank, metadata::JSON AS metadata,
     warc, warc_offset, warc_length, headline,
     coalesce(fields, '{}')::JSON AS fields, coalesce(structured, '[]')::JSON AS structured,
-    coalesce(rendered, false) AS rendered, truncated, coalesce(records, '{}')::JSON AS records"""
+    coalesce(rendered, false) AS rendered, truncated, coalesce(records, '{}')::JSON AS records, similar_to"""
 TERM_COLUMNS = "url, unnest(terms) AS term, unnest(weights) AS weight"
 LINK_COLUMNS = """source, unnest(targets) AS target, unnest(anchors) AS anchor,
     unnest([list_contains(coalesce(nofollow, []), i) FOR i IN range(len(targets))]) AS nofollow"""
@@ -51,8 +51,13 @@ FROM (
 
 _VIEWS = {
     "raw.live_documents": """
-SELECT d.* REPLACE (coalesce(d.truncated, s.cause = 'cut_short') AS truncated), s.seq, s.rank::DOUBLE AS rank
+SELECT d.* REPLACE (coalesce(d.truncated, s.cause = 'cut_short') AS truncated), s.seq, s.rank::DOUBLE AS rank,
+    similar_to_url AS similar_to
 FROM raw.documents d JOIN raw.state s ON s.hash = d.hash AND s.version = d.version
+LEFT JOIN (
+    SELECT hash AS similar_to_hash, url AS similar_to_url FROM raw.urls
+    WHERE hash IN (SELECT hash FROM raw.state WHERE kept AND hash IN (SELECT similar_to FROM raw.state))
+) ON s.similar_to = similar_to_hash
 WHERE s.kept""",
     "raw.live_links": """
 SELECT l.*, s.seq, s.depth

@@ -83,6 +83,10 @@ DEDUP_CANDIDATES = columns(
     standing=BOOL,
     unchanged=BOOL,
     place=LONG,
+    version=INT,
+    preference=INT,
+    was_kept=BOOL,
+    similar_to=LONG,
 )
 REVISITED = columns(
     seq=LONG,
@@ -96,7 +100,17 @@ REVISITED = columns(
     unit=LONG,  # what a hold covers: a host, or the whole crawl
     visited=LONG,  # the unit's kept pages that answered
 )
-HELD_VERSIONS = columns(hash=LONG, digest=LONG, blocks_id=LONG, dropped=pa.list_(INT))
+HELD_VERSIONS = columns(
+    hash=LONG,
+    digest=LONG,
+    blocks_id=LONG,
+    dropped=pa.list_(INT),
+    version=INT,
+    round=INT,
+    reread=BOOL,
+    read_id=LONG,
+    stored_id=LONG,
+)
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
 LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])
@@ -140,6 +154,10 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "dedup_candidates": DEDUP_CANDIDATES,
     "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT),
+    "removed_words": columns(hash=LONG, words=pa.list_(TEXT)),  # by `steps`; null stands for all of the page's
+    "similar_pages": columns(hash=LONG, other=LONG),
+    "growing_layouts": schemas.LAYOUTS,
+    "with_boilerplate": columns(hash=LONG),  # stored pages that hold what has since proved to be boilerplate
     "short_pages": columns(hash=LONG, host=LONG, notice=LONG, gist=LONG),
     "brief_pages": columns(hash=LONG, brief=LONG, is_error=BOOL),
     "seen_not_found": schemas.NOT_FOUND,
