@@ -8,7 +8,7 @@ from crawlround.config import values as v
 from crawlround.config.fields import FieldRules, RecordRules, Selectors
 from crawlround.config.languages import Language
 from crawlround.config.operation import Spark, Thresholds
-from crawlround.config.outputs import Chunks, Sinks
+from crawlround.config.outputs import Chunks, Embedding, Sinks
 from crawlround.config.requests import FileType, HeaderName, HeaderValue
 from crawlround.config.retention import Retention
 from crawlround.config.safety import Safety
@@ -229,6 +229,7 @@ class Settings(Section):
     keep: Keep = Keep()
     steps: v.Several[v.ImportPath] = []  # import paths of callables: document -> document, or None
     chunks: Chunks = Chunks()
+    embedding: Embedding = Embedding()
     sinks: Sinks = {}
     dedup: Dedup = Dedup()
     rank: Rank = Rank()

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from crawlround.config import values as v
 from crawlround.config.fields import PlainName
@@ -38,6 +38,21 @@ class Chunks(BaseModel):
     size: Annotated[v.Count, Field(ge=50)] = 2000  # characters, at most
 
 
+class Embedding(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: v.Text | None = None  # a name on the Hugging Face hub, a folder, or an import path
+
+
+def _embed(value: Any) -> Any:
+    if value is None or (isinstance(value, str) and IMPORT_PATH.fullmatch(value)):
+        return value
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValueError:
+        raise ValueError("is not an import path. Write module.name, or true to use `embedding.model`") from None
+
+
 class SinkSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
@@ -47,8 +62,8 @@ class SinkSettings(BaseModel):
     index: Annotated[str, AfterValidator(_index)] | None = None
     rows: Literal["documents", "chunks", "records"] = "documents"
     markdown: bool = False  # for documents; chunks always are
-    embed: v.ImportPath | None = None
-    skip_opted_out: bool | None = None  # default: where there is `embed`
+    embed: Annotated[str | bool | None, BeforeValidator(_embed)] = None
+    skip_opted_out: bool | None = None  # default: with `embed`, pages that refuse AI input are left out
     options: dict[str, Any] = {}  # for a sink of the user's own
 
     @model_validator(mode="after")
