@@ -33,7 +33,7 @@ WITH with_refusals AS (
             reread
             OR (cause = {Cause.CUT_SHORT} AND {programs_changed})  -- a PDF whose scans or attachments were left out
             OR (status = 'skipped' AND cause = {Cause.OUT_OF_SCOPE} AND {scope_changed} AND refusal_cause IS NULL)
-            OR (status = 'duplicate' AND {dedup_changed} AND NOT orphaned)
+            OR ((status = 'duplicate' OR (kept AND similar_to IS NOT NULL)) AND {dedup_changed} AND NOT orphaned)
             OR ({content_changed} AND (kept OR status IN ('fetched', 'duplicate') OR cause = {Cause.UNREADABLE}))
         ), false) AS from_the_archive,
         NOT (out_of_scope OR was_withheld OR is_withheld) AS hold_stands

@@ -21,6 +21,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
         q.hash IS NOT NULL AS was_reread, q.hash IS NOT NULL AND coalesce(v.outcome = 'retry', true) AS lost_its_record,
         j.status = 'source' AND (j.seed OR j.lapsed_at IS NOT NULL) AND f.hash IS NOT NULL AS is_a_page_again,
         c.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS is_named_canonical,
+        m.other AS now_similar_to, b.hash IS NOT NULL AS has_boilerplate,
         {rank} AS next_rank
     FROM joined j
     LEFT JOIN page_outcomes v ON j.hash = v.hash
@@ -32,6 +33,8 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
     LEFT JOIN (SELECT DISTINCT hash FROM former_sources) f ON j.hash = f.hash
     LEFT JOIN (SELECT DISTINCT hash, canonical FROM new_pages WHERE canonical IS NOT NULL AND {dedup} AND NOT {replay}) c
         ON j.duplicate_of = c.hash AND j.hash = c.canonical
+    LEFT JOIN similar_pages m ON j.hash = m.hash
+    LEFT JOIN with_boilerplate b ON j.hash = b.hash
     LEFT JOIN ranks r ON j.seq = r.seq
 ), judged AS (
     SELECT *, coalesce(outcome = 'held', false) AND bears_on_hold AS is_withheld,
@@ -44,7 +47,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
     SELECT {state_except:
             status, cause, reason, due, rank, cash, depth, nearer_parent, walk, dated, visited_at, revisit, failures,
             round, version, digest, kept, duplicate_of, held_since, held_round, held_cause, held_reason, held_simhash,
-            lapsed_at, refetch, reread},
+            lapsed_at, refetch, reread, similar_to},
         settled, tried, due AS old_due, link_depth, kept AND original IS NOT NULL AS gave_way,
         orphaned OR is_a_page_again OR is_named_canonical OR (lost_its_record AND NOT kept) AS is_wanted_now,
         coalesce(outcome_cause IN ({Cause.NO_TIKA}, {Cause.NO_OCR}, {Cause.NO_BROWSER}), false) AS lacks_program,
@@ -93,6 +96,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
         CASE WHEN clears THEN {commit} ELSE version END AS version,
         CASE WHEN clears THEN outcome_digest ELSE digest END AS digest,
         stays AS kept,
+        CASE WHEN NOT stays THEN NULL WHEN clears THEN now_similar_to ELSE similar_to END AS similar_to,
         CASE WHEN clears OR original IS NOT NULL THEN original WHEN NOT orphaned THEN coalesce(heir, duplicate_of) END
             AS duplicate_of,
         CASE WHEN is_withheld THEN coalesce(held_since, {started_at}) WHEN hold_stands THEN held_since END AS held_since,
@@ -108,8 +112,10 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
             WHEN (seed AND (outcome = 'gone' OR original IS NOT NULL)) OR (in_an_outage AND visited_at IS NULL)
                 THEN fetched_at
         END AS lapsed_at,
-        CASE WHEN lost_its_record OR is_named_canonical OR (refetch AND NOT is_visit) THEN true END AS refetch,
-        CASE WHEN reread AND NOT (was_reread OR clears) THEN true END AS reread
+        -- A page with boilerplate loses it at its next visit, or from the archive once nothing is due.
+        CASE WHEN lost_its_record OR is_named_canonical OR (refetch AND NOT is_visit) OR (has_boilerplate AND stays)
+            THEN true END AS refetch,
+        CASE WHEN (reread OR (has_boilerplate AND stays)) AND NOT (was_reread OR clears) THEN true END AS reread
     FROM judged
 ), scheduled AS (
     SELECT *, {blocked} AS is_blocked,
