@@ -95,6 +95,10 @@ def test_the_dashboard_needs_no_checkout_and_follows_the_rights_to_each_dag(depl
     assert deployment.site.url("/b") in ask(reader, "crawl_docs").text
     assert "In the corpus" in ask(reader, "crawl_docs", f"why?url={deployment.site.url('/a')}").text
     assert (ask(reader, "crawl_unshared").status_code, ask(stranger, "crawl_docs").status_code) == (403, 401)
+    listed = reader.get(f"{deployment.cluster.url}/crawlround/").text
+    assert "crawl_docs" in listed and "unshared" not in listed
+    refused = reader.get(f"{deployment.cluster.url}/crawlround/dags/crawl_unshared/", headers={"Accept": "text/html"})
+    assert "You may not see this crawl" in refused.text
     assert list((deployment.cluster.folder / "api-server").rglob("docs.yaml")) == []
 
 
