@@ -1,0 +1,1 @@
+"""What focus and search share: words, stems, and the optional embedding model."""
