@@ -8,3 +8,6 @@ class PerDagAuthManager(SimpleAuthManager):
         if user.username == "guest" and details and details.id == "crawl_sample":
             return False
         return super().is_authorized_dag(user=user, details=details, **question)
+
+    def filter_authorized_dag_ids(self, *, dag_ids, user, **question):
+        return dag_ids - {"crawl_sample"} if user.username == "guest" else dag_ids

@@ -4,16 +4,21 @@ from fastapi.testclient import TestClient
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.dashboard.app import create_app
+from crawlround.dashboard.dags import Dag
 from crawlround.store.commits import Store
 
 
-def client(*crawls, guard=lambda: None):
-    by_name = {settings.name: settings for settings in crawls}
-    return TestClient(create_app(guard, lambda dag_id: by_name, lambda settings: Store(settings.store)))
+def client(*crawls, guard=lambda: None, dags=(), **about_the_dag):
+    def readable_dags():
+        guard()
+        return list(dags)
+
+    dag = Dag("any", {settings.name: settings for settings in crawls}, **about_the_dag)
+    return TestClient(create_app(guard, readable_dags, lambda dag_id: dag, Store.of))
 
 
-def view(settings, route="", status=200, **query):
-    answer = client(settings).get(f"/dags/any/{route}", params=query)
+def view(settings, route="", status=200, dag={}, **query):  # noqa: B006
+    answer = client(settings, **dag).get(f"/dags/any/{route}", params=query or None)
     assert answer.status_code == status
     assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
     return LexborHTMLParser(answer.text)

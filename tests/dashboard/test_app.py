@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.dashboard import reading
 from crawlround.run.rounds import held_stages
+from crawlround.store import lock
 from crawlround.store.blocklist import block
 from crawlround.store.commits import Store, commit_path
 from crawlround.work.request import RoundRequest
@@ -34,6 +35,7 @@ def test_the_guard_covers_all_that_is_served(sample):
 
     guarded = client(sample.settings, guard=refuse)
     assert {guarded.get(route.path.format(dag_id="any")).status_code for route in guarded.app.routes} == {401}
+    assert len(guarded.app.routes) == 10
     assert {guarded.get(path).status_code for path in ("/docs", "/redoc", "/openapi.json")} == {404}
 
 
@@ -122,6 +124,7 @@ def test_progress_of_a_round(web, tmp_path):
         commit = stages.generate(RoundRequest()).commit
         page = view(crawl.settings, "activity")
         assert texts(page, "h2, .current, .progress") == ["Round 1 is running", "fetch", "0 of 2 URLs"]
+        assert "is running" in texts(view(crawl.settings, "activity", dag={"is_paused": True}), "h2")[0]
         stages.run("fetch", commit)
         assert texts(view(crawl.settings, "activity"), ".current, .progress") == ["parse"]
     assert texts(view(crawl.settings, "activity"), "h2") == ["Round 1 was interrupted"]
@@ -145,3 +148,29 @@ def test_a_damaged_history_is_named(copy):
     path = store.latest().paths("history")[-1]
     store.files.write(path, b"not Parquet")
     assert path in texts(view(copy, status=503), ".notice")[0]
+
+
+def test_a_round_of_a_paused_dag_is_not_running(copy):
+    lock.acquire(Store(copy.store), lock.Owner("crawl_sample/manual", "dag"))
+    assert texts(view(copy, "activity"), "h2") == ["A run is at work"]
+    assert texts(view(copy, "activity", dag={"is_paused": True}), "h2") == ["A run waits, because the DAG is paused"]
+
+
+@pytest.mark.parametrize(
+    ("refusal", "path", "status", "said"),
+    [
+        (403, "/dags/any/", 403, "You may not see this crawl"),
+        (None, "/dags/any/changes?commit=<b>", 422, "commit must be a whole number, not '<b>'"),
+        (None, "/dags/any/nothing", 404, "No such page"),
+    ],
+)
+def test_a_browser_gets_a_page_and_a_program_json(sample, refusal, path, status, said):
+    def guard():
+        if refusal:
+            raise HTTPException(refusal)
+
+    asking = client(sample.settings, guard=guard)
+    answer = asking.get(path, headers={"Accept": "text/html"})
+    assert answer.status_code == status
+    assert said in texts(LexborHTMLParser(answer.text), ".notice")[0]
+    assert asking.get(path).json()["detail"]

@@ -1,5 +1,6 @@
 """The plugin in Airflow's real API server, and in a browser."""
 
+import re
 import shutil
 import sys
 from urllib.parse import urlencode
@@ -26,7 +27,8 @@ with DAG("own") as own:
 with DAG("unrelated") as unrelated:
     EmptyOperator(task_id="merge")
 """
-ROUTES = ("", "activity", "why?url=http://a.test/", "page", "changes", "diff", "search?q=a", "hosts")
+ROUTES = ("", "activity", "why?url=http://a.test/", "page", "changes", "diff", "search?q=a", "hosts", "failing")
+PHONE = {"width": 375, "height": 700}
 expect.set_options(timeout=120_000)
 
 
@@ -182,6 +184,34 @@ def test_each_view_survives_a_reload_inside_airflow(airflow, shop, page):
     assert page.evaluate("window.marked") is None
 
 
+def test_back_and_the_tab_keep_the_view(airflow, shop, page):
+    page.goto(f"{airflow.url}/dags/crawl_shop/plugin/crawl")
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("link", name="Changes").click()
+    frame.get_by_role("link", name="Diff").click()
+    expect(frame.locator("#diff")).to_be_visible()
+    page.click("a[href$='/plugin/crawl']")
+    expect(page).to_have_url(re.compile("view=diff"))
+    for _ in range(2):  # the tab, then the link
+        page.go_back()
+    expect(frame.locator("#changes")).to_contain_text("1 changed")
+    expect(page).to_have_url(re.compile("view=changes"))
+
+
+def test_one_page_lists_the_crawls_that_a_user_may_read(airflow, page):
+    page.goto(f"{airflow.url}/plugin/crawls")
+    frame = page.frame_locator("iframe")
+    names = ["crawl_typo", "sample", "grouped (own)", "live", "shop"]
+    expect(frame.locator(".name")).to_have_text(names)
+    frame.get_by_role("link", name="shop").click()
+    expect(frame.locator("#pages")).to_contain_text("Rope")
+    page.go_back()
+    expect(frame.locator(".name")).to_have_count(len(names))
+    assert client(airflow).get(f"{airflow.url}/crawlround/").status_code == 401
+    listed = client(airflow, "guest").get(f"{airflow.url}/crawlround/").text
+    assert "crawl_live" in listed and "crawl_sample" not in listed
+
+
 def test_a_shared_address_leads_through_the_login(airflow, shop, page):
     stranger = page.context.browser.new_page()
     stranger.goto(f"{airflow.url}/crawlround/dags/crawl_shop/page?{urlencode({'url': shop.site.url('/rope')})}")
@@ -217,3 +247,22 @@ def test_an_open_page_follows_a_round(airflow, live, page):
     expect(frame.locator("#pages tr")).to_have_count(2)
     expect(frame.locator("#activity")).to_be_empty()
     expect(frame.locator("#answer")).to_contain_text("In the corpus")
+
+
+def test_on_a_phone_no_view_is_wider_than_the_screen(airflow, shop, page):
+    phone = page.context.browser.new_context(storage_state=page.context.storage_state(), viewport=PHONE).new_page()
+    rope = urlencode({"url": shop.site.url("/rope"), "commit": 2})
+    for view in ("", *(f"dags/crawl_shop/{view}" for view in ("", "changes", "hosts", f"page?{rope}", f"diff?{rope}"))):
+        phone.goto(f"{airflow.url}/crawlround/{view}")
+        assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], view
+    phone.context.close()
+
+
+def test_a_new_commit_leaves_a_table_where_it_was_scrolled(airflow, page):
+    phone = page.context.browser.new_context(storage_state=page.context.storage_state(), viewport=PHONE).new_page()
+    phone.goto(f"{airflow.url}/crawlround/dags/crawl_sample/")
+    phone.evaluate("document.querySelector('#hosts .scroll').scrollLeft = 40; figures.dataset.old = 1")
+    phone.evaluate("document.getElementById('activity').dataset.commit = 0")
+    expect(phone.locator("#figures[data-old]")).to_have_count(0)
+    assert phone.evaluate("document.querySelector('#hosts .scroll').scrollLeft") == 40
+    phone.context.close()

@@ -10,8 +10,9 @@ from tests.support.crawls import Crawl
 def crawl(web, tmp_path_factory):
     site = web.site("www.harbour.test")
     site.robots("User-agent: other\nDisallow: /\n\nUser-agent: *\nDisallow: /p\nDisallow: /private/\nAllow: /pier")
-    site.page("/", ["/docs/", "/private/plans", "/lost"])
-    site.page("/docs/")
+    site.page("/", ["/docs/", "/private/plans", "/lost", "/guide/index.html", "/list?b=2&a=1", "http://other.test/a/"])
+    site.serve("/docs/", "<p>The harbour's papers.</p><a rel=nofollow href=/secret/>A secret</a>")
+    site.pages("/guide/index.html", "/list?b=2&a=1")
     crawl = Crawl(tmp_path_factory.mktemp("why"), web, [site.url()]).run()
     crawl.site = site
     return crawl
@@ -24,6 +25,25 @@ def test_the_answer_is_about_the_form_that_the_crawl_knows(crawl, left_out):
         typed = typed.removesuffix("/") if part == "/$" else typed.replace(part, "")
     answer = why(crawl.store, crawl.settings, typed)
     assert (answer.url, answer.in_corpus, answer.next_step, len(answer.fetches)) == (known, True, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "exact", "cause"),
+    [
+        ("{bare}/guide", "{site}/guide/index.html", "ok"),
+        ("{site}/docs/index.html", "{site}/docs/", "ok"),
+        ("{bare}/list?a=1&b=2", "{site}/list?b=2&a=1", "ok"),
+        ("{bare}/list?a=1", "{site}/list?a=1", None),
+        ("{bare}/secret", "{site}/secret/", "nofollow"),
+        ("www.other.test/a", "http://other.test/a/", "out_of_scope"),
+        ("{bare}/private/other(.*", "{site}/private/other(.*", None),
+    ],
+)
+def test_a_loose_form_gets_the_exact_forms_answer(crawl, typed, exact, cause):
+    forms = {"site": crawl.site.url(""), "bare": crawl.site.url("").removeprefix("http://www.")}
+    loose, strict = (why(crawl.store, crawl.settings, url.format(**forms)) for url in (typed, exact))
+    assert (strict.url, strict.cause) == (exact.format(**forms), cause)
+    assert vars(loose) | {"notes": []} == vars(strict)
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,9 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     option("--max-pages", metavar="N", type=_at_least(1), help="stop after N more pages")
     engine()
 
-    option = command("status", "report:status", "show where a crawl stands")
-    flag("--json", "print one JSON object")
+    option = command("status", "report:status", "show where a crawl, or each in a folder, stands", takes_file=False)
+    option("crawl", metavar="CRAWL|FOLDER", help="a crawl file, or a folder of them")
+    flag("--json", "print one JSON object for each crawl")
 
     option = command("why", "report:why", "explain why a URL is, or is not, in the corpus")
     option("url", metavar="URL")

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from crawlround import api
@@ -11,6 +12,11 @@ from crawlround.reports.holds import describe_holds
 
 
 def status(arguments: Namespace) -> None:
+    if Path(arguments.crawl).is_dir():
+        from crawlround.cli.many_crawls import show_folder
+
+        show_folder(Path(arguments.crawl), arguments.json)
+        return
     crawl = api.open(arguments.crawl)
     facts = crawl.status()
     if arguments.json:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -36,7 +37,8 @@ class Chart:
     columns: list[Column]
 
 
-def round_charts(rounds: list[dict[str, Any]]) -> list[Chart]:
+def round_charts(rounds: list[dict[str, Any]], delay: float) -> list[Chart]:
+    """`delay` is the crawl's, between two requests to a host."""
     if not rounds:
         return []
 
@@ -50,7 +52,7 @@ def round_charts(rounds: list[dict[str, Any]]) -> list[Chart]:
             ("downloaded", "blue", _part("outcomes", "ok")),
             ("unchanged", "teal", _part("outcomes", "unchanged")),
         ),
-        chart("Fetch rate", ("requests a second", "blue", _rate)),
+        chart("Fetch rate", ("requests a second", "blue", partial(_rate, delay))),
         chart("Frontier", ("URLs waiting", "grey", _part("urls", "queued"))),
         chart(
             "Corpus changes",
@@ -85,9 +87,10 @@ def _unreachable(figures: Figures) -> float:
     return max(0, _part("outcomes", "deferred")(figures) - _part("causes", Cause.OUT_OF_TIME)(figures))
 
 
-def _rate(figures: Figures) -> float | None:
-    seconds = figures.get("seconds", {}).get("fetch")
-    return figures.get("requests", 0) / seconds if seconds else None
+def _rate(delay: float, figures: Figures) -> float | None:
+    """A fetch ends with its last answer, but that request uses up its host's delay too. One request has no rate."""
+    seconds, requests = figures.get("seconds", {}).get("fetch"), figures.get("requests", 0)
+    return requests / (seconds + delay) if seconds and requests != 1 else None
 
 
 def _stacked(

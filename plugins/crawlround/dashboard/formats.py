@@ -1,11 +1,16 @@
 """Numbers and times, for people."""
 
 import math
+import re
 from datetime import datetime
+
+from markupsafe import Markup, escape
 
 from crawlround.reports.status import iso_time
 
 NOTHING = "–"
+_CODE = re.compile(r"`([^`\n]+)`")
+_TIME = re.compile(r"(?<!\S)\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 def number(value: float | None) -> str:
@@ -34,3 +39,9 @@ def moment(time: float | str | datetime | None) -> str:
     """From seconds since 1970, or from ISO 8601 or a datetime in UTC."""
     text = str(time) if isinstance(time, str | datetime) else iso_time(time)
     return f"{text[:10]} {text[11:16]} UTC" if text else NOTHING
+
+
+def prose(text: str) -> Markup:
+    """A message that was written for a terminal, with its commands as code and its times for people."""
+    escaped = str(escape(_TIME.sub(lambda found: moment(found[0]), text)))
+    return Markup(_CODE.sub(r"<code>\1</code>", escaped))

@@ -1,21 +1,38 @@
 """What commits changed in the corpus, and how a page's versions differ."""
 
 import json
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from crawlround.dashboard.reading import PAGE_SIZE
 from crawlround.ids import text_id
-from crawlround.reports.page import stored_page
+from crawlround.parse.text.markdown import to_markdown
+from crawlround.parse.text.marks import stored_blocks
 from crawlround.store.commits import Store
 from crawlround.store.views import connect, rows
 
 OPS = ("added", "changed", "removed")
-_COMMITS_LISTED = 12
 _CHANGES = """
     FROM raw.changes c JOIN (SELECT "commit", committed_at FROM raw.history) h USING ("commit")
-    WHERE "commit" = coalesce($1, "commit") AND committed_at >= $2 AND committed_at < $3
+    WHERE "commit" BETWEEN $1 AND $2 AND committed_at >= $3 AND committed_at < $4
 """
+_PLAIN_COLUMNS = ("title", "headline", "description", "language", "published", "canonical", "content_type", "charset")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Some commits, by their numbers and their times."""
+
+    first: int = 0
+    last: int = 2**31 - 1
+    since: float = 0
+    until: float = math.inf
+
+    @property
+    def parameters(self) -> tuple[float, ...]:
+        return self.first, self.last, self.since, self.until
 
 
 @dataclass
@@ -24,35 +41,21 @@ class Changes:
     rows: list[dict[str, Any]]  # one page of them, the newest first
 
 
-def changing_commits(store: Store) -> list[dict[str, Any]]:
-    """The last few commits that changed a page, the newest first."""
+def changes(store: Store, span: Span, op: str, skip: int) -> Changes:
+    """With an `op`, the rows are only those."""
+    query = f"""SELECT "commit", committed_at, op, url, reason {_CHANGES} AND $5 IN ('', op)
+        ORDER BY "commit" DESC, url LIMIT {PAGE_SIZE} OFFSET $6"""
     with connect(store) as database:
-        return rows(
-            database,
-            """SELECT "commit", kind, committed_at FROM raw.history SEMI JOIN raw.changes USING ("commit")
-            ORDER BY 1 DESC LIMIT ?""",
-            _COMMITS_LISTED,
-        )
-
-
-def changes(store: Store, commit: int | None, since: float, until: float, op: str, skip: int) -> Changes:
-    """Those of one commit, or of all in a span of time. With an `op`, the rows are only those."""
-    with connect(store) as database:
-        counts = rows(database, f"SELECT op, count(*) AS n {_CHANGES} GROUP BY op", commit, since, until)
-        found = rows(
-            database,
-            f"""SELECT "commit", committed_at, op, url, reason {_CHANGES} AND $4 IN ('', op)
-            ORDER BY "commit" DESC, url LIMIT {PAGE_SIZE} OFFSET $5""",
-            *(commit, since, until, op, skip),
-        )
+        counts = rows(database, f"SELECT op, count(*) AS n {_CHANGES} GROUP BY op", *span.parameters)
+        found = rows(database, query, *span.parameters, op, skip)
     return Changes(dict.fromkeys(OPS, 0) | {row["op"]: row["n"] for row in counts}, found)
 
 
 def changes_of(store: Store, url: str) -> list[dict[str, Any]]:
     """Every change of one page, the newest first."""
     with connect(store) as database:
-        query = f'SELECT "commit", committed_at, op, reason {_CHANGES} AND hash = $4 ORDER BY "commit" DESC'
-        return rows(database, query, None, 0, float("inf"), text_id(url))
+        query = f'SELECT "commit", committed_at, op, reason {_CHANGES} AND hash = $5 ORDER BY "commit" DESC'
+        return rows(database, query, *Span().parameters, text_id(url))
 
 
 def version_at(store: Store, url: str, changed_in: list[int], commit: int) -> str | None:
@@ -63,19 +66,27 @@ def version_at(store: Store, url: str, changed_in: list[int], commit: int) -> st
     since = max((number for number in changed_in if number <= commit), default=None)
     if since is None:
         return ""
-    until = min((number for number in changed_in if number > commit), default=float("inf"))
+    until = min((number for number in changed_in if number > commit), default=math.inf)
     kept = max((number for number in store.numbers() if since <= number < until), default=None)
     if kept is None:
         return None
-    page = stored_page(store, url, store.commit(kept), markdown=True)
-    return _as_text(page) if page and page["url"] == url else ""
+    with connect(store, store.commit(kept)) as database:
+        pages = rows(database, "SELECT * FROM raw.live_documents WHERE hash = ?", text_id(url))
+    return "\n".join(_lines(pages[0])) if pages else ""
 
 
-def _as_text(page: dict[str, Any]) -> str:
-    named = {"title": page["title"]} | (page["fields"] or {})
-    lines = [f"{name}: {value}" for name, value in named.items() if value is not None]
-    for name, items in page.get("records", {}).items():
-        lines += [f"{name}: {json.dumps(item, ensure_ascii=False)}" for item in items]
-    if page["metadata"]:
-        lines.append(f"metadata: {json.dumps(page['metadata'], ensure_ascii=False, sort_keys=True)}")
-    return "\n".join([*lines, page["text"]])
+def _lines(page: dict[str, Any]) -> Iterator[str]:
+    """All of a page whose change can put it into the change feed."""
+    named = [(name, page[name]) for name in _PLAIN_COLUMNS]
+    named += [("opts out of", ", ".join(page["opt_out"] or ())), ("cut short", page["truncated"] or None)]
+    named += json.loads(page["fields"] or "{}").items()
+    named += [(f"metadata {name}", value) for name, value in json.loads(page["metadata"] or "{}").items()]
+    named += [("structured", item) for item in json.loads(page["structured"] or "[]")]
+    named += [(name, row) for name, listed in json.loads(page.get("records") or "{}").items() for row in listed]
+    for name, value in named:
+        if value not in (None, ""):
+            yield f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+    yield to_markdown(page["text"], page["outline"], page["marks"], page["url"], True)
+    for block in stored_blocks(page["text"], page["outline"], page["marks"]):
+        if block.anchor:
+            yield f"anchor #{block.anchor}: {block.text[:80]}"

@@ -33,11 +33,12 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+_FILTERS = (formats.number, formats.percent, formats.duration, formats.moment, formats.prose)
 _templates = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "page_size": PAGE_SIZE}
-_templates.filters |= {f.__name__: f for f in (formats.number, formats.percent, formats.duration, formats.moment)}
+_templates.filters |= {f.__name__: f for f in _FILTERS}
 
 
 def compile_templates() -> None:

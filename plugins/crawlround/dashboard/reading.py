@@ -1,4 +1,4 @@
-"""What the dashboard reads from a store. Only `explain` and `find_hosts` touch a table that grows with the crawl."""
+"""What the dashboard reads from a store. Only look-ups of URLs and hosts touch a table that grows with the crawl."""
 
 import json
 import time
@@ -7,14 +7,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.ids import text_id
 from crawlround.pipeline import STAGES
 from crawlround.reports.overview import load_overview
-from crawlround.reports.overview_tally import STATUSES
-from crawlround.reports.status import status
+from crawlround.reports.overview_tally import FAILING, STATUSES
 from crawlround.reports.why import Explanation, why
+from crawlround.store import lock
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import read_rows
@@ -32,21 +33,35 @@ _TILES = {
     "blocked or skipped": ("blocked", "skipped"),
     "failed or gone": ("failed", "gone"),
 }
-_COUNTED = {status: f"status = '{status}'" for status in STATUSES}
-_COUNTED |= {"queued": "status = 'queued' AND failures = 0", "retrying": "status = 'queued' AND failures > 0"}
+_PUT_OFF = (Cause.HOST_FAILING.value, Cause.ROBOTS_UNREACHABLE.value, Cause.THROTTLED.value, Cause.LOGIN_FAILED.value)
+# One of STATUSES, as Tally counts them.
+_STATE = f"""CASE
+    WHEN held_cause <> '{Cause.OUT_OF_SCOPE}' THEN 'held' WHEN status = 'queued' AND failures > 0 THEN 'retrying'
+    ELSE status
+END"""
 _HOSTS = f"""
-    WITH named AS (FROM raw.hosts WHERE contains(name, $1)), counted AS (
-        SELECT host, {", ".join(f"count_if({test})::BIGINT AS {status}" for status, test in _COUNTED.items())},
-            count_if(status <> 'source') AS size,
-            arg_min(reason, seq) FILTER (status = 'failed' OR ({_COUNTED["retrying"]})) AS an_error
-        FROM raw.state SEMI JOIN named USING (host) GROUP BY host
+    WITH named AS (FROM raw.hosts WHERE name = $1 OR (NOT $4 AND contains(name, $1))), counted AS (
+        SELECT host, {", ".join(f"count_if(state = '{status}')::BIGINT AS {status}" for status in STATUSES)},
+            count_if(state <> 'source') AS size,
+            arg_min(coalesce(held_reason, reason), seq) FILTER (state IN ('failed', 'retrying', 'held')) AS an_error
+        FROM (SELECT *, {_STATE} AS state FROM raw.state) SEMI JOIN named USING (host) GROUP BY host
     )
     SELECT * REPLACE (coalesce(error, an_error) AS error), count(*) OVER () AS matches,
         coalesce(paused_until > $2 OR failures > 0, false) AS is_down
     FROM named LEFT JOIN counted USING (host)
-    ORDER BY CASE WHEN is_down THEN 1 ELSE (failed + retrying + gone) / greatest(size, 1) END DESC,
+    ORDER BY CASE WHEN is_down THEN 1 ELSE ({" + ".join(FAILING)}) / greatest(size, 1) END DESC,
         is_down DESC, size DESC, name
     LIMIT {PAGE_SIZE} OFFSET $3
+"""
+_FAILING_URLS = f"""
+    WITH failing AS (
+        SELECT seq, {_STATE} AS state, kept, coalesce(held_reason, reason) AS reason, count(*) OVER () AS total
+        FROM raw.state
+        WHERE host = $1
+            AND (state IN {FAILING} OR held_cause IS NOT NULL OR (status = 'queued' AND cause IN {_PUT_OFF}))
+        ORDER BY kept DESC, seq LIMIT {PAGE_SIZE} OFFSET $2
+    )
+    SELECT f.*, u.url FROM failing f JOIN (FROM raw.urls WHERE host = $1) u USING (seq) ORDER BY kept DESC, seq
 """
 
 
@@ -56,6 +71,7 @@ class Activity:
 
     commit: int
     owner: str | None
+    is_of_a_dag: bool
     work: str | None = None  # the unfinished round or replay, by name
     started_at: float | None = None
     stages: dict[str, str] = field(default_factory=dict)  # stage -> done, current or waiting
@@ -63,8 +79,9 @@ class Activity:
 
 
 def activity(store: Store) -> Activity:
-    standing = status(store)
-    now = Activity(standing["commit"], standing["running"])
+    claim = lock.holder(store)
+    owner = claim.owner if claim and lock.lives(store, claim) else None
+    now = Activity(store.latest().number, str(owner) if owner else None, bool(owner and owner.kind == "dag"))
     work = Work(store, now.commit + 1)
     if plan := work.plan():
         now.work = f"Round {plan.round}" if plan.kind == "round" else f"A {plan.kind}"
@@ -109,17 +126,27 @@ def overview(store: Store, settings: Settings) -> dict[str, Any] | None:
     return summary
 
 
-def find_hosts(store: Store, settings: Settings, part: str, skip: int) -> tuple[list[dict[str, Any]], int]:
+def find_hosts(
+    store: Store, settings: Settings, part: str, skip: int = 0, exact: bool = False
+) -> tuple[list[dict[str, Any]], int]:
     """A page of the hosts with `part` in their names, the worst off first, and how many there are."""
     part = part.strip().lower()
-    if "://" in part or not part.isascii():
-        part = parse_host(part) or part
+    if not exact:
+        is_address = not part.isascii() or any(mark in part for mark in "/:?#")
+        part = ((is_address and parse_host(part)) or part).removeprefix("www.")
     with connect(store) as database:
-        hosts = rows(database, _HOSTS, part, time.time(), skip)
+        hosts = rows(database, _HOSTS, part, time.time(), skip, exact)
     for host in hosts:
         host["urls"] = {status: host.pop(status) or 0 for status in STATUSES}
     _bring_up_to_date(hosts, store, settings)
     return hosts, hosts[0]["matches"] if hosts else 0
+
+
+def failing_urls(store: Store, host: str, skip: int) -> tuple[list[dict[str, Any]], int]:
+    """A page of a host's URLs that fail, are held or are gone, and how many there are."""
+    with connect(store) as database:
+        found = rows(database, _FAILING_URLS, text_id(host), skip)
+    return found, found[0]["total"] if found else 0
 
 
 def _bring_up_to_date(hosts: list[dict[str, Any]], store: Store, settings: Settings) -> None:

@@ -49,7 +49,10 @@ class CrawlroundPlugin(AirflowPlugin):
 
     def __init__(self) -> None:
         href = f"{_root()}{MOUNT}/dags/{{DAG_ID}}/"
-        self.external_views = [{"name": "Crawl", "destination": "dag", "url_route": TAB, "href": href}]
+        self.external_views = [
+            {"name": "Crawl", "destination": "dag", "url_route": TAB, "href": href},
+            {"name": "Crawls", "destination": "nav", "url_route": "crawls", "href": f"{_root()}{MOUNT}/"},
+        ]
         self.operator_extra_links = [DashboardLink()]
 
     @cached_property
@@ -57,9 +60,10 @@ class CrawlroundPlugin(AirflowPlugin):
         from airflow.api_fastapi.core_api.security import requires_access_dag
 
         from crawlround.dashboard.app import create_app
-        from crawlround.orchestration.plugin_crawls import crawls_of
+        from crawlround.orchestration.plugin_crawls import find_dag, readable_dags
         from crawlround.orchestration.stores import open_store
 
         _ = DashboardLink().operators  # imports them now, rather than during the first request
-        app = create_app(requires_access_dag("GET"), crawls_of, open_store, f"{_root()}/api/v2/auth/login")
+        login = f"{_root()}/api/v2/auth/login"
+        app = create_app(requires_access_dag("GET"), readable_dags, find_dag, open_store, login)
         return [{"name": "Crawl dashboard", "app": app, "url_prefix": MOUNT}]

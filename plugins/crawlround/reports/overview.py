@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from crawlround.engines.base import Engine
 from crawlround.ids import text_id
-from crawlround.reports.overview_tally import STATUSES, Tally
+from crawlround.reports.overview_tally import ANSWERED, FAILING, STATUSES, Tally
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Commit
 from crawlround.store.fs.base import Files
@@ -22,7 +22,7 @@ from crawlround.store.parquet import read_table
 from crawlround.store.schemas import HOSTS
 
 PATH = "overview.json"
-LAYOUT = 1  # of the file. It is no part of the store's format: one of another layout is ignored, and then replaced.
+LAYOUT = 2  # of the file. It is no part of the store's format: one of another layout is ignored, and then replaced.
 HOSTS_SHOWN = 30  # of those in trouble, and as many of the largest
 GROUPS, COPIES = 15, 3
 REASONS = 10  # for each status
@@ -31,7 +31,7 @@ _LONGEST_TEXT = 300
 log = logging.getLogger(__name__)
 
 
-def save_overview(engine: Engine, commit: Commit) -> None:
+def save_overview(engine: Engine, commit: Commit) -> dict[str, Any] | None:
     """For a commit that has been published. Never raises: nothing but the dashboard needs the file."""
     files = engine.files
     try:
@@ -40,10 +40,12 @@ def save_overview(engine: Engine, commit: Commit) -> None:
         # On one machine, a Spark task would cost more than the work does.
         overview = engine.map(partial(summarise, files), [commit])[0] if engine.clustered else summarise(files, commit)
         files.write(PATH, json.dumps(overview).encode())
+        return overview
     except Exception as error:
         log.warning("Commit %d stands, but the dashboard's summary of it was not written: %r", commit.number, error)
         with suppress(Exception):
             files.remove(PATH)
+        return None
 
 
 def load_overview(files: Files) -> dict[str, Any] | None:
@@ -73,7 +75,7 @@ def summarise(files: Files, commit: Commit) -> dict[str, Any]:
     documents = {(row["hash"], row["version"]): row for row in versions}
     url_of = {row["hash"]: row["url"] for row in documents.values()}
     url_of |= {row["hash"]: row["url"] for row in find("urls", "hash", set(originals) - url_of.keys(), "url")}
-    troubled, shown = _choose_hosts(hosts, tally, commit.committed_at)
+    troubled, failing, shown = _choose_hosts(hosts, tally, commit.committed_at)
     ids = hosts["host"].to_numpy()[shown].tolist()
     details = ("name", "paused_until", "crawl_delay", "robots", "error", "last_at")
     about = {row.pop("host"): row for row in find("hosts", "host", ids, *details)}
@@ -82,6 +84,8 @@ def summarise(files: Files, commit: Commit) -> dict[str, Any]:
         "commit": commit.number,
         "host_count": len(hosts),
         "troubled_host_count": troubled,
+        "failing_host_count": failing,
+        "failing_pages": tally.failing_pages,
         "hosts": [
             about[key]
             | {"error": _short(about[key]["error"] or tally.errors[place])}
@@ -105,19 +109,20 @@ def summarise(files: Files, commit: Commit) -> dict[str, Any]:
     }
 
 
-def _choose_hosts(hosts: pa.Table, tally: Tally, now: float) -> tuple[int, list[int]]:
-    """How many are in trouble, and the places of those to show: those with the highest share that fails or
-    was lost, then the largest.
+def _choose_hosts(hosts: pa.Table, tally: Tally, now: float) -> tuple[int, int, list[int]]:
+    """How many have any errors, how many fail for most of what they were asked, and the places of those to show:
+    those with the highest share that fails or was lost, then the largest.
     """
     sizes = tally.counts.sum(axis=1)
-    errors = tally.counts[:, [STATUSES.index(status) for status in ("failed", "retrying", "gone")]].sum(axis=1)
+    errors = tally.counts[:, [STATUSES.index(status) for status in FAILING]].sum(axis=1)
+    answered = tally.counts[:, [STATUSES.index(status) for status in ANSWERED]].sum(axis=1)
     down = (hosts["paused_until"].to_numpy() > now) | (hosts["failures"].to_numpy() > 0)
     harm = np.where(down, np.maximum(sizes, 1), errors)
     troubled = int(np.count_nonzero(harm))
     ids = hosts["host"].to_numpy()  # ties must not depend on the order in which an engine wrote the rows
     worst = np.lexsort((ids, -harm, ~down, -harm / np.maximum(sizes, 1)))[: min(troubled, HOSTS_SHOWN)].tolist()
     largest = np.lexsort((ids, -sizes))[:HOSTS_SHOWN].tolist()
-    return troubled, list(dict.fromkeys(worst + largest))
+    return troubled, int(np.count_nonzero(down | (errors > answered))), list(dict.fromkeys(worst + largest))
 
 
 def _commonest(reasons: dict[tuple[str, str], list[int]]) -> list[tuple[str, str, int, int]]:

@@ -5,15 +5,22 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from crawlround.causes import Cause
 from crawlround.store.fs.base import Files
 
-# "retrying" is the part of `queued` that has failed before.
-STATUSES = ("queued", "retrying", "fetched", "duplicate", "redirected", "blocked", "skipped", "gone", "failed")
+# "retrying" is the part of `queued` that has failed before. A page whose removal is held counts as "held" alone.
+ANSWERED = ("fetched", "duplicate", "redirected")
+FAILING = ("retrying", "held", "gone", "failed")
+STATUSES = ("queued", *ANSWERED, "blocked", "skipped", *FAILING)
 TOP_PAGES = 25
-_QUEUED, _RETRYING, _REDIRECTED, _FAILED = map(STATUSES.index, ("queued", "retrying", "redirected", "failed"))
+_QUEUED, _RETRYING, _REDIRECTED, _HELD, _FAILED = map(
+    STATUSES.index, ("queued", "retrying", "redirected", "held", "failed")
+)
 _COLUMNS = ["seq", "hash", "host", "status", "reason", "rank", "failures", "version", "kept", "duplicate_of"]
+_HOLD_COLUMNS = ["held_cause", "held_reason"]
 _REASONS_TRACKED = 5000  # a reason may quote a URL, so there can be as many reasons as rows
 _PAGE = np.dtype([("seq", "i8"), ("hash", "i8"), ("version", "i4"), ("rank", "f4")])
 
@@ -26,6 +33,7 @@ class Tally:
         self.counts = np.zeros((len(host_ids), len(STATUSES)), np.int64)
         self.errors = np.full(len(host_ids), None, object)  # why one of its URLs failed
         self.reasons: dict[tuple[str, str], list[int]] = {}  # (status, reason) -> [count, the lowest seq]
+        self.failing_pages = 0  # of the corpus, whose last attempt failed; not those that are held
         self.best = np.empty(0, _PAGE)
         self._copies = [np.empty((2, 0), np.int64)]
 
@@ -33,7 +41,8 @@ class Tally:
         for path in paths:
             with files.open(path) as stream:
                 file = pq.ParquetFile(stream, read_dictionary=["status", "reason"], pre_buffer=False)
-                for batch in file.iter_batches(1 << 18, columns=_COLUMNS, use_threads=False):
+                columns = _COLUMNS + [name for name in _HOLD_COLUMNS if name in file.schema_arrow.names]
+                for batch in file.iter_batches(1 << 18, columns=columns, use_threads=False):
                     self._add(batch)
 
     def groups(self, most: int, examples: int) -> tuple[int, list[tuple[int, int, list[int]]]]:
@@ -51,8 +60,17 @@ class Tally:
         status = np.array([STATUSES.index(name) if name in STATUSES else -1 for name in names])[codes]
         status[(status == _QUEUED) & (_numbers(batch["failures"], 0) > 0)] = _RETRYING
         reason, texts = _decoded(batch["reason"])
-        self._add_hosts(batch["host"].to_numpy(), status, reason, texts)
-        self._add_reasons(seq, np.where(_numbers(batch["kept"], False), -1, status), reason, texts)
+        kept, errors = _numbers(batch["kept"], False), reason
+        if "held_cause" in batch.schema.names and batch["held_cause"].null_count < len(batch):
+            # A page that an edit of the scope would remove says nothing of its host.
+            is_held = _numbers(pc.not_equal(batch["held_cause"], Cause.OUT_OF_SCOPE.value), False)
+            held_reason, held_texts = _decoded(batch["held_reason"].dictionary_encode())
+            status[is_held] = _HELD
+            errors = np.where(is_held & (held_reason >= 0), held_reason + len(texts), reason)
+            texts = np.concatenate([texts, held_texts])
+        self.failing_pages += int(np.count_nonzero(kept & ((status == _FAILED) | (status == _RETRYING))))
+        self._add_hosts(batch["host"].to_numpy(), status, errors, texts)
+        self._add_reasons(seq, np.where(kept, -1, status), reason, texts)
         self._add_pages(batch)
         copies = batch.select(["duplicate_of", "seq"]).drop_null()
         self._copies.append(np.stack([column.to_numpy() for column in copies.columns]))
@@ -66,7 +84,7 @@ class Tally:
         host = self._order[places][which]
         counted = (self._sorted[places] == distinct)[which] & (status >= 0)
         np.add.at(self.counts.reshape(-1), (host * len(STATUSES) + status)[counted], 1)
-        failing = counted & (reason >= 0) & ((status == _FAILED) | (status == _RETRYING))
+        failing = counted & (reason >= 0) & np.isin(status, (_FAILED, _RETRYING, _HELD))
         self.errors[host[failing]] = texts[reason[failing]]
 
     def _add_reasons(self, seq: np.ndarray, status: np.ndarray, reason: np.ndarray, texts: np.ndarray) -> None:

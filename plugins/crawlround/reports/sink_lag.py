@@ -25,7 +25,7 @@ def sink_folder(name: str) -> str:
 
 
 def sink_lag(store: Store, settings: Settings) -> list[SinkLag]:
-    receipts = {name: _receipt(store, name) for name in settings.sinks}
+    receipts = {name: read_receipt(store, name) for name in settings.sinks}
     changing = _changing_commits(store, min((r.get("commit", 0) for r in receipts.values()), default=None))
     return [
         SinkLag(
@@ -40,11 +40,11 @@ def sink_lag(store: Store, settings: Settings) -> list[SinkLag]:
 
 
 def save_receipt(store: Store, name: str, *, commit: int | None = None, error: str | None = None) -> None:
-    receipt = _receipt(store, name) | {"error": error} if error else {"commit": commit, "synced_at": time.time()}
+    receipt = read_receipt(store, name) | {"error": error} if error else {"commit": commit, "synced_at": time.time()}
     store.files.write(f"{sink_folder(name)}/receipt.json", json.dumps(receipt).encode())
 
 
-def _receipt(store: Store, name: str) -> dict[str, Any]:
+def read_receipt(store: Store, name: str) -> dict[str, Any]:
     with suppress(FileNotFoundError, ValueError):
         return json.loads(store.files.read(f"{sink_folder(name)}/receipt.json"))
     return {}

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawlround.causes import Cause
 from crawlround.config.model import Settings
-from crawlround.config.seeds import parse_seed, read_seeds, route_on
-from crawlround.config.text import quoted
+from crawlround.config.seeds import read_seeds, route_on
 from crawlround.errors import UsageError
 from crawlround.fetch.politeness.robots import Rules
 from crawlround.frontier.scope import Scope
@@ -16,10 +15,11 @@ from crawlround.ids import text_id
 from crawlround.reports.advice import NEXT_STEPS, UNSEEN
 from crawlround.reports.holds import way_out
 from crawlround.reports.status import iso_time
+from crawlround.reports.typed_urls import meant_url, normalised
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
 from crawlround.store.views import connect, rows
-from crawlround.web.urls import host_of, look_alikes, origin_of
+from crawlround.web.urls import host_of, origin_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -67,12 +67,12 @@ class Explanation:
 
 
 def why(store: Store, settings: Settings, url: str) -> Explanation:
-    normalised = parse_seed(url)
-    if normalised is None:
-        raise UsageError(f"{quoted(url)} is not an http(s) URL.")
-    normalised += route_on(settings, normalised, url)
+    exact = normalised(url)
+    exact += route_on(settings, exact, url)
     with connect(store) as database:
-        answer = _about_the_known_form(database, normalised)
+        answer = Explanation(meant_url(database, exact))
+        if answer.url != exact:
+            answer.notes.append(f"The crawl knows {exact} in this form.")
         if not (_as_page(database, answer) or _as_source(database, answer)):
             _as_stranger(database, answer, settings)
         answer.fetches = [
@@ -88,20 +88,6 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
         _note_host(database, store, answer)
         _advise(database, settings, answer)
     return answer
-
-
-def _about_the_known_form(database: "DuckDBPyConnection", url: str) -> Explanation:
-    """People leave out a URL's scheme, `www.` or final slash. The answer is about the form that the crawl knows."""
-    forms = {text_id(form): form for form in look_alikes(url)}
-    keys = ", ".join(map(str, [text_id(url), *forms]))
-    known = rows(
-        database,
-        f"""SELECT hash, kept, seq FROM raw.state WHERE hash IN ({keys})
-        UNION ALL SELECT hash, false, NULL FROM raw.sources WHERE hash IN ({keys}) ORDER BY kept DESC, seq""",
-    )
-    if not known or any(row["hash"] not in forms for row in known):
-        return Explanation(url)
-    return Explanation(forms[known[0]["hash"]], notes=[f"The crawl knows {url} in this form."])
 
 
 def _advise(database: "DuckDBPyConnection", settings: Settings, answer: Explanation) -> None:

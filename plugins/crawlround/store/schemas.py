@@ -219,6 +219,7 @@ HISTORY = columns(
     started_at=DOUBLE,
     committed_at=DOUBLE,
     figures=TEXT,  # a JSON object
+    epoch=INT,  # of the claim under which it was made
 )
 
 REWRITTEN = {"state": STATE, "hosts": HOSTS, "dns": DNS, "robots": ROBOTS, "sources": SOURCES, "not_found": NOT_FOUND}

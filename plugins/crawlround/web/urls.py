@@ -162,13 +162,6 @@ def folder_of(url: str) -> str:
     return address[: address.rindex("/") + 1]
 
 
-def look_alikes(url: str) -> list[str]:
-    """What else someone may have meant: with the other scheme, or with or without `www.` or a final slash."""
-    rest = url.partition("://")[2].removeprefix("www.").removesuffix("/")
-    forms = (f"{s}://{www}{rest}{end}" for s in ("https", "http") for www in ("", "www.") for end in ("", "/"))
-    return [form for form in forms if form != url]
-
-
 def parse_host(text: str) -> str | None:
     """The host name in a name, address or URL as someone typed it."""
     text = text.strip()

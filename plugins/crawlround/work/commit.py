@@ -13,6 +13,7 @@ import pyarrow as pa
 from crawlround.causes import Cause, Reason
 from crawlround.reports.holds import describe_holds
 from crawlround.reports.overview import save_overview
+from crawlround.reports.summary import save_summary
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import TableWriter, read_batches, read_rows, write_rows
 from crawlround.store.schemas import CHANGES, HISTORY, TABLES
@@ -48,6 +49,7 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
         "round": plan.round if plan.kind == "round" else None,
         "logical_date": plan.logical_date,
         "run": plan.run,
+        "epoch": context.epoch,
         "started_at": plan.started_at,
         "committed_at": commit.committed_at,
         "figures": json.dumps(figures | {"urls": commit.urls, "documents": commit.documents}),
@@ -64,7 +66,8 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
     context.store.publish(commit)
     for line in describe_holds(commit):
         log.warning("%s", line)
-    save_overview(context.engine, commit)
+    overview = save_overview(context.engine, commit)
+    save_summary(context.files, commit, entry, overview["failing_host_count"] if overview else None)
     with suppress(OSError):  # the commit stands, and the next one writes these again
         context.work.discard()
         context.files.write("views.sql", views_sql(context.files, commit).encode())

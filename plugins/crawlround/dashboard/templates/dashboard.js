@@ -3,7 +3,7 @@
 "use strict";
 
 const POLL_MS = 2000;
-const POLLS_FOR_SINKS = 5; // a sink catches up without a commit
+const POLLS_FOR_TROUBLE = 5; // a sink catches up, and a hold's next look comes nearer, without a commit
 const byId = (id) => document.getElementById(id);
 
 function followAirflowTheme() {
@@ -16,20 +16,35 @@ function followAirflowTheme() {
   if (outer) new MutationObserver(apply).observe(outer, { attributeFilter: ["class"] });
 }
 
-// Airflow's page knows nothing of what its frame shows, so the frame keeps that in the page's address, as `view`.
-const VIEW = /^(page|changes|diff|search|hosts)?\?/;
+// Inside Airflow, the outer address says what the frame shows, as `view`. Only the outer page makes history entries, and
+// the frame follows them, so Back, a reload and a copied address all agree.
+const VIEW = /^(dags\/[\w.%-]+\/)?(page|changes|diff|search|hosts|failing)?\?/;
+const FOLLOW_MS = 150; // Airflow's router changes the address without an event
+const home = window.frameElement && new URL(window.frameElement.src).pathname;
+const outerPath = home && parent.location.pathname;
+const viewOf = (url) => url.pathname.slice(home.length) + (url.search || "?");
+let shown = home && viewOf(location);
 
-function noteViewInAirflow() {
-  if (!window.frameElement) return;
+function setOuterView(view, method) {
   const outer = new URL(parent.location);
-  outer.searchParams.set("view", location.pathname.split("/").pop() + (location.search || "?"));
-  parent.history.replaceState(parent.history.state, "", outer);
+  outer.searchParams.set("view", view);
+  parent.history[method](parent.history.state, "", outer);
+  shown = view;
 }
 
-// Only the frame's first address has no query.
-function viewToRestore() {
-  const view = window.frameElement && !location.search && new URL(parent.location).searchParams.get("view");
-  return view && view !== "?" && VIEW.test(view) ? `./${view}` : null;
+function followOuterAddress() {
+  if (parent.location.pathname !== outerPath) return;
+  const view = new URL(parent.location).searchParams.get("view");
+  if (!VIEW.test(view ?? "")) setOuterView(shown, "replaceState");
+  else if (view !== shown) location.replace(home + (shown = view));
+}
+
+// Makes a history entry for a view of the dashboard. With `inPlace`, this page goes on showing it.
+function go(address, inPlace) {
+  const url = new URL(address, location);
+  if (home) setOuterView(viewOf(url), "pushState");
+  if (inPlace) history[home ? "replaceState" : "pushState"](null, "", url);
+  else location[home ? "replace" : "assign"](url);
 }
 
 // Paths are relative, so that they hold under any prefix of Airflow's address.
@@ -52,19 +67,27 @@ function explain(url) {
   byId("url").value = url;
   byId("answer").replaceChildren(paragraph("Looking…"));
   byId("lookup").scrollIntoView({ block: "nearest" });
-  history.replaceState(null, "", `?${new URLSearchParams({ crawl: byId("heading").dataset.crawl, url })}`);
-  noteViewInAirflow();
+  go(`?${new URLSearchParams({ crawl: byId("heading").dataset.crawl, url })}`, true);
   refreshAnswer();
 }
 
 async function refreshAnswer() {
   const mine = ++lookups;
   const url = new URLSearchParams(location.search).get("url") ?? "";
-  const shown = await load("why", { url }).then(
+  const answer = await load("why", { url }).then(
     (page) => page.body.childNodes,
     (error) => [paragraph(error.message)],
   );
-  if (mine === lookups) byId("answer").replaceChildren(...shown);
+  if (mine === lookups) byId("answer").replaceChildren(...answer);
+}
+
+// Keeps what the reader has scrolled to or opened.
+function renew(id, page) {
+  const states = (part) => [...part.querySelectorAll(".scroll, details")];
+  const keyOf = (element) => `${element.closest("[id]").id} ${element.tagName}`;
+  const before = new Map(states(byId(id)).map((e) => [keyOf(e), [e.scrollTop, e.scrollLeft, e.open]]));
+  byId(id).replaceWith(page.getElementById(id));
+  for (const e of states(byId(id))) [e.scrollTop, e.scrollLeft, e.open] = before.get(keyOf(e)) ?? [0, 0, false];
 }
 
 let polls = 0;
@@ -73,16 +96,19 @@ async function poll() {
   if (!document.hidden) {
     try {
       let page = await load("activity");
-      let parts = ["activity"];
-      if (page.getElementById("activity").dataset.commit !== byId("activity").dataset.commit) {
-        page = await load("./");
-        parts = ["heading", "activity", "totals", "sinks", "figures"];
-        refreshAnswer();
-      } else if (byId("sinks").querySelector(".amber, .red") && ++polls % POLLS_FOR_SINKS === 0) {
-        page = await load("./");
-        parts = ["activity", "sinks"];
+      const parts = ["standing"];
+      if (byId("activity")) {
+        parts.push("activity");
+        if (page.getElementById("activity").dataset.commit !== byId("activity").dataset.commit) {
+          page = await load("./");
+          parts.push("totals", "sinks", "figures");
+          refreshAnswer();
+        } else if ((byId("holds") || byId("sinks").querySelector(".amber, .red")) && ++polls % POLLS_FOR_TROUBLE === 0) {
+          page = await load("./");
+          parts.push("totals", "sinks");
+        }
       }
-      for (const id of parts) byId(id).replaceWith(page.getElementById(id));
+      for (const id of parts) renew(id, page);
       byId("offline").hidden = true;
     } catch (error) {
       Object.assign(byId("offline"), { hidden: false, textContent: `This page is not up to date. ${error.message}` });
@@ -92,19 +118,21 @@ async function poll() {
 }
 
 followAirflowTheme();
-if (viewToRestore()) location.replace(viewToRestore());
-else noteViewInAirflow();
-addEventListener("DOMContentLoaded", () => {
-  if (!byId("lookup")) return;
-  addEventListener("submit", (event) => {
-    event.preventDefault();
-    explain(byId("url").value);
-  });
-  addEventListener("click", (event) => {
-    const url = event.target.closest("a")?.dataset.url;
-    if (!url || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    explain(url);
-  });
-  setTimeout(poll, POLL_MS);
+if (home) {
+  followOuterAddress();
+  setInterval(followOuterAddress, FOLLOW_MS);
+} else addEventListener("popstate", () => location.reload());
+
+addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (byId("lookup")) explain(byId("url").value);
+  else go(`${event.target.action}?${new URLSearchParams(new FormData(event.target))}`);
 });
+addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (link.dataset.url && byId("lookup")) explain(link.dataset.url);
+  else go(link.href);
+});
+addEventListener("DOMContentLoaded", () => byId("heading") && setTimeout(poll, POLL_MS));
