@@ -19,7 +19,7 @@ def client(*crawls, guard=lambda: None, dags=(), **about_the_dag):
 
 def view(settings, route="", status=200, dag={}, **query):  # noqa: B006
     answer = client(settings, **dag).get(f"/dags/any/{route}", params=query or None)
-    assert answer.status_code == status
+    assert answer.status_code == status, answer.text[-800:]
     assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
     return LexborHTMLParser(answer.text)
 
