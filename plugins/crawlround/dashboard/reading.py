@@ -55,10 +55,10 @@ _HOSTS = f"""
 """
 _FAILING_URLS = f"""
     WITH failing AS (
-        SELECT seq, {_STATE} AS state, kept, coalesce(held_reason, reason) AS reason, count(*) OVER () AS total
+        SELECT seq, {_STATE} AS standing, kept, coalesce(held_reason, reason) AS reason, count(*) OVER () AS total
         FROM raw.state
         WHERE host = $1
-            AND (state IN {FAILING} OR held_cause IS NOT NULL OR (status = 'queued' AND cause IN {_PUT_OFF}))
+            AND (standing IN {FAILING} OR held_cause IS NOT NULL OR (status = 'queued' AND cause IN {_PUT_OFF}))
         ORDER BY kept DESC, seq LIMIT {PAGE_SIZE} OFFSET $2
     )
     SELECT f.*, u.url FROM failing f JOIN (FROM raw.urls WHERE host = $1) u USING (seq) ORDER BY kept DESC, seq
