@@ -1,6 +1,7 @@
 """Airflow's real API server, under a URL prefix, and Chromium. No scheduler runs."""
 
 import json
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -20,7 +21,7 @@ def api_server(home, dags):
     (home / "passwords.json").write_text(json.dumps(dict.fromkeys((USER, "guest"), airflow.password)))
     airflow.env.pop("CRAWLROUND_CRAWLS", None)
     airflow.env |= {
-        "PYTHONPATH": str(ROOT),
+        "PYTHONPATH": os.pathsep.join(map(str, (ROOT, ROOT / "plugins"))),
         "AIRFLOW__API__BASE_URL": airflow.url,
         "AIRFLOW__CORE__AUTH_MANAGER": "tests.dashboard.access.PerDagAuthManager",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin,guest:viewer",
