@@ -11,6 +11,7 @@ from crawlround.web.languages import language_tag
 
 MAX_VALUE = 2_000
 MAX_SOURCES = 20
+MAX_TRANSLATIONS = 300
 
 _METADATA_NAMES = ("author", "keywords", "generator", "og:site_name", "og:type", "og:image", "article:modified_time")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
@@ -26,6 +27,7 @@ class Head:
     robots: list[str] = field(default_factory=list)
     refresh: tuple[float, str] | None = None  # seconds, href
     canonicals: list[str] = field(default_factory=list)
+    translations: list[tuple[str, str]] = field(default_factory=list)  # hreflang, href
     related: list[str] = field(default_factory=list)  # the next and previous page, and those in other languages
     sources: list[tuple[str, str]] = field(default_factory=list)
     linked_data: list[str] = field(default_factory=list)  # JSON-LD
@@ -67,6 +69,7 @@ def describe(parsed: ParsedPage, head: Head, resolve: Callable[[str], str | None
     parsed.metadata = {name: _tidy(meta[name]) or "" for name in _METADATA_NAMES if name in meta}
     canonicals = set(map(resolve, head.canonicals[:MAX_SOURCES]))
     parsed.canonical = canonicals.pop() if len(canonicals) == 1 else None  # two that disagree say nothing
+    parsed.translations = [(tag, url) for tag, href in head.translations[:MAX_TRANSLATIONS] if (url := resolve(href))]
     sources = {url: kind for href, kind in head.sources[:MAX_SOURCES] if (url := resolve(href))}
     parsed.sources = list(sources.items())
     if meta.get("tdm-reservation", "").strip() == "1":
@@ -95,6 +98,8 @@ def _read_link(head: Head, element: Element) -> None:
     relations, href = attributes.get("rel", "").lower().split(), attributes.get("href")
     if not href:
         return
+    if "alternate" in relations and (tag := attributes.get("hreflang")):
+        head.translations.append((tag.strip().lower(), href))
     if "canonical" in relations:
         if element.context & r.IN_HEAD:
             head.canonicals.append(href)
