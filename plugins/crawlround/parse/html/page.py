@@ -1,14 +1,13 @@
 """Reads an HTML page into a ParsedPage."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
+from crawlround.config.fields import NO_SELECTORS, Selectors
 from crawlround.config.model import Content
 from crawlround.parse.directives import apply_robots
 from crawlround.parse.html.content import keep_all, keep_chosen, keep_selected
-from crawlround.parse.html.fields import read_fields
+from crawlround.parse.html.fields import pick_values
 from crawlround.parse.html.head import Head, describe, read_head
 from crawlround.parse.html.links import set_links
 from crawlround.parse.html.markup import between, mark_parts, own_walker, tree_of, walk_tree
@@ -42,13 +41,13 @@ def read_html_in_steps(
     boilerplate: bool = True,
     favour: Favour = "balance",
     utf8: bytes | None = None,
-    fields: Mapping[str, str] = {},
+    fields: Selectors = NO_SELECTORS,
 ) -> Steps[ParsedPage]:
     """With `boilerplate` off, all of the page is text. `utf8` is the text's encoding, if at hand."""
     markup = utf8 or text.encode(errors="replace")
     parsed = ParsedPage(content_type="text/html", charset=charset)
     tree, parsed.reason = tree_of(markup)
-    parsed.fields = read_fields(tree, fields)
+    pick_values(parsed, tree, fields)
     has_chosen = _apply_rules(tree, content)
     walker = own_walker(for_recall=favour == "recall")
     whole = walk = walk_tree(tree, walker=walker)
