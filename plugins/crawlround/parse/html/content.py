@@ -20,7 +20,7 @@ def keep_all(parsed: ParsedPage, walk: Walk, flag: int = 0) -> None:
 
 def keep_chosen(parsed: ParsedPage, walk: Walk) -> None:
     """What a site's rule picked."""
-    _keep(parsed, walk, walk.table[:, w.CONTEXT] & r.CHOSEN != 0, kinds.CHOSEN, walk.pictures[:, 4] & r.CHOSEN != 0)
+    _keep(parsed, walk, walk.contexts & r.CHOSEN != 0, kinds.CHOSEN, walk.picture_contexts & r.CHOSEN != 0)
 
 
 def keep_selected(parsed: ParsedPage, walk: Walk, selection: Selection) -> None:
@@ -33,7 +33,7 @@ def keep_selected(parsed: ParsedPage, walk: Walk, selection: Selection) -> None:
         flags[_around_headline(walk, kept)] = kinds.IN_MAIN
     pictures = np.zeros(0, bool)
     if len(walk.pictures):
-        following, _, first, end, context = walk.pictures.T
+        (following, _, first, end), context = walk.pictures.T, walk.picture_contexts
         beside = np.concatenate([[False], kept & in_main if has_main else kept, [False]])
         pictures = (beside[following] & (following > first)) | (beside[following + 1] & (following < end))
         pictures &= context & DOUBTFUL == 0

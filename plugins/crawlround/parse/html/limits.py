@@ -6,7 +6,7 @@ from array import array
 import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from crawlround.parse.native.library import SEED, kernel
+from crawlround.parse.native.library import SEED, kernel, lent
 
 MAX_TAGS = 500_000
 MAX_NESTING = 4_000
@@ -69,8 +69,8 @@ def within_limits(markup: bytes) -> tuple[bytes, str | None]:
 def _survey(markup: bytes) -> tuple[list[int], list[int]]:
     """The number of tags in each class, and where those start that are long enough to be crowded."""
     counts, starts = array("Q", bytes(8 * 4)), array("Q", bytes(8 * (len(markup) // _CROWDED_LENGTH)))
-    addresses = counts.buffer_info()[0], starts.buffer_info()[0]
-    found = kernel().survey_tags(markup, len(markup), _CLASSES, _CROWDED_LENGTH, *addresses)
+    filled = counts.buffer_info() + starts.buffer_info()
+    found = kernel().survey_tags(*lent(markup), *lent(_CLASSES), _CROWDED_LENGTH, *filled)
     return counts.tolist(), starts[:found].tolist()
 
 
@@ -85,7 +85,7 @@ def _may_multiply(markup: bytes, counts: list[int]) -> bool:
     if (tags := sum(counts)) <= _HARMLESS_TAGS or counts[_FORMATTING] <= (harmless := _MAX_REOPENED // tags):
         return False
     places = np.empty((counts[_FORMATTING], 2), np.uint64)
-    found = kernel().distinct_tags(markup, len(markup), _CLASSES, _FORMATTING, SEED, places.ctypes.data)
+    found = kernel().distinct_tags(*lent(markup), *lent(_CLASSES), _FORMATTING, SEED, *lent(places, np.uint64))
     distinct = set()
     for piece in (markup[start:end] for start, end in places[:found].tolist()):
         if tag := _FORMATTING_TAG.match(piece):

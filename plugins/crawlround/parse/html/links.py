@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from crawlround.parse.html.walker import MAX_ANCHOR
+from crawlround.parse.html.setup import MAX_ANCHOR
 from crawlround.parse.model import ParsedPage
 
 MAX_LINKS = 50_000

@@ -12,6 +12,7 @@ from crawlround.parse.html.limits import parse, within_limits
 from crawlround.parse.html.rewrites import rewrite
 from crawlround.parse.html.rules import rule_for
 from crawlround.parse.html.scoring.model import shipped_model
+from crawlround.parse.html.self_check import check_kernel
 from crawlround.parse.html.walker import Walk, Walker
 
 _NOSCRIPT = re.compile(rb"(<noscript(?:[^<]++|<(?!/?noscript))*+</noscript>)")
@@ -73,5 +74,6 @@ def own_walker(for_recall: bool = False) -> Walker:
     """This thread's."""
     walkers = vars(_thread)
     if (name := f"walker-{for_recall}") not in walkers:
+        check_kernel()
         walkers[name] = Walker(partial(rule_for, weights=shipped_model().names, for_recall=for_recall))
     return walkers[name]

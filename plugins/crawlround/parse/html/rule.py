@@ -1,4 +1,5 @@
-"""The language in which the kernel is told what to do with an element. native/walker.h has the same numbers.
+"""The language in which the kernel is told what to do with an element. native/interface.h declares the
+numbers that the kernel acts on, and self_check.py checks them against these.
 
 Plain integers, because a rule is made for each new kind of element, and enum flags are slow to combine.
 """
@@ -18,8 +19,12 @@ LIST, ITEM, QUOTE = 256, 512, 1024
 TABLE, ROW, CELL = 2048, 4096, 8192
 NOFOLLOW = 16384
 LINKED, STRESSED = 32768, 65536  # its text is counted as such
+DEFINITION = 1 << 17  # of the term before it
+KEEPS_LINES = 1 << 18  # the end of a line acts as <br> does
+KEEPS_SPACES = 1 << 19  # with that: indentation and runs of spaces stay too
 
 # What stands between an element's text and the text around it.
+NO_GAP = 0
 SOFT_GAP = 1  # a space, if it follows another element and a capital or a number starts there
 SPACE = 2
 SEPARATOR = 3  # a semicolon
@@ -33,7 +38,7 @@ TOO_LONG = "\x1d"
 # And what comes before it in its block.
 NOTHING, DIGIT, LOWER, UPPER, OTHER, BLANK = range(6)
 
-# The context: what an element lies in.
+# The context: what an element lies in. There is room for 63 bits.
 MUTED, IN_CODE, IN_LITERAL, IN_TABLE, IN_CELL, IN_HEADING, IN_LINK = (1 << bit for bit in range(7))
 IN_BOLD, IN_ITALIC, IN_LARGE, IN_STRUCK, IN_NUMBERED, IN_LIST, IN_SUBLIST, IN_DEEP_LIST = (1 << n for n in range(7, 15))
 IN_HEAD, IN_DRAWING, IN_FIGURE, IN_MAIN, IN_ARTICLE, CHOSEN = (1 << bit for bit in range(15, 21))
@@ -54,6 +59,7 @@ ELEMENTS, LINKS, PICTURES, CONTROLS, HEADINGS, ITEMS, PARAGRAPHS = range(9, 16)
 PART = "crawlround-part"  # set on elements by a site's rules and by rewrites.py
 PAGE_NUMBER = "crawlround-page"
 # The attributes that a rule may depend on, and on how many of their bytes: at first, and when asked again.
+# There is room for 63.
 ATTRIBUTES = {
     **{"class": (300, 300), "id": (60, 60), "role": (30, 30), "itemprop": (40, 40), "style": (200, 200)},
     **{"hidden": (12, 12), "aria-hidden": (5, 5), "aria-expanded": (0, 0), PART: (12, 12), PAGE_NUMBER: (7, 7)},

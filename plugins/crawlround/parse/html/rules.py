@@ -213,7 +213,7 @@ def _read_table(element: Element, rule: Rule) -> None:
     if element.text is None:
         rule.flags |= r.MEASURE
         return
-    columns, longest, parts = map(int, element.text.split())
+    _, columns, longest, parts = map(int, element.text.split())
     if element.inside & r.HAS_TITLE_CELL:
         is_data = longest <= _MAX_TITLED_CELL
     else:

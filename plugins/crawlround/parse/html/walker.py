@@ -4,53 +4,38 @@ import ctypes
 import struct
 import weakref
 from collections.abc import Callable
-from ctypes import c_char, c_int32, c_size_t, c_uint8, c_uint32, c_uint64, c_void_p, string_at
+from ctypes import c_size_t, c_void_p, string_at
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from selectolax import lexbor
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from crawlround.parse.html import rule as r
-from crawlround.parse.html import tags
 from crawlround.parse.html.rule import Element, Rule
-from crawlround.parse.native.library import SEED, kernel
+from crawlround.parse.html.setup import setup
+from crawlround.parse.native import layout
+from crawlround.parse.native.library import kernel, lent
 from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import FIELD, RECORD
 
-MAX_ANCHOR = 300  # characters
-_MAX_LINK_ELEMENTS = 200_000
-_MAX_VALUE = 2_500  # bytes of a span's address and alt text
-_MAX_REPEATED = 100  # bytes of a cell that is repeated in the rows that it spans
 _MAX_RULES = 100_000
 _MAX_STRING = 1_000
 
-# The columns of `Walk.table`.
-KIND, CONTEXT, OWNER, DEPTH, LAST_CHARACTER, ALIKE, TWIN, NAMES_SUM, NAMES_LEAST, NAMES_MOST, NAMES_NEAR = range(11)
-SCOPES = slice(11, 19)  # the first and the end of the blocks in four elements around it
-COUNT, CHARACTERS, LINKED, STRESSED, TALLIES = range(19, 24)
-_COLUMNS = TALLIES + 16
+# The columns of `Walk.table`; see `Block` in native/interface.h. The first two hold its context.
+KIND, OWNER, DEPTH, LAST_CHARACTER, ALIKE, TWIN, NAMES_SUM, NAMES_LEAST, NAMES_MOST, NAMES_NEAR = range(2, 12)
+SCOPES = slice(12, 20)  # the first and the end of the blocks in four elements around it
+POSITION = 20
+COUNT, CHARACTERS, LINKED, STRESSED, TALLIES = range(22, 27)
+COLUMNS = TALLIES + 16
+# The columns of `Walk.places` and `Walk.pictures`.
+PARENT, RULE, FIRST, END = range(4)
+NEXT_BLOCK, ELEMENT = range(2)
 
-_LEXBOR_FUNCTIONS = (
-    *("lxb_dom_element_first_attribute_noi", "lxb_dom_element_next_attribute_noi"),
-    *("lxb_dom_attr_local_name_noi", "lxb_dom_attr_value_noi", "lxb_dom_element_local_name"),
+_RULE_MEMBERS = (
+    "context asked flags notes kind later_kind gap span value second_value link anchor anchor_rank number step tally "
+    "weight limit before_size after_size label_size"
 )
-_Ask = ctypes.PYFUNCTYPE(ctypes.c_int, c_void_p, c_size_t, c_void_p)
-_RULE = struct.Struct("iI20i")
-_RESULTS = struct.Struct("27N3i")  # nine buffers and three numbers
-
-
-class _Attribute(ctypes.Structure):
-    _fields_ = (("name", c_char * 24), ("size", c_int32), ("limits", c_int32 * 2))
-
-
-class _Setup(ctypes.Structure):
-    _fields_ = (
-        *(("lexbor", c_void_p * 5), ("ask", _Ask), ("seed", c_uint64)),
-        *(("watched", c_uint32 * 256), ("traits", c_uint32 * 256), ("labels", c_uint32)),
-        *(("attributes", _Attribute * 32), ("tally_of_byte", c_uint8 * 256), ("limits", c_int32 * 4)),
-    )
+_RESULTS = "text marks kinds blocks places links collected pictures picture_marks notes rule_count too_many_links"
+_Ask = ctypes.PYFUNCTYPE(ctypes.c_int, c_void_p, c_size_t, c_void_p, c_size_t)
 
 
 @dataclass(slots=True)
@@ -62,8 +47,10 @@ class Walk:
     marks: list[str]
     utf8: bytes  # the blocks, each with a NUL after it
     table: np.ndarray  # a row for each block
+    contexts: np.ndarray  # of the blocks
     places: np.ndarray  # for each element: its parent, its rule, and the first and the end of its blocks
-    pictures: np.ndarray  # for each: the next block, its element, the first and end of the blocks around, its context
+    pictures: np.ndarray  # for each: the next block, its element, and the first and the end of the blocks around it
+    picture_contexts: np.ndarray
     picture_marks: list[str]
     links: list[str]  # by threes: address, anchor, and something if it is nofollow
     too_many_links: bool
@@ -77,29 +64,43 @@ class Walker:
     def __init__(self, rule_for: Callable[[Element], Rule]) -> None:
         self._rule_for = rule_for
         self._error: BaseException | None = None
-        self._setup = _setup(_Ask(self._answer))
-        self._state = kernel().new_walker(ctypes.byref(self._setup))
-        self._results = (c_char * _RESULTS.size).from_address(self._state)
+        self._rule, self._results = layout.packing("Rule", _RULE_MEMBERS), layout.packing("Results", _RESULTS)
+        self._filled = ctypes.create_string_buffer(self._results.size)
+        self._ask = _Ask(self._answer)
+        self._state = kernel().new_walker(*lent(setup(ctypes.cast(self._ask, c_void_p).value or 0)))
+        if not self._state:
+            raise layout.mismatch("it refuses the tables of tags and attributes")
         weakref.finalize(self, kernel().free_walker, self._state).atexit = False
 
     def walk(self, root: LexborNode, context: int = 0) -> Walk:
         """`context` is what the root lies in."""
-        if not kernel().walk(self._state, root.mem_id, context, ord(kinds.PARAGRAPH)):
+        if not kernel().walk(self._state, root.mem_id, context, ord(kinds.PARAGRAPH), self._filled, len(self._filled)):
             error, self._error = self._error, None
             raise error or KeyboardInterrupt  # ctypes swallows one that comes as the callback starts
-        *buffers, notes, rule_count, too_many_links = _RESULTS.unpack(self._results)
-        text, marks, block_kinds, table, places, links, collected, pictures, picture_marks = map(
-            string_at, buffers[::3], buffers[1::3]
+        *buffers, notes, rule_count, too_many_links = self._results.unpack(self._filled)
+        text, marks, block_kinds, blocks, places, links, collected, pictures, picture_marks = map(
+            string_at, buffers[::2], buffers[1::2]
         )
         if rule_count > _MAX_RULES:
             kernel().forget_rules(self._state)
         return Walk(
-            *(_strings(text), block_kinds.decode(), _strings(marks), text),
-            *(_rows(table, _COLUMNS), _rows(places, 4), _rows(pictures, 5), _strings(picture_marks)),
-            *(_strings(links), bool(too_many_links), list(map(_collected, _strings(collected))), notes),
+            blocks=_strings(text),
+            kinds=block_kinds.decode(),
+            marks=_strings(marks),
+            utf8=text,
+            table=_rows(blocks, COLUMNS),
+            contexts=_contexts(blocks, COLUMNS),
+            places=_rows(places, 4),
+            pictures=_rows(pictures, 6)[:, 2:],
+            picture_contexts=_contexts(pictures, 6),
+            picture_marks=_strings(picture_marks),
+            links=_strings(links),
+            too_many_links=bool(too_many_links),
+            collected=list(map(_collected, _strings(collected))),
+            notes=notes,
         )
 
-    def _answer(self, question: int, size: int, answer: int) -> int:
+    def _answer(self, question: int, size: int, answer: int, answer_size: int) -> int:
         try:
             more, _, basics = string_at(question, size).decode(errors="ignore").partition(RECORD)
             context, tag, *pairs = basics.split(FIELD)
@@ -107,22 +108,41 @@ class Walker:
             if more:
                 element.text, inside, before = more.split(FIELD)
                 element.inside, element.before = int(inside), int(before)
-            packed = _packed(self._rule_for(element))
+            packed = _packed(self._rule_for(element), self._rule)
+            if len(packed) > answer_size:
+                raise ValueError(f"the strings of the rule for <{tag}> are too long")
             ctypes.memmove(answer, packed, len(packed))
         except BaseException as error:  # it cannot pass through C
             self._error = error
         return 0
 
 
-def _packed(rule: Rule) -> bytes:
+def _packed(rule: Rule, packing: struct.Struct) -> bytes:
     before, after, label = rule.before.encode(), rule.after.encode(), rule.label.encode()
     if len(before) > _MAX_STRING:
         before = before[:_MAX_STRING].decode(errors="ignore").encode()
-    assert len(after) + len(label) < _MAX_STRING
-    numbers = _RULE.pack(
-        *(rule.flags, rule.context, rule.notes, ord(rule.kind), ord(rule.later_kind), rule.gap, ord(rule.span)),
-        *(rule.value, rule.second_value, rule.link, rule.anchor, rule.anchor_rank, rule.number, rule.step),
-        *(rule.tally, rule.weight, rule.asked, rule.limit, len(before), len(after), len(label), 0),
+    numbers = packing.pack(
+        rule.context,
+        rule.asked,
+        rule.flags,
+        rule.notes,
+        ord(rule.kind),
+        ord(rule.later_kind),
+        rule.gap,
+        ord(rule.span),
+        rule.value,
+        rule.second_value,
+        rule.link,
+        rule.anchor,
+        rule.anchor_rank,
+        rule.number,
+        rule.step,
+        rule.tally,
+        rule.weight,
+        rule.limit,
+        len(before),
+        len(after),
+        len(label),
     )
     return numbers + before + after + label
 
@@ -136,37 +156,11 @@ def _rows(data: bytes, width: int) -> np.ndarray:
     return np.ndarray((len(data) // (4 * width), width), np.int32, data)
 
 
+def _contexts(data: bytes, width: int) -> np.ndarray:
+    """Each row of `width` 32-bit numbers begins with one."""
+    return np.frombuffer(data, np.int64)[:: width // 2].copy()
+
+
 def _collected(record: str) -> Element:
     context, tag, text, *pairs = record.split(FIELD)
     return Element(tag, dict(zip(pairs[::2], pairs[1::2], strict=True)), int(context), text)
-
-
-def _setup(ask: object) -> _Setup:
-    setup = _Setup(ask=ask, seed=SEED, labels=_mask("alt aria-label title"))
-    parser = ctypes.CDLL(lexbor.__file__)
-    setup.lexbor[:] = [ctypes.cast(getattr(parser, name), c_void_p).value for name in _LEXBOR_FUNCTIONS]
-    setup.limits[:] = _MAX_LINK_ELEMENTS, 4 * MAX_ANCHOR, _MAX_VALUE, _MAX_REPEATED
-    for name, limits in r.ATTRIBUTES.items():
-        setup.attributes[r.INDEX[name]] = _Attribute(name.encode(), len(name), limits)
-    setup.watched[:] = [_mask(tags.ALWAYS_WATCHED)] * 256
-    for names, attributes in tags.WATCHED.items():
-        for tag in _ids(names):
-            setup.watched[tag] |= _mask(attributes)
-    for trait, names in tags.TRAITS.items():
-        for tag in _ids(names):
-            setup.traits[tag] |= trait
-    for tally, members in tags.BYTE_TALLIES.items():
-        for byte in members:
-            setup.tally_of_byte[byte] = tally
-    return setup
-
-
-def _mask(attributes: str) -> int:
-    return sum(1 << r.INDEX[name] for name in attributes.split())
-
-
-@cache
-def _ids(names: str) -> list[int]:
-    """Only the tags that lexbor knows have fixed ids."""
-    tree = LexborHTMLParser("")
-    return [tag for name in names.split() if (tag := tree.create_node(name).tag_id) < 256]

@@ -25,10 +25,12 @@ def library_name(target: str) -> str:
 
 
 def build(target: str, folder: Path) -> Path:
-    """Returns the library. It takes memcpy, realloc and their like from the process that loads it."""
+    """Returns the library. It takes memcpy, realloc, the stack guard and their like from the process that loads it."""
     library = folder / library_name(target)
-    options = ["-O2", "-shared", "-fPIC", "-s", "-nostdlib", "-fvisibility=hidden", "-fno-stack-protector"]
-    options += ["-ffp-contract=off", "-Wall", *(["-undefined", "dynamic_lookup"] if "macos" in target else [])]
+    options = ["-O2", "-shared", "-fPIC", "-s", "-nostdlib", "-fvisibility=hidden", "-ffp-contract=off"]
+    options += ["-Wall", "-Wcomma"]
+    options += ["-Xclang", "-stack-protector", "-Xclang", "2"]  # -fstack-protector-strong, which zig refuses here
+    options += ["-undefined", "dynamic_lookup"] if "macos" in target else []
     with tempfile.TemporaryDirectory(dir=folder, prefix=".building-") as scratch:
         built = Path(scratch, library.name)
         command = [sys.executable, "-m", "ziglang", "cc", "-target", target, *options, "-o", str(built)]

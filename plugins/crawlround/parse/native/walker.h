@@ -1,103 +1,189 @@
 /* A walker turns lexbor's tree into blocks. For each kind of element it asks Python for a rule, once. */
 #pragma once
-#include "kernel.h"
+#include "interface.h"
 
-/* As much of lexbor's structures as is read. */
-typedef struct Node {
-    void *events;
-    uintptr_t tag, prefix, name_space;
-    void *document;
-    struct Node *next, *previous, *parent, *first_child, *last_child;
-    void *user;
-    int type;
-} Node;
-typedef struct { Node node; Bytes text; } TextNode;
-enum { ELEMENT_NODE = 1, TEXT_NODE = 3 };
+enum { MAX_OPEN_SPANS = 16, MAX_COLUMNS = 64 };
 
-enum { TAGS = 256, ATTRIBUTES = 32, TALLIES = 16, SCOPES = 4, MAX_OPEN = 16, MAX_COLUMNS = 64, MAX_STRINGS = 2048 };
-enum { RECORD = 0x1e, FIELD = 0x1f, PART = 0x1d };
-/* rule.py explains these. */
-enum {
-    TEXT = 1, SKIP = 2, BLOCK = 4, ASK = 8, MEASURE = 16, COLLECT = 32, VERBATIM = 64, SAYS = 128, LIST = 256,
-    ITEM = 512, QUOTE = 1024, TABLE = 2048, ROW = 4096, CELL = 8192, NOFOLLOW = 16384, LINKED = 32768, STRESSED = 65536,
-};
-enum { NO_GAP, SOFT_GAP, SPACE, SEPARATOR, LINE, BREAK };
-enum { UNREAD = 1, APART = 2, IS_TABLE = 4, IS_ROW = 8, IS_CELL = 16, IS_PICTURE = 32 };
-enum { NOTHING, DIGIT, LOWER, UPPER, OTHER, BLANK };
-
-typedef struct {
-    i32 flags, context, notes, kind, later_kind, gap, span, value, second_value, link, anchor, anchor_rank;
-    i32 number, step, tally, weight, asked, limit;
-    i32 sizes[3]; /* of `before`, `after` and `label`, which follow one another */
-    i32 strings;
-} Rule;
-typedef struct { Rule rule; u8 strings[MAX_STRINGS]; } Answer;
-
-typedef struct {
-    void *(*first_attribute)(Node *), *(*next_attribute)(void *);
-    const u8 *(*attribute_name)(void *, size_t *), *(*attribute_value)(void *, size_t *), *(*tag_name)(Node *, size_t *);
-    int (*ask)(const u8 *question, size_t size, Answer *answer);
-    u64 seed;
-    uint32_t watched[TAGS], traits[TAGS], labels; /* by tag; tag 0 stands for the custom ones */
-    struct { u8 name[24]; i32 size, first_limit, second_limit; } attributes[ATTRIBUTES];
-    u8 tally_of_byte[256];
-    i32 max_links, max_anchor, max_value, max_repeated;
-} Setup;
-
-typedef struct { i32 parent, rule, first, end; } Place;
+/* What Python does not see of an element. Members that name an element hold its index, or 0 for none. */
 typedef struct {
     Node *node;
-    u64 path;
-    i32 sum, least, most, depth, kind_from, label_from, list, container, containers, number, started, size_at_entry;
-    i32 text_before, text_after;
+    u64 path; /* a hash of its tag and those around it */
+    i32 sum;
+    i32 least;
+    i32 most;
+    i32 depth;
+    i32 kind_from;  /* the innermost element whose rule gives a kind */
+    i32 label_from; /* the same for a label */
+    i32 list;
+    i32 container;   /* the innermost list item or quotation */
+    i32 containers;  /* how many of those there are */
+    i32 definitions; /* how many it lies in */
+    i32 number;      /* of an item; a list's next */
+    bool has_block;
+    size_t cell_start;
+    i32 text_before; /* the page's characters at its start */
+    i32 text_after;
 } Element;
-typedef struct {
-    i32 kind, context, owner, depth, last_character, alike, twin, sum, least, most, near, scopes[SCOPES][2];
-    i32 count, characters, linked, stressed, tallies[TALLIES];
-} Block;
-typedef struct { i32 element, start; Bytes values[2]; } OpenSpan;
-typedef struct { i32 next_block, element, first, end, context; } Picture;
 
 typedef struct {
-    /* What Python reads. */
-    Buffer text, marks, kinds, blocks, places, links, collected, pictures, picture_marks;
-    i32 notes, rule_count, too_many_links;
+    i32 element;
+    i32 start; /* -1 until it has text in this block */
+    Bytes value;
+    Bytes second_value;
+} OpenSpan;
 
-    Setup setup;
-    Map known, settled, groups;
-    Buffer rules, strings, elements, scratch;
-    i32 attributes_by_letter[256];
-    Bytes values[ATTRIBUTES]; /* of the element being entered */
-    uint32_t present;
+/* A cell that reaches into later rows, and its text. */
+typedef struct {
+    i32 rows;
+    size_t start;
+    size_t size;
+} SpanningCell;
 
-    i32 current, total, link_count, repeated;
+/* What is cleared for each page. */
+typedef struct {
+    i32 current; /* the innermost open element */
+    i32 nodes;
+    i32 characters;
+    i32 notes;
+    i32 link_count;
+    bool too_many_links;
+
     /* The block being written. */
     Block block;
-    size_t text_start, marks_start;
-    i32 has_text, at_start, gap, breaks, lowest, first_element, picture_element, anchor_rank, open_count;
+    size_t text_start;
+    size_t marks_start;
+    bool has_text;
+    bool at_start; /* of the block, or of a cell */
+    i32 gap;
+    i32 breaks;
+    i32 lowest; /* the innermost element that has been open since its first text */
+    i32 first_element;
+    i32 picture_element;
     Bytes anchor;
-    OpenSpan open[MAX_OPEN];
+    i32 anchor_rank;
+    i32 span_count;
+    OpenSpan spans[MAX_OPEN_SPANS];
+
     /* The table being written. */
-    i32 table, row, column;
-    struct { i32 rows; size_t start, size; } spanning[MAX_COLUMNS];
+    i32 table;
+    i32 row;
+    i32 column;
+    i32 repeated; /* bytes of cells that span rows, in all tables */
+    SpanningCell spanning[MAX_COLUMNS];
+} Page;
+
+typedef struct {
+    Setup setup;
+    u64 attributes_by_hash[256];
+
+    /* What lasts from page to page. */
+    Map known; /* the index of the rule for each kind of element */
+    Buffer rules;
+    Buffer strings;
+    i32 rule_count;
+
+    /* What becomes the results. */
+    Buffer text;
+    Buffer marks;
+    Buffer kinds;
+    Buffer blocks;
+    Buffer places;
+    Buffer links;
+    Buffer collected;
+    Buffer pictures;
+    Buffer picture_marks;
+
+    Buffer elements;
+    Buffer question;
+    Map settled_links;
+    Map first_blocks; /* by path, and by text */
+
+    /* The attributes of the element being entered. */
+    Bytes values[ATTRIBUTE_SLOTS];
+    u64 present;
+
+    Page page;
 } Walker;
 
-#define ELEMENT(index) (((Element *)w->elements.data)[index])
-#define PLACE(index) (((Place *)w->places.data)[index])
-#define RULE(index) (((Rule *)w->rules.data)[index])
-#define RULE_OF(index) RULE(PLACE(index).rule)
-#define BLOCK_COUNT ((i32)w->kinds.size)
+/* These pointers hold until their buffer grows. */
+static inline Element *element_at(const Walker *w, i32 index) {
+    return (Element *)w->elements.data + index;
+}
+
+static inline Place *place_at(const Walker *w, i32 index) {
+    return (Place *)w->places.data + index;
+}
+
+static inline Rule *rule_at(const Walker *w, i32 index) {
+    return (Rule *)w->rules.data + index;
+}
+
+static inline Rule *rule_of(const Walker *w, i32 element) {
+    return rule_at(w, place_at(w, element)->rule);
+}
+
+static inline Bytes text_before(const Walker *w, const Rule *rule) {
+    return (Bytes){w->strings.data + rule->strings, rule->before_size};
+}
+
+static inline Bytes text_after(const Walker *w, const Rule *rule) {
+    return (Bytes){w->strings.data + rule->strings + rule->before_size, rule->after_size};
+}
+
+static inline Bytes label_of(const Walker *w, const Rule *rule) {
+    return (Bytes){w->strings.data + rule->strings + rule->before_size + rule->after_size, rule->label_size};
+}
+
+/* An attribute of the element being entered. One that it lacks is empty. */
+static inline Bytes attribute(const Walker *w, i32 slot) {
+    return w->present >> slot & 1 ? w->values[slot] : (Bytes){0};
+}
+
+static inline u8 attribute_hash(const u8 *name, size_t size) {
+    return name[0] + 16 * size;
+}
+
+static inline i32 block_count(const Walker *w) {
+    return w->kinds.size;
+}
+
+static inline size_t tag_index(const Node *node) {
+    return node->tag < TAGS ? node->tag : 0;
+}
+
+static inline u8 last_byte(const Walker *w) {
+    return w->text.data[w->text.size - 1];
+}
+
+/* walk.c */
+bool walk_nodes(Walker *w, Node *root);
 
 /* elements.c */
-i32 find_rule(Walker *w, Node *node, i32 context);
+u64 read_attributes(Walker *w, Node *node, Bytes *values);
+i32 gather(Walker *w, Node *root, Buffer *out, size_t limit, Node **picture);
+i32 measure(Walker *w, Node *table, Buffer *out);
+void append_tag(Walker *w, Buffer *out, Node *node, u64 context);
 void note_link(Walker *w, Node *node, const Rule *rule);
-void collect(Walker *w, Node *node, const Rule *rule, i32 context);
+void collect(Walker *w, Node *node, const Rule *rule, u64 context);
+
+/* rules.c */
+i32 find_rule(Walker *w, Node *node, u64 context);
+
 /* text.c */
-Bytes rule_string(Walker *w, const Rule *rule, int which);
 int class_before(Walker *w);
-void write_text(Walker *w, Bytes text, i32 flags);
+size_t visible_end(Walker *w);
+void write_byte(Walker *w, u8 byte);
 void write_raw(Walker *w, Bytes text);
+void write_text(Walker *w, Bytes text, i32 flags);
 void add_gap(Walker *w, i32 gap);
+
+/* blocks.c */
 void open_span(Walker *w, const Rule *rule);
 void close_span(Walker *w);
 void end_block(Walker *w);
+void find_scopes(Walker *w);
+
+/* tables.c */
+void enter_cell(Walker *w, Element *cell);
+void leave_cell(Walker *w, const Element *cell, const Rule *rule);
+void leave_row(Walker *w);

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlround.parse.native.library import SEED, kernel
+from crawlround.parse.native.library import SEED, kernel, lent
 
 _ASCII = bytes(range(128))
 _FOLD_ASCII = bytes(
@@ -38,11 +38,9 @@ class Words:
 
     def counted(self) -> tuple[np.ndarray, np.ndarray]:
         """Each passage's distinct words in order, as passage * the vocabulary's size + word, and their counts."""
-        size, most = len(self.vocabulary), len(self.sequence)
-        tallies, seen = np.zeros(size, np.int32), np.zeros(size // 64 + 1, np.uint64)
-        pairs, counts = np.empty(most, np.int64), np.empty(most, np.int32)
-        given, filled = _addresses(self.sequence, self.starts), _addresses(tallies, seen, pairs, counts)
-        found = kernel().count_words(*given, len(self.starts) - 1, size, *filled)
+        pairs, counts = np.empty(len(self.sequence), np.int64), np.empty(len(self.sequence), np.int32)
+        given = lent(self.sequence, np.int32) + lent(self.starts, np.int32)
+        found = kernel().count_words(*given, len(self.vocabulary), *lent(pairs, np.int64), *lent(counts, np.int32))
         return pairs[:found], counts[:found]
 
 
@@ -52,16 +50,13 @@ def index_words(passages: list[str]) -> Words:
     size = len(spaced) - len(_SPARE)
     sequence, offsets = np.empty((2, size // 2 + 1), np.int32)
     starts, distinct = np.zeros(len(passages) + 1, np.int32), np.empty(size, np.uint8)
-    count = kernel().number_words(spaced, size, SEED, *_addresses(sequence, starts[1:], distinct, offsets))
+    filled = lent(sequence, np.int32) + lent(starts[1:], np.int32) + lent(distinct) + lent(offsets, np.int32)
+    count = kernel().number_words(*lent(spaced), SEED, *filled)
     vocabulary = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(distinct))
     order = pc.array_sort_indices(vocabulary)
     places = np.empty(count, np.int32)
     places[order.to_numpy()] = np.arange(count)
     return Words(vocabulary.take(order), places.take(sequence[: starts[-1]]), starts)
-
-
-def _addresses(*arrays: np.ndarray) -> list[int]:
-    return [array.ctypes.data for array in arrays]
 
 
 def _spaced(text: str) -> bytes:

@@ -9,7 +9,7 @@ from crawlround.parse.html import rule as r
 from crawlround.parse.html import walker as w
 from crawlround.parse.html.head import Head
 from crawlround.parse.html.walker import Walk
-from crawlround.parse.native.library import kernel
+from crawlround.parse.native.library import kernel, lent
 from crawlround.parse.text import kinds
 
 WORD_BUCKETS = 1 << 15
@@ -22,7 +22,7 @@ _CONTEXTS = np.array(
         *(r.IN_MAIN, r.IN_ARTICLE, r.IN_NAVIGATION, r.IN_FOOTER, r.IN_ASIDE, r.IN_HEADER, r.IN_FORM, r.IN_FIGURE),
         *(r.IN_CONTROL | r.IN_NOSCRIPT, r.HIDDEN, r.NAMED, r.IN_LIST, r.IN_SUBLIST, r.STYLED),
     ],
-    np.int32,
+    np.int64,
 )
 _DOUBTFUL = r.IN_NAVIGATION | r.IN_FOOTER | r.IN_ASIDE | r.IN_CONTROL | r.IN_NOSCRIPT | r.NAMED
 _KINDS = np.zeros(128, np.float32)
@@ -46,7 +46,7 @@ _SUMMED = [
 def hashed_words(utf8: bytes, count: int, most: int = WORDS) -> np.ndarray:
     """For each of `count` texts that end with NUL, the buckets of its first words, and then 0."""
     buckets = np.zeros((count, most), np.int32)
-    kernel().hash_words(utf8, len(utf8), _LETTERS, most, WORD_BUCKETS, buckets.ctypes.data)
+    kernel().hash_words(*lent(utf8), *lent(_LETTERS), most, WORD_BUCKETS, *lent(buckets, np.int32))
     return buckets
 
 
@@ -54,7 +54,7 @@ def describe_blocks(walk: Walk, head: Head, url: str, word_weights: np.ndarray) 
     """A row for each block."""
     table, count = walk.table, len(walk.blocks)
     numbers = table.astype(np.float32)
-    size, context = numbers[:, w.CHARACTERS], table[:, w.CONTEXT]
+    size, context = numbers[:, w.CHARACTERS], walk.contexts
     buckets = hashed_words(walk.utf8, count)
     said = np.maximum((buckets > 0).sum(1, dtype=np.float32), 1)
     wording = word_weights.take(buckets).sum(1, dtype=np.float32) / np.sqrt(said)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crawlround.parse.native.library import kernel
+from crawlround.parse.native.library import kernel, lent
 
 SHIPPED = Path(__file__).with_name("model.npz")
 FORK = np.dtype([("feature", np.int32), ("value", np.float32)])
@@ -24,12 +24,9 @@ class Model:
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """For each row, the log odds that its block is content."""
-        assert features.shape[1] == self.width and features.dtype == np.float32 and features.flags.c_contiguous
-        scores = np.empty(len(features), np.float32)
-        count, depth = len(self.trees), self.trees.shape[1].bit_length() - 2
-        kernel().sum_trees(
-            self.trees.ctypes.data, count, depth, features.ctypes.data, self.width, len(scores), scores.ctypes.data
-        )
+        scores, depth = np.empty(len(features), np.float32), self.trees.shape[1].bit_length() - 2
+        rows = lent(features, np.float32)
+        kernel().sum_trees(*lent(self.trees, FORK), depth, *rows, self.width, *lent(scores, np.float32))
         return scores
 
     def save(self, path: Path) -> None:

@@ -40,7 +40,7 @@ class Selection:
     def __init__(self, walk: Walk, head: Head, favour: Favour, scores: Callable[[], np.ndarray]) -> None:
         """`scores` gives the model's log odds. It is called only if the markup leaves a doubt."""
         self._table = table = walk.table
-        self._context, self._size, self._kind = (table[:, each].copy() for each in (w.CONTEXT, w.CHARACTERS, w.KIND))
+        self._context, self._size, self._kind = walk.contexts, table[:, w.CHARACTERS].copy(), table[:, w.KIND].copy()
         self.is_linked = 5 * table[:, w.LINKED] >= 3 * self._size
         self.is_clear = self._context & DOUBTFUL == 0
         self._is_inside = self._context & INSIDE != 0
