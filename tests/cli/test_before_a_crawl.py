@@ -40,11 +40,11 @@ def test_init_takes_over_no_file_and_no_store(call):
 
 def test_check_lists_seeds_and_warns(call, crawl_file):
     crawl = crawl_file(
-        ["A.test", "no seed", "http://10.0.0.1/old"], scope={"exclude": ["old"]}, sites={"www.a.test": {}}
+        ["A.test", "no seed", "http://10.0.0.1/old"], scope={"exclude": ["old"]}, sites={"ww.a.test": {}}
     )
     status, out, said = call("check", crawl.path, "--list-seeds")
     assert (status, out) == (0, "https://a.test/\nhttp://10.0.0.1/old\n")
-    for warning in ("seeds:2", "10.0.0.1/32 to network.allow_private", "scope.exclude", "sites.www.a.test"):
+    for warning in ("seeds:2", "10.0.0.1/32 to network.allow_private", "scope.exclude", "sites.ww.a.test"):
         assert warning in said
 
 
@@ -91,7 +91,7 @@ def test_try_shows_redirects_text_and_links(call, web):
     assert status == 0 and out.replace("\n", "").isprintable()
     for part in (f"redirects to {site.url('/a')}", "allows it", "[red]Hi", site.text("/b"), site.url("/closed")):
         assert part in out
-    assert [request.path for request in site.log] == ["/robots.txt", "/", "/a", "/b"]
+    assert [request.path for request in site.log] == ["/robots.txt", "/", "/a", "/b", "/.well-known/tdmrep.json"]
     assert "disallows it" in call("try", site.url("/closed"), *options)[1]
 
 

@@ -10,10 +10,13 @@ from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.config.seeds import read_seeds
 from crawlround.errors import CrawlError, UsageError
+from crawlround.fetch.http.guard import Guard
 from crawlround.frontier.scope import Scope
+from crawlround.reports.unmatched_sites import unmatched_sites
 from crawlround.run.references import check_references
 from crawlround.sinks.choice import connection_from_environment, embed_function, sink_class
 from crawlround.state.preview import preview
+from crawlround.store.commits import Store
 from crawlround.web.urls import host_of
 
 MAX_DOUBTS = 20
@@ -24,7 +27,8 @@ def check(arguments: Namespace) -> None:
     check_references(settings)
     _check_sinks(settings)
     seeds = read_seeds(settings)
-    for warning in [*seeds.warnings, *islice(_doubts(settings, seeds.urls), MAX_DOUBTS)]:
+    doubts = islice(_doubts(settings, seeds.urls), MAX_DOUBTS)
+    for warning in [*seeds.warnings, *doubts, *_unmatched_sites(settings, seeds.urls)]:
         warn(warning)
     if arguments.list_seeds:
         show("\n".join(seeds.urls))
@@ -53,20 +57,22 @@ def private_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address 
         address = ipaddress.ip_address("127.0.0.1" if f".{host}".endswith(".localhost") else host.strip("[]"))
     except ValueError:
         return None
-    return None if address.is_global else address
+    return None if Guard([]).allows(str(address)) else address
 
 
 def _doubts(settings: Settings, seeds: list[str]) -> Iterator[str]:
-    allowed = [ipaddress.ip_network(network) for network in settings.network.allow_private]
-    hosts = dict.fromkeys(map(host_of, seeds))
-    for host in hosts:
-        if (address := private_address(host)) and not any(address in network for network in allowed):
+    guard = Guard(settings.network.allow_private)
+    for host in dict.fromkeys(map(host_of, seeds)):
+        if (address := private_address(host)) and not guard.allows(str(address)):
             yield f"{host} is private. To crawl it, add {ipaddress.ip_network(address)} to network.allow_private."
     scope = Scope(settings, seeds)
     for seed in seeds:
         if refusal := scope.refusal(seed, 0):
             yield f"the seed {seed} is {refusal}."
-    for host in settings.sites:
-        twin = host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
-        if host not in hosts and twin in hosts and twin not in settings.sites:
-            yield f"sites.{host} does not apply to the seed's host {twin}, which needs an entry of its own."
+
+
+def _unmatched_sites(settings: Settings, seeds: list[str]) -> list[str]:
+    try:
+        return unmatched_sites(settings, lambda: seeds, Store.of(settings))
+    except (CrawlError, OSError):  # the preview says why the store is out of reach
+        return unmatched_sites(settings, lambda: seeds, None)

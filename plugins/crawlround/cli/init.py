@@ -9,11 +9,13 @@ from pathlib import Path
 
 from crawlround.cli.check import private_address
 from crawlround.cli.terminal import show, tell
-from crawlround.config.loading import default_store, name_from
+from crawlround.config.loading import name_from
 from crawlround.config.model import Settings
 from crawlround.config.seeds import parse_seed
+from crawlround.config.stores import default_store
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
+from crawlround.fetch.http.guard import is_host_agent
 from crawlround.web.urls import folder_of, host_of, origin_of
 
 TEMPLATE = """\
@@ -73,8 +75,9 @@ def init(arguments: Namespace) -> None:
 
 def crawl_file(name: str, seeds: list[str]) -> str:
     addresses = filter(None, (private_address(host_of(seed)) for seed in seeds))
-    # Link-local space holds clouds' credential services, so opening it takes an edit of one's own.
-    ranges = list(dict.fromkeys(str(ipaddress.ip_network(a)) for a in addresses if not a.is_link_local))
+    # Clouds keep their credential services there, so opening these takes an edit of one's own.
+    harmless = (address for address in addresses if not (address.is_link_local or is_host_agent(address)))
+    ranges = list(dict.fromkeys(str(ipaddress.ip_network(address)) for address in harmless))
     return TEMPLATE.format(
         name=json.dumps(name),
         seeds="\n".join(f"  - {json.dumps(seed)}" for seed in seeds),
@@ -91,6 +94,6 @@ def _seed(text: str) -> str:
 
 
 def _unused_name(stem: str) -> str:
-    """Two crawls of one name would share a store."""
+    """So that the crawl has a store and a DAG of its own name."""
     names = (stem if number == 1 else f"{stem[:190]}-{number}" for number in count(1))
     return next(name for name in names if not Path(default_store(name)).exists())

@@ -10,6 +10,7 @@ from crawlround.config.document import Key
 from crawlround.config.model import Settings
 from crawlround.config.text import quoted
 
+SET_BY_LOADING = frozenset({"folder", "file", "has_default_store"})
 _EXPECTED = {
     "int": "is not a whole number. Write plain digits, such as 5000",
     "float": "is not a number. Write one such as 0.5",
@@ -89,7 +90,7 @@ def _is_model(kind: Any) -> bool:
 
 
 def _keys(model: Any) -> list[str]:
-    return [name for name in model.model_fields if name != "folder"] if _is_model(model) else []
+    return [name for name in model.model_fields if name not in SET_BY_LOADING] if _is_model(model) else []
 
 
 def _all_keys(model: Any, key: tuple[str, ...] = ()) -> Iterator[str]:
