@@ -98,3 +98,10 @@ def test_what_the_guard_calls_private():
     private += " :: ::1 fe80::1 fd00::1 ff02::1 ::ffff:127.0.0.1 64:ff9b::a02:1 2002:a02:1::"
     assert [address for address in private.split() if guard.allows(address)] == []
     assert all(map(guard.allows, ["10.1.2.3", "::ffff:10.1.2.3", "93.184.216.34", "2606:2800::1"]))
+
+
+@pytest.mark.parametrize("address", ["168.63.129.16", "::ffff:168.63.129.16", "100.100.100.200", "fd00:ec2::254"])
+def test_a_clouds_host_agent_must_be_named_to_be_allowed(address):
+    """Only the verdict; none is contacted."""
+    ranges = [[], ["0.0.0.0/0", "::/0"], [address.removeprefix("::ffff:")]]
+    assert [Guard(allowed).allows(address) for allowed in ranges] == [False, False, True]

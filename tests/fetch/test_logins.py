@@ -8,8 +8,11 @@ import pytest
 
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
+from crawlround.fetch.auth.authorization import Digest
+from crawlround.fetch.auth.logins import HeaderSession
 from crawlround.fetch.auth.secrets import secrets_from_environment
 from crawlround.fetch.model import Secret
+from crawlround.web.messages import Request
 from tests.support.fetching import rests
 from tests.support.web import response
 
@@ -61,7 +64,7 @@ def test_digest_keeps_the_delay_and_follows_a_new_nonce(visit, site, algorithm, 
         return function(text.encode()).hexdigest()
 
     def answer(request):
-        nonce = "first" if len(site.log) < 4 else "second"
+        nonce = "first" if len(site.asked) < 2 else "second"
         said = parse_keqv_list(parse_http_list(request.headers.get("authorization", "").removeprefix("Digest ")))
         key, action = digest(f"ann:a, b:{PASSWORD}"), digest(f"GET:{request.path}")
         if said and said["response"] == digest(f"{key}:{nonce}:{said['nc']}:{said['cnonce']}:auth:{action}"):
@@ -73,6 +76,18 @@ def test_digest_keeps_the_delay_and_follows_a_new_nonce(visit, site, algorithm, 
     assert visit(["/a?x=1", "/b"], delay=0.05).results([site.url("/a?x=1"), site.url("/b")]) == ["ok", "ok"]
     assert site.asked == ["/a?x=1", "/b", "/b"]
     assert min(rests(site.log)) >= 0.05
+
+
+@pytest.mark.parametrize(("form", "method", "signed"), [(b"{}", None, "POST"), (b"", "PUT", "PUT")])
+def test_digest_signs_the_method(form, method, signed):
+    def md5(text):
+        return hashlib.md5(text.encode()).hexdigest()
+
+    secret = Secret("ann", "word")
+    session = HeaderSession(None, "club.test", secret, set(), None, None)
+    request = Request("http://club.test/graph", 0, 0, form=form, method=method)
+    header = dict(session._signed(request, Digest(secret, {"realm": "r", "nonce": "n"})).headers)["Authorization"]
+    assert md5(f"{md5('ann:r:word')}:n:{md5(f'{signed}:/graph')}") in header
 
 
 def test_a_token_header_is_sent_and_not_stored(visit, site):

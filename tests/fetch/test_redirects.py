@@ -113,3 +113,28 @@ def test_cookies_go_only_where_they_belong(fetch, web, cookies, sent):
     sibling.latency = 0.05
     fetch([site.url(), site.url("/dir/page"), sibling.url()])
     assert [place.log[-1].headers.get("cookie") for place in (site, sibling)] == [sent, None]
+
+
+@pytest.mark.parametrize("way_back", ["/", "/back?ticket=1", "/welcome"])
+def test_a_cookie_outlasts_a_trip_to_another_domain(fetch, web, way_back):
+    site, gate = web.site(), web.site()
+    away = response("", 302, {"Location": gate.url("/check"), "Set-Cookie": "state=1"})
+    answers = {"/back?ticket=1": response("", 302, {"Location": "/"})}
+    site.fallback = lambda request: (
+        answers.get(request.path, response("welcome")) if "cookie" in request.headers else away
+    )
+    site.robots("")
+    gate.redirect("/check", site.url(way_back), 302)
+    fetched, end = fetch([site.url()]), site.url("/welcome" if way_back == "/welcome" else "/")
+    assert fetched.stored(end)[1] == b"welcome" and set(fetched.outcomes) == {site.url(), end}
+    assert fetched.outcomes[site.url()].location in (None, end)
+    assert not any("cookie" in request.headers for request in gate.log)
+
+
+def test_no_trip_leaves_the_scope_or_is_made_without_cause(fetch, web, site):
+    outside, plain = web.site(), web.site()
+    site.serve("/a", "", 302, {"Location": outside.url(), "Set-Cookie": "state=1"})
+    site.redirect("/b", plain.url(), 302)
+    admit = {"admit": lambda url, depth: Reason(Cause.OUT_OF_SCOPE, "outside") if url == outside.url() else None}
+    fetch([site.url("/a"), site.url("/b")], job=admit)
+    assert outside.log == plain.log == []

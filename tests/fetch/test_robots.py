@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from crawlround.fetch.politeness.reservations import PATH
 from crawlround.fetch.politeness.robots import SIZE_LIMIT, Rules
 from tests.support.ports import reserve_port
 
@@ -70,7 +71,7 @@ def test_robots_is_fetched_once_a_day(fetch, site):
     assert second.outcomes[site.url()].content_signal == "ai-train=no"
     expired = {origin: replace(entry, expires_at=0) for origin, entry in memory["robots"].items()}
     fetch([site.url()], job={"robots": expired})
-    assert [request.path for request in site.log] == ["/robots.txt", "/first", "/", "/robots.txt", "/"]
+    assert [request.path for request in site.log] == ["/robots.txt", "/first", "/", PATH, "/robots.txt", "/", PATH]
 
 
 @pytest.mark.parametrize(("status", "result"), [(401, "ok"), (403, "ok"), (429, "deferred"), (500, "deferred")])

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 from crawlround.causes import Cause, Reason
 from crawlround.errors import UsageError
-from crawlround.fetch.model import Refusal
+from crawlround.fetch.model import Item, Refusal
 from crawlround.fetch.politeness.health import Health, retry_after
 from crawlround.fetch.politeness.hosts import BLOCKED
 from crawlround.fetch.queues import FetchContext, work_through
@@ -73,7 +73,10 @@ class ArchiveVisit:
     def cookies_for(self, url: str) -> str:
         return ""
 
-    def content_signal(self, url: str) -> str | None:
+    async def content_signal(self, item: Item, url: str) -> str | None:
+        return None
+
+    def login_refusal(self, item: Item, responses: list[Response]) -> Refusal | None:
         return None
 
     async def _send(self, request: Request) -> Response:

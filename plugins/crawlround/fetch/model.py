@@ -61,7 +61,7 @@ class Outcome:
     location: str | None = None  # a redirect's normalised target
     etag: str | None = None
     last_modified: str | None = None
-    content_signal: str | None = None  # the Content-Signal line of robots.txt that applies to us
+    content_signal: str | None = None  # the uses that robots.txt and tdmrep.json refuse, as in `opt_out`
     truncated: bool = False
     offset: int | None = None  # of the response or revisit record in the segment's WARC file
     length: int | None = None
@@ -87,7 +87,7 @@ class DnsEntry:
 
 @dataclass(slots=True)
 class RobotsEntry:
-    origin: str
+    origin: str  # for a tdmrep.json, its whole URL
     name: str  # the host name
     http_status: int
     body: bytes

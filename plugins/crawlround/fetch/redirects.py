@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
+from urllib.parse import unquote
 
 from crawlround.causes import Cause, Reason
+from crawlround.fetch.auth.sign_out import SIGNS_OUT, signs_out
 from crawlround.fetch.model import FetchJob, Item, Outcome, Refusal
 from crawlround.fetch.outcomes import judge
 from crawlround.fetch.spool import Spool
@@ -28,7 +30,8 @@ class Source(Protocol):
 
     async def ask(self, request: Request, probe: bool) -> Response: ...
     def cookies_for(self, url: str) -> str: ...
-    def content_signal(self, url: str) -> str | None: ...
+    async def content_signal(self, item: Item, url: str) -> str | None: ...
+    def login_refusal(self, item: Item, responses: list[Response]) -> Refusal | None: ...
 
 
 @dataclass(slots=True)
@@ -54,18 +57,45 @@ class Chain:
         self._visits: dict[str, Visit] = {}
         self._asked: list[tuple[str, str]] = []  # each URL as sent, with its cookies
         self._passing: set[str] = set()  # URLs that others settle, asked for only to see if they lead back
+        self._responses: list[Response] = []
+        self._is_on_a_trip = False  # it has been to another host, and what follows may need the cookies so far
 
     async def follow(self) -> list[Visit]:
         item = self._item
-        if item.kind == "page" and (reason := self._job.admit(item.url, item.depth)):
+        if item.kind == "page" and (reason := self._refusal(item.url)):
             return [Visit(Outcome.without_response(item, item.url, 0, "skipped", reason))]
         hop: tuple[str, str] | None = (item.url, item.url)
         while hop:
             visit = await self._visit(*hop)
-            if hop[0] in self._steps:
+            if hop[0] in self._steps or self._adopts(visit):
                 self._visits[hop[0]] = visit
             hop = self._next_hop(visit) if visit.outcome.result == "redirect" else None
+        if item.kind == "page" and (refusal := self._login_refusal(visit)):
+            return [Visit(Outcome.without_response(item, item.url, 0, refusal.result, refusal.reason))]
         return list(self._visits.values())
+
+    def _refusal(self, url: str) -> Reason | None:
+        is_seed = url == self._item.url and self._item.depth == 0
+        if not is_seed and signs_out(url, self._job.settings):
+            return SIGNS_OUT
+        return self._job.admit(url, self._item.depth)
+
+    def _login_refusal(self, last: Visit) -> Refusal | None:
+        """A redirect that ends at a failed login says nothing about where the page is."""
+        if last.outcome.cause == Cause.LOGIN_FAILED:
+            return Refusal(last.outcome.result, Reason(Cause.LOGIN_FAILED, last.outcome.reason or ""))
+        return self._source.login_refusal(self._item, self._responses) if self._responses else None
+
+    def _adopts(self, visit: Visit) -> bool:
+        """Whether a trip has ended at a new page of this host. Asked for alone, it might lack the trip's cookies."""
+        outcome = visit.outcome
+        if not self._is_on_a_trip or outcome.result != "ok" or host_of(outcome.url) != host_of(self._item.url):
+            return False
+        if self._job.is_settled(outcome.url) or not self._spool.claim(outcome.url):
+            return False
+        list(self._visits.values())[-1].outcome.location = outcome.url
+        outcome.step = self._steps[outcome.url] = len(self._steps)
+        return True
 
     async def _visit(self, url: str, sent_as: str) -> Visit:
         item = self._item
@@ -74,6 +104,7 @@ class Chain:
         request = Request(sent_as, limit if item.kind == "page" else max(limit, SITEMAP_LIMIT), item.position, headers)
         # Left half way, a cookie check would pass for a page that has moved.
         request.is_owed = any(visit.outcome.http_status in _TEMPORARY for visit in self._visits.values())
+        request.is_expected = item.depth == 0 or item.held_at is not None
         request.unwanted = self._unwanted if self._job.skipped_types else None
         step = self._steps.get(url, 0)
         self._asked.append((sent_as, self._source.cookies_for(sent_as)))
@@ -82,10 +113,12 @@ class Chain:
         except Refusal as refusal:
             return Visit(Outcome.without_response(item, url, step, refusal.result, refusal.reason))
         result, cause, reason = judge(response, conditional=bool(headers))
-        if result == "unchanged" and self._restricts_anew(response, sent_as):
+        signal = await self._source.content_signal(item, sent_as) if result in ("ok", "unchanged") else None
+        if result == "unchanged" and self._restricts_anew(response, sent_as, signal):
             self._asked.pop()
             item.etag = item.last_modified = None
             return await self._visit(url, sent_as)
+        self._responses.append(response)
         if request.unwanted and (entry := self._unwanted(response)):
             result, cause, reason = "skipped", Cause.SKIPPED_TYPE, f"its type is in fetch.skip_types ({entry})"
         outcome = Outcome(url, item.kind, item.position, step, item.depth, result, response.at, cause, reason)
@@ -94,7 +127,7 @@ class Chain:
             same = result == "unchanged"
             outcome.etag = response.fields.get("etag") or (item.etag if same else None)
             outcome.last_modified = response.fields.get("last-modified") or (item.last_modified if same else None)
-            outcome.content_signal = self._source.content_signal(sent_as)
+            outcome.content_signal = signal
             outcome.truncated = response.body.cut
             if not same and item.kind == "page" and self._job.needs_browser(url, response):
                 outcome.for_browser = self._source.cookies_for(sent_as)
@@ -108,10 +141,10 @@ class Chain:
             return Visit(outcome)
         return Visit(outcome, response, item.held_at)
 
-    def _restricts_anew(self, response: Response, url: str) -> bool:
+    def _restricts_anew(self, response: Response, url: str, signal: str | None) -> bool:
         """A page is derived from one whole response, so new restrictions in a 304 call for one."""
         headers = [(name.lower(), value) for name, value in response.headers]
-        answer = Capture(url, headers, b"", content_signal=self._source.content_signal(url))
+        answer = Capture(url, headers, b"", content_signal=signal)
         held = (self._item.opt_out or "").split()
         return self._item.kind == "page" and outdates(answer, held, self._job.settings.robots_name)
 
@@ -130,11 +163,12 @@ class Chain:
         if target in self._steps or target in self._passing:
             return self._return_to(target, response)
         is_abroad = host_of(target) != host_of(item.url)
-        if is_abroad and not (response.status in _TEMPORARY and self._is_neighbour(target)):
+        if is_abroad and not (response.status in _TEMPORARY and self._may_lead_back(target)):
             return None
-        if item.kind == "page" and self._job.admit(target, item.depth):
+        if item.kind == "page" and self._refusal(target):
             return None
-        if is_abroad:  # it may set a cookie for the whole domain, and lead back
+        if is_abroad or self._is_on_a_trip:
+            self._is_on_a_trip = True
             self._passing.add(target)
             return target, target
         if not (self._passing or ((item.kind == "page" or self._probe) and self._job.is_settled(target))):
@@ -149,12 +183,16 @@ class Chain:
             return target, target
         return None
 
-    def _is_neighbour(self, url: str) -> bool:
-        """On another host of the page's domain. One with a login is asked only by its own visit."""
+    def _may_lead_back(self, url: str) -> bool:
+        """Whether another host is worth a trip. One with a login is asked only by its own visit."""
         site = self._job.settings.sites.get(host_of(url))
         if self._item.kind != "page" or self._job.archive_date is not None or (site and site.login):
             return False
-        return registered_domain(host_of(url)) == registered_domain(host_of(self._item.url))
+        home = host_of(self._item.url)
+        if self._is_on_a_trip or home in unquote(url.partition("?")[2]):
+            return True
+        has_new_cookie = any("set-cookie" in response.fields for response in self._responses)
+        return has_new_cookie or registered_domain(host_of(url)) == registered_domain(home)
 
     def _unwanted(self, response: Response) -> str | None:
         """The entry of `fetch.skip_types` that a page's response falls under. A seed is wanted whatever it is."""
@@ -169,6 +207,8 @@ class Chain:
             for form in (target, literal):
                 if (form, self._source.cookies_for(form)) not in self._asked:
                     return target, form
+            if self._is_on_a_trip and [url for url, _ in self._asked].count(target) == 1:
+                return target, target  # the other host may have vouched for the cookie that we had
         return self._fail("redirect loop")
 
     def _fail(self, message: str) -> tuple[str, str] | None:

@@ -3,21 +3,31 @@
 import asyncio
 import itertools
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from crawlround.causes import Cause, Reason
+from crawlround.fetch import clock
+from crawlround.fetch.auth.addresses import has_login
 from crawlround.fetch.http.session import Session
 from crawlround.fetch.model import Item, Refusal
 from crawlround.fetch.politeness.health import Health
 from crawlround.fetch.politeness.hosts import Host
 from crawlround.fetch.politeness.permissions import DISALLOWED, Permissions
+from crawlround.fetch.politeness.reservations import Reservations
 from crawlround.fetch.queues import FetchContext, work_through
 from crawlround.fetch.routed import RoutedDocuments
 from crawlround.fetch.sitemap_search import SitemapSearch
+from crawlround.parse.usage import TDM_RESERVATION
 from crawlround.web.completeness import forgive_length
 from crawlround.web.messages import Request, Response
 from crawlround.web.urls import host_of, origin_of
 
+if TYPE_CHECKING:
+    from crawlround.fetch.auth.expiry import ExpiryWatch
+
 _DEAD_END = Reason(Cause.WAITING, "left to the visit of its own host")
+_LAST_TURNS = 4
 
 
 class SiteVisit:
@@ -31,6 +41,7 @@ class SiteVisit:
         self._items = itertools.chain([first], items)
         self._session = self._open_session(first.url)
         self._permissions = self._permissions_for(self._host)
+        self._reservations = Reservations(self._job, self._host, self._session.send, context.segments.add_robots)
         self._locating = asyncio.Lock()
         self._documents = RoutedDocuments()
         self._sitemaps = SitemapSearch(context, self)
@@ -66,6 +77,9 @@ class SiteVisit:
             self._context.segments.save_urgent_news()
         if not rules.allows(request.url):
             raise Refusal("blocked", DISALLOWED)
+        # Usually it waits for a page, which an origin that only redirects never gives. But then it may be too late.
+        if not probe and clock.now() + _LAST_TURNS * host.gate.delay >= self._job.deadline:
+            await self._reservations.load(origin, rules, request.position)
         while True:
             response = await self._session.send_for_content(request, probe)
             if response.failure:
@@ -79,8 +93,26 @@ class SiteVisit:
     def cookies_for(self, url: str) -> str:
         return self._session.cookies_for(url)
 
-    def content_signal(self, url: str) -> str | None:
-        return self._neighbours.get(host_of(url), self._permissions).rules[origin_of(url)].content_signal
+    async def content_signal(self, item: Item, url: str) -> str | None:
+        if item.kind != "page" or host_of(url) != self._host.name:
+            return None
+        rules = self._permissions.rules[origin_of(url)]
+        await self._reservations.load(origin_of(url), rules, item.position)
+        is_reserved = self._reservations.covers(url)
+        if is_reserved is None:  # a failure lifts no reservation
+            is_reserved = TDM_RESERVATION in (item.opt_out or "")
+        return ", ".join(rules.refused_uses(url) + [TDM_RESERVATION] * is_reserved) or None
+
+    def login_refusal(self, item: Item, responses: list[Response]) -> Refusal | None:
+        return self._expiry.refusal(item, responses) if self._expiry else None
+
+    @cached_property
+    def _expiry(self) -> "ExpiryWatch | None":
+        if not has_login(self._job.settings, self._host.name):
+            return None
+        from crawlround.fetch.auth.expiry import ExpiryWatch  # other fetches read no HTML
+
+        return ExpiryWatch(self._health)
 
     def _open_session(self, first_url: str) -> Session:
         site = self._job.settings.sites.get(self._host.name)
@@ -96,7 +128,7 @@ class SiteVisit:
             yield item
 
     async def _pass_through(self, request: Request) -> Response:
-        """A hop on a neighbouring host, which may set a cookie and send the visitor back."""
+        """A hop on another host, which may set a cookie and send the visitor back."""
         client, name = self._context.client, host_of(request.url)
         if name in self._dead_ends:
             raise Refusal("deferred", _DEAD_END)

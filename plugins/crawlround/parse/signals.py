@@ -4,16 +4,19 @@ import re
 
 from crawlround.parse.directives import apply_robots
 from crawlround.parse.model import Capture, ParsedPage
+from crawlround.parse.usage import TDM_RESERVATION, refused_by_signal, refused_by_usage
+from crawlround.parse.xmp import reserves_mining
 from crawlround.web.languages import language_tag
 from crawlround.web.urls import normalise
 
-NAMES = frozenset({"x-robots-tag", "tdm-reservation", "content-signal", "link", "refresh", "content-language"})
+NAMES = frozenset(
+    {"x-robots-tag", TDM_RESERVATION, "content-signal", "content-usage", "link", "refresh", "content-language"}
+)
 MAX_REDIRECT_DELAY = 5  # seconds; a page that waits longer is meant to be read first
 
 _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
 _PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
-_REFUSAL = re.compile(r"([\w-]++)\s*=\s*(?:no|n)\b")
 _OF_USE = re.compile(r"canonical|\+xml|next|prev|hreflang", re.I)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
@@ -21,31 +24,44 @@ _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 def apply_signals(parsed: ParsedPage, capture: Capture, robots_name: str) -> None:
     """The document's own canonical URL and language win over the headers'; restrictions add up."""
     if capture.content_signal:
-        _content_signal(parsed, capture.content_signal)
-    directives = []
+        _opt_out(parsed, *refused_by_signal(capture.content_signal))
+        # TDMRep lets a response's header except it from the site's file.
+        if TDM_RESERVATION in capture.content_signal and (TDM_RESERVATION, "0") not in capture.headers:
+            _opt_out(parsed, TDM_RESERVATION)
+    directives, usage = [], []
     for name, raw in capture.headers:
         if name not in NAMES:
             continue
         value = _unicode(raw).strip()
         if name == "x-robots-tag":
             directives.append(value)
-        elif name == "tdm-reservation":
+        elif name == TDM_RESERVATION:
             if value == "1":
                 _opt_out(parsed, name)
         elif name == "content-signal":
-            _content_signal(parsed, value)
+            _opt_out(parsed, *refused_by_signal(value))
+        elif name == "content-usage":
+            usage.append(value)
         elif name == "link":
             _links(parsed, value, capture.url)
         elif name == "refresh":
             _refresh(parsed, value, capture.url)
         elif "," not in value:  # a list of languages names an audience, not the text's language
             parsed.language = parsed.language or language_tag(value)
+    if usage:
+        _opt_out(parsed, *refused_by_usage(", ".join(usage)))
     for value in directives:  # last, so that nofollow covers a link that a header added
         apply_robots(parsed, value, robots_name)
 
 
+def apply_pdf_signals(parsed: ParsedPage, body: bytes) -> None:
+    """`body` is decoded, and may be of any type."""
+    if b"%PDF-" in body[:1024] and reserves_mining(body):
+        _opt_out(parsed, TDM_RESERVATION)
+
+
 def outdates(not_modified: Capture, opt_out: list[str], robots_name: str) -> bool:
-    """Whether a 304, with the Content-Signal of robots.txt, restricts a kept page otherwise than its `opt_out` says.
+    """Whether a 304, with what the site's files say, restricts a kept page otherwise than its `opt_out` says.
 
     A 304 need not repeat X-Robots-Tag, so there only a new restriction counts.
     """
@@ -53,7 +69,7 @@ def outdates(not_modified: Capture, opt_out: list[str], robots_name: str) -> boo
         return False
     said = ParsedPage()
     apply_signals(said, not_modified, robots_name)
-    lifted = any(signal.endswith("=no") and signal not in said.opt_out for signal in opt_out)
+    lifted = any(signal.endswith(("=no", TDM_RESERVATION)) and signal not in said.opt_out for signal in opt_out)
     return said.verdict == "noindex" or lifted or not set(said.opt_out) <= set(opt_out)
 
 
@@ -64,14 +80,8 @@ def _unicode(value: str) -> str:
         return value
 
 
-def _opt_out(parsed: ParsedPage, signal: str) -> None:
-    if signal not in parsed.opt_out:
-        parsed.opt_out.append(signal)
-
-
-def _content_signal(parsed: ParsedPage, value: str) -> None:
-    for use in _REFUSAL.findall(value[:1000].lower()):
-        _opt_out(parsed, f"{use}=no")
+def _opt_out(parsed: ParsedPage, *signals: str) -> None:
+    parsed.opt_out += [signal for signal in dict.fromkeys(signals) if signal not in parsed.opt_out]
 
 
 def _links(parsed: ParsedPage, value: str, url: str) -> None:

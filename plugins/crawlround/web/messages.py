@@ -28,6 +28,7 @@ class Request:
     method: str | None = None  # with `form`, another than POST
     lenient: bool = False  # to be read without libcurl
     is_owed: bool = False  # sent even if the fetch is ending early, for what came before it means little alone
+    is_expected: bool = False  # a seed or a stored page, so that a refusal speaks against the login and not the URL
 
 
 @dataclass(frozen=True, slots=True)

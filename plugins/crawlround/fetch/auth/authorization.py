@@ -16,7 +16,7 @@ class Basic:
     def __init__(self, secret: Secret) -> None:
         self._value = "Basic " + base64.b64encode(f"{secret.login}:{secret.password}".encode()).decode()
 
-    def header(self, target: str) -> str:
+    def header(self, method: str, target: str) -> str:
         return self._value
 
 
@@ -25,7 +25,7 @@ class Digest:
         self._secret, self._challenge = secret, challenge
         self._uses = 0
 
-    def header(self, target: str) -> str:
+    def header(self, method: str, target: str) -> str:
         challenge, user = self._challenge, as_header(self._secret.login)
         realm, nonce = challenge.get("realm", ""), challenge["nonce"]
         self._uses += 1
@@ -37,10 +37,10 @@ class Digest:
         bare = {"algorithm": challenge["algorithm"]} if "algorithm" in challenge else {}
         if "qop" in challenge:
             quoted["cnonce"] = own_nonce
-            quoted["response"] = self._hash(key, nonce, count, own_nonce, "auth", self._hash("GET", target))
+            quoted["response"] = self._hash(key, nonce, count, own_nonce, "auth", self._hash(method, target))
             bare |= {"qop": "auth", "nc": count}
         else:
-            quoted["response"] = self._hash(key, nonce, self._hash("GET", target))
+            quoted["response"] = self._hash(key, nonce, self._hash(method, target))
         if "opaque" in challenge:
             quoted["opaque"] = challenge["opaque"]
         fields = {name: '"' + re.sub(r'(["\\])', r"\\\1", value) + '"' for name, value in quoted.items()} | bare

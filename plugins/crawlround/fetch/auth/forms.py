@@ -10,6 +10,7 @@ from crawlround.config.model import Form
 from crawlround.fetch.model import Secret
 from crawlround.web.charset import to_text
 from crawlround.web.messages import Response
+from crawlround.web.urls import resolve
 
 PAGE_LIMIT = 2 * 2**20
 _SIGNPOST_LIMIT = 16 * 1024
@@ -50,7 +51,13 @@ def find_form(response: Response, form: Form) -> LoginForm | None:
     return None
 
 
-def refresh_target(response: Response) -> str | None:
+def leads_to(response: Response) -> str | None:
+    """Where a response sends a browser at once."""
+    reference = response.location or _refresh_target(response)
+    return resolve(reference, response.request.url) if reference else None
+
+
+def _refresh_target(response: Response) -> str | None:
     """Where a small page sends a browser at once, by a header or a meta tag."""
     if response.status != 200 or response.body.size > _SIGNPOST_LIMIT:
         return None

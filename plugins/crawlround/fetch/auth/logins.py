@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import Form, Login
+from crawlround.config.twins import twin_of
 from crawlround.fetch.auth.authorization import Basic, Digest, answer_to
-from crawlround.fetch.auth.forms import PAGE_LIMIT, find_form, refresh_target
+from crawlround.fetch.auth.forms import PAGE_LIMIT, find_form, leads_to
+from crawlround.fetch.auth.sign_in import is_sign_in_address, is_sign_in_page
 from crawlround.fetch.http.client import Client
 from crawlround.fetch.http.cookies import Jar
 from crawlround.fetch.http.session import Session
@@ -16,7 +18,7 @@ from crawlround.fetch.politeness.health import Health, retry_after
 from crawlround.web.messages import Request, Response, as_header, target_of
 from crawlround.web.urls import host_of, origin_of, resolve
 
-_REJECTIONS = 3  # in a row, before the host is given up
+_REJECTIONS, _EXPECTED, _NEW = 12, 4, 1  # the host is given up after three expected pages in a row, or twelve new ones
 _REDIRECTS = 10
 _LOGIN_LIKE = re.compile(r"(?<![a-z])(?:(?:log|sign)(?:ged)?.?(?:in|on|out)|auth|sso|expired|timeout)(?![a-z])", re.I)
 
@@ -44,7 +46,7 @@ class _LoginSession(Session):
         return (self._members_jar if origin_of(url) in self._origins else self._jar).header(url)
 
     def _accept(self, response: Response) -> Response:
-        if 200 <= response.status < 400:
+        if 200 <= response.status < 400 and not response.location:
             self._accepted, self._rejections = True, 0
         return response
 
@@ -53,8 +55,10 @@ class _LoginSession(Session):
         reason = _failed(f"HTTP {response.status}" if response.status >= 400 else "sent back to the form")
         if response.status == 403 and self._accepted:
             return Refusal("retry", Reason(Cause.HTTP_ERROR, "HTTP 403"))
-        self._rejections += 1
-        if self._rejections >= _REJECTIONS or not (self._accepted or response.status == 403):
+        # A new link may lead to what is not for us, or may sign out. But repeated 401s can lock an account.
+        is_expected = response.request.is_expected
+        self._rejections += _EXPECTED if is_expected or response.status == 401 else _NEW
+        if self._rejections >= _REJECTIONS or (is_expected and not self._accepted and response.status != 403):
             return self._health.give_up(reason)
         return Refusal("retry", reason)
 
@@ -94,7 +98,8 @@ class HeaderSession(_LoginSession):
         if self._name:
             header = (self._name, as_header(self._secret.password))
         elif scheme:
-            header = ("Authorization", scheme.header(target_of(request.url)))
+            method = "GET" if request.form is None else request.method or "POST"
+            header = ("Authorization", scheme.header(method, target_of(request.url)))
         else:
             return request
         return replace(request, headers=[*request.headers, header], secret_headers=frozenset({header[0].lower()}))
@@ -129,12 +134,12 @@ class FormSession(_LoginSession):
                 await self._log_in(request.position)
         response = await self._send_with(self._members_jar, request)
         self._forbidden = response.status == 403
-        if self._is_logged_out(response) or (not self._accepted and _may_be_logged_out(response)):
+        if self._is_logged_out(response):
             raise self._reject(response)
         return self._accept(response)
 
     def _is_logged_out(self, response: Response) -> bool:
-        if target := _leads_to(response):
+        if target := leads_to(response):
             return _without_query(target) in self._form_pages
         return response.status in (401, 403) or (response.status == 200 and bool(find_form(response, self._form)))
 
@@ -169,6 +174,8 @@ class FormSession(_LoginSession):
 
     async def _follow(self, request: Request) -> Response:
         for _ in range(_REDIRECTS):
+            if self._has_moved_to_its_twin(request.url):
+                self._origins.add(origin_of(request.url))
             own = origin_of(request.url) in self._origins
             response = await self._send_with(self._members_jar if own else self._jar, request)
             if response.failure or response.status >= 400:
@@ -182,6 +189,11 @@ class FormSession(_LoginSession):
             else:
                 request = Request(target, PAGE_LIMIT, request.position)
         raise _LoginError("too many redirects")
+
+    def _has_moved_to_its_twin(self, url: str) -> bool:
+        """Whether the form's site has sent us on with or without `www.`, and no less safely."""
+        is_as_safe = url.startswith("https:") or not self._url.startswith("https:")
+        return is_as_safe and host_of(url) == twin_of(host_of(self._url))
 
     def _is_welcome(self, response: Response, target: str) -> bool:
         """Whether a redirect after the form just leads to an ordinary page, which robots.txt and scope decide on."""
@@ -200,15 +212,15 @@ def _failed(message: str) -> Reason:
     return Reason(Cause.LOGIN_FAILED, f"login failed: {message}")
 
 
-def _leads_to(response: Response) -> str | None:
-    reference = response.location or refresh_target(response)
-    return resolve(reference, response.request.url) if reference else None
-
-
 def _may_be_logged_out(response: Response) -> bool:
-    """A passing redirect to a page like /session-expired. Only a fresh login tells whether it is meant."""
-    target = None if response.status in (301, 308) else _leads_to(response)
-    return bool(target and _LOGIN_LIKE.search(target) and not _LOGIN_LIKE.search(response.request.url))
+    """A notice, or a passing redirect. Only a fresh login tells whether it is meant."""
+    request = response.request
+    if response.status in (301, 308) or is_sign_in_address(request.url):
+        return False
+    if target := leads_to(response):
+        is_new = _LOGIN_LIKE.search(target) and not _LOGIN_LIKE.search(request.url)
+        return bool(is_new) or request.is_expected or is_sign_in_address(target)
+    return is_sign_in_page(response)
 
 
 def _without_query(url: str) -> str:

@@ -4,8 +4,28 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 # IPv6 ranges whose last 32 bits name the IPv4 address that is really reached: mapped, compatible, and NAT64.
 _CARRY_IPV4 = [ip_network(prefix) for prefix in ("::ffff:0:0/96", "::ffff:0:0:0/96", "::/96", "64:ff9b::/96")]
-# Private in effect, though some versions of Python call them global.
-_LOCAL = [ip_network(prefix) for prefix in ("192.0.0.0/24", "64:ff9b:1::/48", "fec0::/10")]
+# Private in effect, though some or all versions of Python call them global.
+_LOCAL = [
+    ip_network("192.0.0.0/24"),
+    ip_network("192.88.99.0/24"),  # 6to4 relays
+    ip_network("161.26.0.0/16"),  # IBM Cloud's internal services
+    ip_network("166.8.0.0/14"),  # IBM Cloud's private endpoints
+    ip_network("64:ff9b:1::/48"),
+    ip_network("fec0::/10"),
+]
+# Where a cloud tells a machine its credentials and configuration. A range that happens to hold one does not open it.
+_HOST_AGENTS = {
+    ip_address("169.254.169.254"),  # most clouds
+    ip_address("169.254.170.2"),  # AWS ECS
+    ip_address("169.254.170.23"),  # AWS EKS
+    ip_address("169.254.0.23"),  # Tencent
+    ip_address("168.63.129.16"),  # Azure
+    ip_address("100.100.100.200"),  # Alibaba
+    ip_address("192.0.0.192"),  # Oracle
+    ip_address("fd00:ec2::254"),  # AWS
+    ip_address("fd00:ec2::23"),  # AWS EKS
+    ip_address("fd20:ce::254"),  # Google
+}
 
 
 class Guard:
@@ -14,9 +34,15 @@ class Guard:
 
     def allows(self, address: str) -> bool:
         reached = _reached(ip_address(address))
+        if reached in _HOST_AGENTS:
+            return ip_network(reached) in self._allowed
         if any(reached in network for network in self._allowed):
             return True
         return reached.is_global and not reached.is_multicast and not any(reached in network for network in _LOCAL)
+
+
+def is_host_agent(address: IPv4Address | IPv6Address) -> bool:
+    return _reached(address) in _HOST_AGENTS
 
 
 def literal_address(host: str) -> str | None:

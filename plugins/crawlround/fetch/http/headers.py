@@ -6,6 +6,7 @@ from functools import cached_property
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.seeds import read_seeds
+from crawlround.config.twins import twin_of
 from crawlround.errors import CrawlError
 from crawlround.fetch.model import FetchJob, Refusal
 from crawlround.fetch.politeness.hosts import Host
@@ -41,11 +42,14 @@ class ConfiguredHeaders:
         host = host_of(first_url)
         if host not in self._trusted:
             origins = self._seed_origins.get(host) or {origin_of(first_url)}
+            twins = () if host in self._seed_origins else self._seed_origins.get(twin_of(host) or host, ())
+            if twins and all(origin.startswith("https:") for origin in twins):  # a redirect must not shed TLS
+                origins = {origin for origin in origins if origin.startswith("https:")}
             self._trusted[host] = frozenset({*origins, f"https://{host}"})
         return set(self._trusted[host])
 
     def _may_know_secrets(self, request: Request, host: Host, is_named: bool) -> bool:
-        if request.anonymous or not (is_named or host.name in self._seed_origins):
+        if request.anonymous or not (is_named or self._seed_origins.keys() & {host.name, twin_of(host.name)}):
             return False
         return origin_of(request.url) in self.trusted_origins(request.url)
 

@@ -3,10 +3,13 @@
 import math
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from protego import Protego
 
 from crawlround.config.model import DAY
+from crawlround.parse.usage import refused_by_signal, refused_by_usage
+from crawlround.web.messages import target_of
 
 SIZE_LIMIT = 512 * 1024
 
@@ -19,6 +22,26 @@ _PRODUCT = re.compile(r"[\w.-]*", re.ASCII)
 _VERSION = re.compile(r"[^a-z_-].*")
 _AGENT = {"user-agent", "useragent", "user agent"}
 _DISALLOW = {"disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"}
+_PREFERENCES = {"content-signal": refused_by_signal, "content-usage": refused_by_usage}
+
+
+class PathPattern:
+    """The start of a path, in which `*` is any text and a final `$` is the end."""
+
+    def __init__(self, text: str) -> None:
+        self.text = unquote(text if text.startswith(("/", "*")) else f"/{text}")
+        self._pieces = (self.text[:-1] if self.text.endswith("$") else f"{self.text}*").split("*")
+
+    def matches(self, url: str) -> bool:
+        path, (first, *others) = unquote(target_of(url)), self._pieces
+        if not others or not path.startswith(first):
+            return path == first
+        at = len(first)
+        for piece in others[:-1]:
+            if (found := path.find(piece, at)) < 0:
+                return False
+            at = found + len(piece)
+        return path[at:].endswith(others[-1])
 
 
 @dataclass(slots=True)
@@ -46,9 +69,21 @@ class Rules:
         extras = [(key, value, agents) for group in groups for key, value, agents in group.extras]
         delays = [_seconds(value) for key, value, agents in extras if key == "crawl-delay" and name in agents]
         self.crawl_delay = max(delays, default=0.0)
-        signals = [(value, agents) for key, value, agents in extras if key == "content-signal" and value]
-        own = [value for value, agents in signals if name in agents]
-        self.content_signal = ", ".join(own or [value for value, agents in signals if not agents]) or None
+        self._preferences: dict[str, list[tuple[PathPattern, str]]] = {}
+        for kind in _PREFERENCES:
+            lines = [(value, agents) for key, value, agents in extras if key == kind and value]
+            own = [value for value, agents in lines if name in agents]
+            if values := own or [value for value, agents in lines if not agents]:
+                self._preferences[kind] = list(map(_with_its_path, values))
+
+    def refused_uses(self, url: str) -> list[str]:
+        """By the lines Content-Signal and Content-Usage. Of each, those with the longest matching path count."""
+        refused = []
+        for kind, lines in self._preferences.items():
+            matching = [(len(path.text), value) for path, value in lines if path.matches(url)]
+            longest = max((length for length, _ in matching), default=0)
+            refused += _PREFERENCES[kind](", ".join(value for length, value in matching if length == longest))
+        return list(dict.fromkeys(refused))
 
     def allows(self, url: str) -> bool:
         if self._matcher is None or self._matcher.can_fetch(_marked(url), "*"):
@@ -78,9 +113,14 @@ class Rules:
                 group.rules.append(f"{'Allow' if key == 'allow' else 'Disallow'}: {_marked(value)}")
             elif key in ("sitemap", "site-map") and value:
                 self.sitemaps.append(value)
-            elif key in ("crawl-delay", "content-signal") and len(group.extras) < 100:
+            elif key in ("crawl-delay", *_PREFERENCES) and len(group.extras) < 100:
                 group.extras.append((key, value, frozenset(group.agents)))
         return groups
+
+
+def _with_its_path(value: str) -> tuple[PathPattern, str]:
+    path, *rest = value.split(None, 1) if value.startswith(("/", "*")) else ("/", value)
+    return PathPattern(path), "".join(rest)
 
 
 def _marked(text: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from crawlround.stages.fetch.handover import counted_segments
 from crawlround.stages.fetch.log import FetchLog
 from crawlround.stages.fetch.round_cost import round_cost
 from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_folder
@@ -64,12 +65,17 @@ def _as_mapreduce(context: StageContext, setup: FetchSetup, tasks: Sequence[Part
 def collect_segments(context: StageContext) -> None:
     """Takes the finished segments of all attempts as the stage's output. URLs in none of them go on waiting."""
     folder = segments_folder(context.work.commit)
-    sizes = {path: size for path, size in context.files.sizes(folder).items() if path.endswith(".parquet")}
+    sizes = context.files.sizes(folder)
+    by_task: dict[str, list[str]] = {}
+    for path in sizes:
+        task, _, name = path.rpartition("/")
+        by_task.setdefault(task, []).append(name)
+    counted = {f"{task}/{stem}" for task in by_task for stem in counted_segments(context.files, task, by_task[task])}
     totals: Counter[str] = Counter(requests=0, dns_hits=0, dns_misses=0)
     warcs = []
     for path, size in sizes.items():
         stem, _, table = path.removesuffix(".parquet").rpartition(".")
-        if f"{stem}.round_outcomes.parquet" not in sizes:
+        if stem not in counted or not path.endswith(".parquet"):
             continue
         context.add([{table: {path: size}}])
         if table == "round_outcomes":

@@ -21,6 +21,7 @@ from crawlround.frontier.discovery import describe_host
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
 from crawlround.stages.fetch.for_browser import browser_need, for_browser, unconditional_if_rendered
+from crawlround.stages.fetch.handover import adopt_segments, counted_segments
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_batches, read_rows, read_table, write_rows, write_table
@@ -67,11 +68,11 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
     lease, resumed = take_over(files, f"{work}/leases/{part}")
     folder = f"{segments_folder(setup.attempt.commit)}/{part}"
     names = files.names(folder)
+    finished = counted_segments(files, folder, names)
+    if resumed:
+        adopt_segments(files, folder, lease, finished)
 
     def earlier(table: str) -> list[str]:
-        finished = [
-            name.removesuffix(".round_outcomes.parquet") for name in names if name.endswith(".round_outcomes.parquet")
-        ]
         return [f"{folder}/{stem}.{table}.parquet" for stem in finished if f"{stem}.{table}.parquet" in names]
 
     def publish(segment: Segment) -> None:

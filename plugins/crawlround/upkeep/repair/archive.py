@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any
 
 from crawlround.causes import Cause
+from crawlround.fetch.politeness.reservations import PATH, ReservedPaths
 from crawlround.fetch.politeness.robots import Rules
 from crawlround.ids import text_id
+from crawlround.parse.usage import TDM_RESERVATION
 from crawlround.reports.verify import warc_faults
 from crawlround.store.commits import Tables
 from crawlround.store.fs.base import Files
@@ -82,12 +84,16 @@ def _write_outcomes(
     attempt: AttemptPaths, robots: list[str], agent: str, task: tuple[int, list[dict[str, Any]]]
 ) -> Tables:
     number, warcs = task
-    cached = (row for row in read_rows(attempt.files, robots) if b"content-signal" in (row["body"] or b"").lower())
-    signals = {row["origin"]: Rules(row["body"], agent).content_signal for row in cached}
+    bodies = {row["origin"]: row["body"] for row in read_rows(attempt.files, robots) if row["body"]}
+    rules = {origin: Rules(body, agent) for origin, body in bodies.items() if b"content-" in body.lower()}
+    reserved = {origin_of(url): ReservedPaths(body) for url, body in bodies.items() if url.endswith(PATH)}
     with TableWriter(attempt.files, attempt.path("archived", number), OUTCOMES) as writer:
         for warc in warcs:
             for row in _outcomes(attempt.files, warc["warc"]):
-                row |= {"round": warc["round"], "content_signal": signals.get(origin_of(row["url"]))}
+                url, origin = row["url"], origin_of(row["url"])
+                refused = rules[origin].refused_uses(url) if origin in rules else []
+                refused += [TDM_RESERVATION] * (origin in reserved and reserved[origin].covers(url))
+                row |= {"round": warc["round"], "content_signal": ", ".join(refused) or None}
                 writer.add([row.get(name) for name in OUTCOMES.names])
     return {"archived": writer.written}
 
