@@ -8,6 +8,7 @@ from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.config.round_settings import round_settings
 from crawlround.errors import UsageError
+from crawlround.reports.unmatched_sites import unmatched_sites
 from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.from_archive import list_confirmed, list_replay, list_reread
 from crawlround.stages.generate.rule_changes import refresh
@@ -41,7 +42,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     settings, base = context.settings, context.base
     replayed = rounds_to_replay(context.store, base, request)
     rules = read_rules(settings, context.files, base.paths("added_seeds"), [] if replayed else request.extra_seeds)
-    context.warnings += rules.seed_list.warnings
+    context.warnings += rules.seed_list.warnings + unmatched_sites(settings, lambda: rules.seeds, context.store)
     rules.seed_list.hand_on(context)
     plan = Plan("round", base.rounds + 1, time.time(), base.next_seq, rules.applied, request.run, request.logical_date)
     plan.settings, plan.followed_until = round_settings(settings), request.followed_until
