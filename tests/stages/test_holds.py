@@ -48,7 +48,7 @@ def test_a_notice_is_held_though_no_two_pages_say_quite_the_same(site, new_crawl
 
 
 @pytest.mark.parametrize("night", NIGHTS)
-def test_a_bad_night_is_held_and_looked_at_again_within_an_hour(site, new_crawl, calendar, night):
+def test_a_bad_night_is_held_until_the_site_is_back(site, new_crawl, calendar, night):
     crawl = new_crawl([site.url("/docs/")], recrawl=NIGHTLY).run()
     since, before, good = crawl.latest.number, crawl.outcome()["documents"], spoil(site, night)
     calendar.wait()
@@ -72,7 +72,7 @@ def test_a_hold_on_spark(site, new_crawl):
 def test_a_site_that_stays_gone_leaves_when_the_hold_ends(site, new_crawl, calendar):
     crawl = new_crawl([site.url("/docs/")], recrawl=NIGHTLY).run()
     spoil(site, "not_found")
-    for wait, left in [(DAY, 25), (23 * HOUR, 25), (1.1 * HOUR, 0)]:
+    for wait, left in [(DAY, 25), (7 * DAY - HOUR, 25), (1.1 * HOUR, 0)]:
         calendar.wait(wait)
         assert len(crawl.run().documents) == left
 

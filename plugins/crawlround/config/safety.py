@@ -12,7 +12,7 @@ class Safety(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     max_removed: float = Field(default=0.5, ge=0, le=1)  # a share: of a host's visited pages, or of the corpus
-    hold: v.Duration = DAY  # 0 removes at once
+    hold: v.Duration = 7 * DAY  # 0 removes at once
 
     def holds_rule_change(self, removed: int, corpus: int) -> bool:
         """Whether a change of seeds or rules that removes so many of the corpus's pages is held."""

@@ -31,6 +31,8 @@ _FROM_SPARK = {
 # Spark 3 has no operators for these.
 _SHIFTS = "CREATE MACRO shiftleft(a, b) AS a << b; CREATE MACRO shiftright(a, b) AS a >> b"
 _SPARK_FUNCTION = re.compile(rf"\b({'|'.join(_FROM_SPARK)})\(")
+# httpfs would take s3:// for itself.
+_NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _MEMORY_LIMIT = 2000  # megabytes; beyond it, DuckDB spills to disk
 _SMALL_TABLE = 250_000  # bytes; reading it once costs less than opening its files for each mention in a query
 
@@ -50,8 +52,8 @@ class EmbeddedEngine(Engine):
                 "threads": self.slots,
                 "temp_directory": self._scratch.name,
                 "preserve_insertion_order": False,
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,  # httpfs would take s3:// for itself
+                "default_null_order": "nulls_first_on_asc_last_on_desc",  # as in Spark
+                **_NO_EXTENSIONS,
             }
         )
         self._db.execute("SET enable_progress_bar = false")
@@ -118,6 +120,17 @@ class EmbeddedEngine(Engine):
         else:
             target /= "0.parquet"
         self._run(f"COPY ({_translated(sql)}) TO {_quoted(str(target))} ({options})")
+
+
+def objection_to(query: str, table: str, schema: pa.Schema) -> str | None:
+    """What DuckDB finds wrong with a query over one table, which is taken to be empty."""
+    with duckdb.connect(config={"threads": 1, **_NO_EXTENSIONS}) as database:
+        database.execute(f"{_SHIFTS}; CREATE TABLE {table} AS {select_files(schema, [])}")
+        try:
+            database.execute(_translated(query))
+        except duckdb.Error as error:
+            return str(error).splitlines()[0]
+    return None
 
 
 def _translated(sql: str) -> str:

@@ -7,7 +7,6 @@ from crawlround.config.model import Traps
 from crawlround.frontier.discovery import Discoveries, Parent
 from crawlround.frontier.scope import Scope
 from crawlround.work.attempts import AttemptPaths
-from crawlround.work.tables import FOUND
 from crawlround.work.task_writer import TaskWriter
 
 _MENTIONS_IN_MEMORY = 2_000_000
@@ -38,7 +37,7 @@ class LinkWriter(TaskWriter):
     def _flush(self) -> None:
         add = self["found"].add
         for row in self.found.rows():
-            add(row[: len(FOUND)], 600)
+            add(row, 600)
         self.found = Discoveries(self._scope, self._traps)
 
     def __exit__(self, *raised: Any) -> bool:

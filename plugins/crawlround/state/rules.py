@@ -114,9 +114,11 @@ def recrawl_sql(settings: Settings) -> dict[str, str]:
         WHEN status = 'blocked' THEN visited_at + least({interval}, {literal(DAY)})
         ELSE visited_at + {slack} * {interval}
     END"""
+    # The longer a hold has lasted, the rarer the looks: a site that is down for a week is not asked 168 times.
+    next_look = f"visited_at + {slack} * least(greatest((visited_at - held_since) / 4, {HOUR}), {DAY})"
     second_look = f"""CASE
-        WHEN {hold_ends} > visited_at THEN least(visited_at + {literal(SLACK * HOUR)}, {hold_ends})
-        WHEN held_since IS NOT NULL AND status <> 'failed' THEN visited_at + {literal(SLACK * HOUR)}
+        WHEN {hold_ends} > visited_at THEN least({next_look}, {hold_ends})
+        WHEN held_since IS NOT NULL AND status <> 'failed' THEN {next_look}
         WHEN held_since IS NOT NULL THEN visited_at + {literal(SLACK * DAY)}
         WHEN lapsed_at >= visited_at THEN lapsed_at + {literal(SLACK * DAY)}
     END"""

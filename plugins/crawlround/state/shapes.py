@@ -21,8 +21,16 @@ def leave_barren_shapes(context: StageContext, now: float) -> None:
     """Rewrites `next_state`, if any waiting URL is to be stopped or let go."""
     if not context.settings.traps.learn or not _has_enough_of_a_shape(context):
         return
-    context.define("shaped", _SQL["shaped"], keep=True)
-    context.write("shape_changes", _SQL["shape_changes"], now=now, page_sample=PAGE_SAMPLE, view_sample=VIEW_SAMPLE)
+    max_variants = context.settings.traps.max_variants
+    context.define("shaped", _SQL["shaped"], keep=True, max_variants=max_variants)
+    context.write(
+        "shape_changes",
+        _SQL["shape_changes"],
+        now=now,
+        page_sample=PAGE_SAMPLE,
+        view_sample=VIEW_SAMPLE,
+        max_variants=max_variants,
+    )
     if count_rows(context.files, context.paths("shape_changes")):
         context.attempt = AttemptPaths(context.files, context.work.commit, new_token())
         superseded = context.paths("next_state")
@@ -35,6 +43,10 @@ def _has_enough_of_a_shape(context: StageContext) -> bool:
     """Spares a small crawl the queries."""
     if context.plan.next_seq > _SMALL_CRAWL:
         return True
-    rows = read_rows(context.files, context.paths("urls") + context.paths("discovered"), ["host", "shape"])
+    paths = context.paths("urls") + context.paths("discovered")
+    rows = list(read_rows(context.files, paths, ["host", "shape", "added", "words"]))
+    levels = Counter(step[:2] for step in {(row["host"], row["added"], row["words"]) for row in rows if row["added"]})
+    if any(count > 1 for count in levels.values()):  # a word that paths gain at several levels may be a filter
+        return True
     counts = Counter((row["host"], "?" if "?" in shape else shape) for row in rows if (shape := row["shape"]))
     return any(count > (VIEW_SAMPLE if shape == "?" else PAGE_SAMPLE) for (_, shape), count in counts.items())

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from crawlround.parse.error_notices import BRIEF, tells_of_an_error
 from crawlround.parse.model import ParsedPage
 from crawlround.store.parquet import read_batches
+from crawlround.web.urls import origin_of
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles
 from crawlround.work.task_writer import TaskWriter
@@ -33,6 +35,9 @@ def note_short_page(out: TaskWriter, outcome: dict[str, Any], parsed: ParsedPage
         out["short_pages"].add(
             (outcome["hash"], outcome["host"], parsed.notice if may_be_missing else None, parsed.gist)
         )
+        if sum(map(len, parsed.blocks)) <= BRIEF:
+            is_error = tells_of_an_error(parsed, url.removeprefix(origin_of(url)))
+            out["brief_pages"].add((outcome["hash"], parsed.gist, is_error))
 
 
 def unmask_stand_ins(context: StageContext) -> None:

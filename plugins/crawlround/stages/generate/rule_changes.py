@@ -155,7 +155,7 @@ def _offer_seeds(context: StageContext, rules: Rules) -> None:
                     admitted.append(url)
             found.add(Parent(None, place_of(start // _SEEDS_AT_A_TIME), 0), admitted)
             for row in found.rows():
-                writer.add(row[: len(FOUND)])
+                writer.add(row)
     context.add([{"found": writer.written}])
 
 

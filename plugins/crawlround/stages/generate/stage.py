@@ -13,6 +13,7 @@ from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.from_archive import list_confirmed, list_replay, list_reread
 from crawlround.stages.generate.rule_changes import refresh
 from crawlround.state.clock import mend_times, stored_ahead
+from crawlround.state.holds import has_held_answers, make_held_pages_due
 from crawlround.state.rules import read_rules
 from crawlround.store.commits import FORMAT, Commit, Store
 from crawlround.store.parquet import read_rows
@@ -31,7 +32,7 @@ def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:
         return True
     if Work(store, latest.number + 1).plan() or archive_date(settings, request) is not None:
         return False
-    if stored_ahead(store.files, latest, time.time()):
+    if stored_ahead(store.files, latest, time.time()) or (request.is_manual and has_held_answers(latest)):
         return False
     rules = read_rules(settings, store.files, latest.paths("added_seeds"), request.extra_seeds)
     is_due = latest.next_due is not None and latest.next_due <= time.time()
@@ -57,6 +58,8 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     if request.confirm is not None:
         list_confirmed(context, plan)
         return Decision("replay", "Letting the held removals through.", context.work.commit, plan.round, plan.listed)
+    if request.is_manual and plan.archive_date is None:
+        make_held_pages_due(context)
     write_fetch_list(context, plan, rules, request)
     is_due = bool(plan.listed or plan.sources)
     if plan.archive_date is None and not (is_due and request.has_reread) and list_reread(context, plan):

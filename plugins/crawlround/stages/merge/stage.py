@@ -3,8 +3,10 @@
 import time
 
 from crawlround.causes import Cause
+from crawlround.config.safety import FEWEST_OF_A_HOST
 from crawlround.rank.pagerank import DAMPING
 from crawlround.stages.parse.sources import FEEDS_PER_HOST
+from crawlround.state.holds import count_notices
 from crawlround.state.outcome_tally import OutcomeTally
 from crawlround.state.rules import blocks_id, recrawl_sql
 from crawlround.state.shapes import leave_barren_shapes
@@ -12,7 +14,7 @@ from crawlround.state.update import STALE_DEPTHS, depths_fell, write_next_hosts,
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.work.commit import commit_work
 from crawlround.work.context import StageContext
-from crawlround.work.queries import SqlFiles, among_hosts, literal
+from crawlround.work.queries import SqlFiles, among_hosts, filled_in, literal
 
 _SQL = SqlFiles(__package__)
 # A kept page can give way to its canonical URL without having been visited.
@@ -22,6 +24,10 @@ _TOUCHED = """
     SELECT hash, url FROM urls WHERE hash IN (
         SELECT hash FROM duplicates d WHERE NOT EXISTS (SELECT 1 FROM page_outcomes v WHERE v.hash = d.hash)
     )"""
+# Of a page that has left the corpus: an outage may be the reason.
+_IS_LOST = """(
+    status IN ('gone', 'redirected', 'blocked', 'failed') OR cause IN ({Cause.NOINDEX}, {Cause.NEEDS_JAVASCRIPT})
+)"""
 _REASONS_KEPT = 10
 _RANKS_BROADCAST_AT_MOST = 20_000_000  # spares Spark a shuffle of the whole state, for about 60 bytes a URL
 
@@ -34,6 +40,11 @@ def merge(context: StageContext) -> None:
     unranked = f"CASE WHEN j.is_new THEN {literal((1 - DAMPING) / max(plan.next_seq, 1))} ELSE j.rank END"
     blocked = blocked_hosts(context.files)
     context.define("touched", _TOUCHED if context.paths("duplicates") else "SELECT hash, url FROM page_outcomes")
+    is_replay, is_lost = plan.kind == "replay", filled_in(_IS_LOST, {})
+    context.define("recoveries", _SQL["recoveries"], replay=is_replay)
+    context.define("probes", _SQL["probes"], now=now, is_lost=is_lost, fewest=FEWEST_OF_A_HOST)
+    if not is_replay and (notices := count_notices(context)):
+        context.figures["notices"] = notices
     write_next_state(
         context,
         _SQL["after_round"],
@@ -42,7 +53,8 @@ def merge(context: StageContext) -> None:
         now=now,
         started_at=plan.started_at,
         dedup=context.settings.dedup.enabled,
-        replay=plan.kind == "replay",
+        replay=is_replay,
+        is_lost=is_lost,
         retries=context.settings.fetch.retries,
         hint="/*+ BROADCAST(r) */" if plan.next_seq <= _RANKS_BROADCAST_AT_MOST else "",
         rank="r.rank" if context.paths("ranks") else unranked,

@@ -7,7 +7,8 @@ WITH once AS (
         nullif(min_by(coalesce(parent, 0), route), 0) AS parent,
         nullif(min_by(coalesce(via, ''), route), '') AS via,
         nullif(min_by(coalesce(trap, ''), route), '') AS trap,
-        0 AS added, 0 AS words, 0 AS word_set,
+        nullif(min_by(coalesce(added, 0), route), 0) AS added, nullif(min_by(coalesce(words, 0), route), 0) AS words,
+        nullif(min_by(coalesce(word_set, 0), route), 0) AS word_set,
         min_by(same_shape, route) AS same_shape, sum(cash) AS cash, max(dated) AS dated
     FROM found GROUP BY hash
 ), matched AS (

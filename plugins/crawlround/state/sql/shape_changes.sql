@@ -30,6 +30,8 @@ WITH tallies AS (
 ), judged AS (
     SELECT s.seq, s.is_skipped, s.reason AS old_reason,
         CASE
+            WHEN s.is_surplus AND NOT s.is_exempt
+                THEN 'more than traps.max_variants ({max_variants}) paths combine four or more filters'
             WHEN t.turns > 0 THEN 'a sample of the URLs like ' || t.shape || ' is fetched first'
             WHEN t.useful > 0 THEN 'few of the URLs like ' || t.shape || ' gave anything new (traps.learn)'
             ELSE 'none of the URLs like ' || t.shape || ' gave anything new (traps.learn)'

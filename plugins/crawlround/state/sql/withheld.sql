@@ -1,54 +1,52 @@
 -- The kept pages whose removal is held, and the other pages that showed the same notice as they did.
-WITH former AS (
-    SELECT p.hash, p.simhash FROM pages p JOIN revisited r ON p.hash = r.hash AND p.version = r.version WHERE r.differs
-), targets AS (
-    SELECT v.url, p.simhash FROM page_outcomes v JOIN new_pages p ON v.hash = p.hash
-    UNION ALL
-    SELECT u.url, p.simhash FROM urls u
-    JOIN state s ON u.seq = s.seq JOIN pages p ON s.hash = p.hash AND s.version = p.version
-    WHERE u.url IN (SELECT location FROM round_outcomes WHERE http_status IN (301, 308))
-), moved AS (  -- a permanent redirect to the same text loses nothing
-    SELECT DISTINCT a.hash FROM round_outcomes a JOIN former f ON a.hash = f.hash JOIN targets t ON a.location = t.url
-    WHERE a.http_status IN (301, 308) AND bit_count((f.simhash | t.simhash) & ~(f.simhash & t.simhash)) <= {bits}
-), compared AS (
-    SELECT r.*, v.round, p.simhash, t.text_id,
-        coalesce(g.gist, r.hash) AS gist, coalesce(d.original, r.hash) AS original,
-        coalesce(d.cause, v.cause) AS cause, coalesce(d.reason, v.reason, v.outcome) AS reason,
-        r.differs AND m.hash IS NULL AND (v.outcome <> 'document' OR d.hash IS NOT NULL) AS leaves,
-        coalesce(bit_count((f.simhash | p.simhash) & ~(f.simhash & p.simhash)) > {bits}, false) AS has_turned,
-        coalesce(bit_count((r.held_simhash | p.simhash) & ~(r.held_simhash & p.simhash)) <= {bits}, false) AS as_before
-    FROM revisited r JOIN page_outcomes v ON r.hash = v.hash
-    LEFT JOIN new_pages p ON r.hash = p.hash
-    LEFT JOIN (SELECT hash, md5(text) AS text_id FROM new_documents WHERE hash IN (SELECT hash FROM revisited)) t
-        ON r.hash = t.hash
-    LEFT JOIN short_pages g ON r.hash = g.hash
-    LEFT JOIN former f ON r.hash = f.hash
-    LEFT JOIN moved m ON r.hash = m.hash
-    LEFT JOIN duplicates d ON r.hash = d.hash
-), grouped AS (
-    SELECT *, has_turned AND (
-        as_before
-        OR count_if(has_turned) OVER (PARTITION BY host, original) > 1
-        OR count_if(has_turned) OVER (PARTITION BY host, text_id) > 1
-        OR count_if(has_turned) OVER (PARTITION BY host, gist) > 1
-    ) AS is_notice
+WITH counted AS (
+    SELECT *, may_be_notice OR is_surely_notice AS is_notice,
+        count_if(leaves OR may_be_notice OR is_surely_notice) OVER (PARTITION BY unit) AS doubtful
     FROM compared
-), counted AS (
-    SELECT *, count_if(leaves OR is_notice) OVER (PARTITION BY unit) AS doubtful FROM grouped
+), small_rounds AS (
+    SELECT DISTINCT host, visited, doubtful FROM counted WHERE doubtful > 0 AND visited < {recent} AND NOT {replay}
+), earlier AS (  -- how the hosts' other pages last answered
+    SELECT * FROM (
+        SELECT host, seq, kept, NOT kept OR held_since IS NOT NULL AS went,
+            coalesce(held_since, lapsed_at, visited_at) AS answered_at
+        FROM state s
+        WHERE host IN (SELECT host FROM small_rounds) AND held_cause IS DISTINCT FROM {Cause.OUT_OF_SCOPE}
+            AND CASE WHEN kept THEN status = 'fetched' OR held_since IS NOT NULL
+                ELSE lapsed_at IS NOT NULL AND status <> 'skipped' END
+            AND NOT EXISTS (SELECT 1 FROM answered a WHERE a.hash = s.hash AND a.kept)
+    ) dated WHERE answered_at + {hold} > {now}
+), looking_back AS (  -- this round's answers with the latest earlier one, with the latest two, and so on
+    SELECT e.host, r.visited + row_number() OVER latest AS visited, r.doubtful + count_if(e.went) OVER latest AS doubtful,
+        -- A round that saw every page, and found most of them well, needs no second opinion.
+        bool_or(e.kept) OVER (PARTITION BY e.host) OR r.doubtful > {most} AS is_open
+    FROM earlier e JOIN small_rounds r ON e.host = r.host
+    WINDOW latest AS (PARTITION BY e.host ORDER BY e.answered_at DESC, e.seq DESC)
+), outages AS (
+    SELECT DISTINCT host FROM looking_back
+    WHERE is_open AND visited <= {recent} AND doubtful >= {fewest} AND doubtful > {most}
 ), judged AS (
-    SELECT *, (leaves OR is_notice) AND CASE
-        WHEN held_since IS NULL THEN doubtful >= {fewest} AND doubtful > {most} ELSE NOT ({has_ended})
+    SELECT c.*, (leaves OR is_notice) AND CASE
+        WHEN held_since IS NULL
+            THEN is_surely_notice OR o.host IS NOT NULL OR (doubtful >= {fewest} AND doubtful > {most})
+        ELSE {replay} OR (is_notice AND is_error) OR held_since + {hold} > {now}
     END AS is_held
-    FROM counted
+    FROM counted c LEFT JOIN outages o ON c.host = o.host
 ), spread AS (
     SELECT *, NOT kept AND (
-        bool_or(is_held AND is_notice) OVER (PARTITION BY host, original)
-        OR bool_or(is_held AND is_notice) OVER (PARTITION BY host, text_id)
+        (is_held_elsewhere AND NOT {replay})
+        OR bool_or(is_held AND is_notice) OVER (PARTITION BY host, original)
+        OR bool_or(is_held AND is_notice) OVER (PARTITION BY host, whole_text)
         OR bool_or(is_held AND is_notice) OVER (PARTITION BY host, gist)
     ) AS shows_the_notice
     FROM judged
 )
 SELECT seq, hash, host, round, simhash, kept,
-    CASE WHEN is_notice OR shows_the_notice THEN {Cause.SAME_TEXT} ELSE cause END AS cause,
-    CASE WHEN is_notice OR shows_the_notice THEN 'many pages have turned into one and the same text' ELSE reason END AS reason
+    CASE
+        WHEN NOT (is_notice OR shows_the_notice) THEN cause WHEN is_error THEN {Cause.ERROR_NOTICE} ELSE {Cause.SAME_TEXT}
+    END AS cause,
+    CASE
+        WHEN NOT (is_notice OR shows_the_notice) THEN reason
+        WHEN is_error THEN 'the site sends an error notice with status 200'
+        ELSE 'several pages have turned into one and the same text'
+    END AS reason
 FROM spread WHERE is_held OR shows_the_notice

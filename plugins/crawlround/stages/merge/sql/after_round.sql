@@ -22,6 +22,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
         j.status = 'source' AND (j.seed OR j.lapsed_at IS NOT NULL) AND f.hash IS NOT NULL AS is_a_page_again,
         c.hash IS NOT NULL AND NOT coalesce(v.clears, false) AS is_named_canonical,
         m.other AS now_similar_to, b.hash IS NOT NULL AS has_boilerplate,
+        t.brief AS outcome_brief, u.back_at, u.down_since, p.seq IS NOT NULL AS is_probe,
         {rank} AS next_rank
     FROM joined j
     LEFT JOIN page_outcomes v ON j.hash = v.hash
@@ -35,6 +36,9 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
         ON j.duplicate_of = c.hash AND j.hash = c.canonical
     LEFT JOIN similar_pages m ON j.hash = m.hash
     LEFT JOIN with_boilerplate b ON j.hash = b.hash
+    LEFT JOIN (SELECT hash, min(brief) AS brief FROM brief_pages GROUP BY hash) t ON j.hash = t.hash
+    LEFT JOIN recoveries u ON j.host = u.host
+    LEFT JOIN probes p ON j.seq = p.seq
     LEFT JOIN ranks r ON j.seq = r.seq
 ), judged AS (
     SELECT *, coalesce(outcome = 'held', false) AND bears_on_hold AS is_withheld,
@@ -47,7 +51,8 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
     SELECT {state_except:
             status, cause, reason, due, rank, cash, depth, nearer_parent, walk, dated, visited_at, revisit, failures,
             round, version, digest, kept, duplicate_of, held_since, held_round, held_cause, held_reason, held_simhash,
-            lapsed_at, refetch, reread, similar_to},
+            brief, lapsed_at, refetch, reread, similar_to},
+        back_at, down_since, is_probe,
         settled, tried, due AS old_due, link_depth, kept AND original IS NOT NULL AS gave_way,
         orphaned OR is_a_page_again OR is_named_canonical OR (lost_its_record AND NOT kept) AS is_wanted_now,
         coalesce(outcome_cause IN ({Cause.NO_TIKA}, {Cause.NO_OCR}, {Cause.NO_BROWSER}), false) AS lacks_program,
@@ -87,6 +92,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
         CASE
             WHEN NOT (is_visit AND {adaptive} AND visited_at IS NOT NULL) THEN revisit
             WHEN outcome IN ('retry', 'failed', 'blocked', 'held') THEN revisit
+            WHEN stays AND lapsed_at IS NOT NULL THEN NULL  -- the interval grew while the page was gone
             WHEN clears AND outcome_digest IS DISTINCT FROM digest
                 THEN greatest(coalesce(revisit, {after}) / 2, {shortest})
             ELSE least(coalesce(revisit, {after}) * 1.5e0, {longest})
@@ -104,6 +110,7 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
         CASE WHEN is_withheld THEN outcome_cause WHEN hold_stands THEN held_cause END AS held_cause,
         CASE WHEN is_withheld THEN outcome_reason WHEN hold_stands THEN held_reason END AS held_reason,
         CASE WHEN is_withheld THEN withheld_simhash WHEN hold_stands THEN held_simhash END AS held_simhash,
+        CASE WHEN is_withheld OR (clears AND bears_on_hold) THEN outcome_brief ELSE brief END AS brief,
         CASE
             WHEN stays THEN NULL
             WHEN kept THEN CASE WHEN is_visit THEN fetched_at ELSE {now} END
@@ -121,6 +128,11 @@ WITH lost_originals AS (  -- originals that went or changed. One that only gave 
     SELECT *, {blocked} AS is_blocked,
         CASE
             WHEN is_wanted_now THEN {now}
+            -- Its host answers again, and it went at about the same time as the pages that are back.
+            WHEN back_at > visited_at AND coalesce(held_since, lapsed_at, visited_at) > down_since - 7 * 86400 AND (
+                held_cause <> {Cause.OUT_OF_SCOPE} OR (lapsed_at IS NOT NULL AND {is_lost})
+                OR (status = 'failed' AND cause <> {Cause.UNREADABLE} AND held_since IS NULL)
+            ) THEN {now}
             WHEN settled AND {replay} AND {due} IS NOT NULL THEN least(old_due, {due})
             WHEN settled AND {replay} AND refetch THEN old_due
             WHEN settled OR gave_way THEN {due}
@@ -138,6 +150,7 @@ SELECT {state_except: status, cause, reason, due},
     CASE
         WHEN is_blocked OR next_due IS NULL THEN NULL
         WHEN link_depth = 0 AND status <> 'queued' AND held_since IS NULL THEN least(next_due, {seed_due})  -- a seed redirects here
+        WHEN is_probe AND NOT kept AND status <> 'queued' THEN least(next_due, visited_at + 0.9e0 * 86400)
         ELSE next_due
     END AS due
 FROM scheduled

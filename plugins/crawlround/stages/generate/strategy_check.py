@@ -1,0 +1,30 @@
+"""Tries a user's strategy on an empty table, so that a mistake shows before any round."""
+
+import re
+
+import pyarrow as pa
+
+from crawlround.config.model import Settings
+from crawlround.errors import UsageError
+from crawlround.frontier.strategies import BUILT_IN, COLUMNS, strategy_named
+from crawlround.store.schemas import LONG, STATE, TEXT
+
+_NOT_IN_STATE = {"url": TEXT, "host_waiting": LONG}
+_UNKNOWN_COLUMN = re.compile(r'Referenced (?:column|table) "(.*?)" (?:was )?not found').search
+
+
+def check_strategy(settings: Settings) -> None:
+    order = strategy_named(settings.strategy, settings.folder).order
+    if settings.strategy in BUILT_IN:
+        return
+    from crawlround.engines.embedded import objection_to  # DuckDB is slow to import
+
+    schema = pa.schema([(name, _NOT_IN_STATE.get(name) or STATE.field(name).type) for name in COLUMNS])
+    objection = objection_to(f"SELECT row_number() OVER (ORDER BY {order}, seq) FROM waiting", "waiting", schema)
+    if objection and (unknown := _UNKNOWN_COLUMN(objection)):
+        raise UsageError(
+            f"strategy: {settings.strategy} orders by {unknown[1]!r}, which is no column. "
+            f"It can use {', '.join(COLUMNS)}."
+        )
+    if objection and settings.engine != "spark":  # Spark has functions that DuckDB lacks
+        raise UsageError(f"strategy: the `order` of {settings.strategy} is no valid ORDER BY list. {objection}")
