@@ -72,6 +72,8 @@ class Crawl:
             def warn(self, message: str) -> None:
                 log.warning("%s", message)
 
+        if notice := self._own_store():
+            log.info("%s", notice)
         self._crawl(rounds, max_pages, Logger())
         self.sync()
         return self.status()
@@ -143,9 +145,18 @@ class Crawl:
 
         return search(self._store, words, limit)
 
+    def _own_store(self) -> str | None:
+        """Comes before `_crawl`. Returns a notice if the store is new."""
+        from crawlround.store.ownership import new_store_notice, own_store
+
+        self._settings = own_store(self._settings)
+        self._store = Store.of(self._settings)
+        return new_store_notice(self._settings, self._store)
+
     def _crawl(self, rounds: int | None, max_pages: int | None, watcher: "Watcher") -> "SeedList":
         """Returns the seeds."""
         from crawlround.fetch.auth.secrets import secrets_from_environment
+        from crawlround.reports.unmatched_sites import unmatched_sites
         from crawlround.run.references import check_references
         from crawlround.run.rounds import run_rounds
         from crawlround.state.seed_list import read_seed_list
@@ -156,7 +167,7 @@ class Crawl:
         settings = self._settings
         check_references(settings)
         seeds = read_seed_list(settings, self._store.files, self._store.latest().paths("added_seeds"), [])
-        for warning in seeds.warnings:
+        for warning in [*seeds.warnings, *unmatched_sites(settings, lambda: seeds.urls, self._store)]:
             watcher.warn(warning)
         run_rounds(
             settings, rounds=rounds, max_pages=max_pages, secrets=secrets_from_environment(settings), watcher=watcher

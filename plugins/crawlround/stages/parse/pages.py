@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlround.config.model import Settings
+from crawlround.fetch.auth.sign_out import drop_sign_out_links
 from crawlround.frontier.discovery import Parent, place_of
 from crawlround.frontier.roots import is_twin
 from crawlround.frontier.scope import Scope
@@ -169,6 +170,8 @@ class _Recorder:
                 self._seed_redirect(listed.get("url") or url, parsed.redirect)
         elif outcome["depth"] == 0 and 0 < len(parsed.links) == len(parsed.nofollow):
             self._seed_says_nofollow(url)
+        if not is_redirect:
+            drop_sign_out_links(parsed, self._setup.settings)
         if parsed.verdict in ("document", "shell") and (rule := self._setup.scope.only_followed(url)):
             parsed.verdict, parsed.reason, parsed.is_only_followed = "noindex", rule, True
         if parsed.links:
