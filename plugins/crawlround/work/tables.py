@@ -84,18 +84,6 @@ DEDUP_CANDIDATES = columns(
     unchanged=BOOL,
     place=LONG,
 )
-REVISITED = columns(
-    seq=LONG,
-    hash=LONG,
-    host=LONG,
-    version=INT,
-    kept=BOOL,
-    held_since=DOUBLE,
-    held_simhash=LONG,
-    differs=BOOL,  # it was kept, and this outcome would change or remove it
-    unit=LONG,  # what a hold covers: a host, or the whole crawl
-    visited=LONG,  # the unit's kept pages that answered
-)
 HELD_VERSIONS = columns(hash=LONG, digest=LONG, blocks_id=LONG, dropped=pa.list_(INT))
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
@@ -148,7 +136,6 @@ SCHEMAS: dict[str, pa.Schema] = {
     "brief_pages": columns(hash=LONG, brief=LONG, is_error=BOOL),
     "seen_not_found": schemas.NOT_FOUND,
     "detours": columns(seq=LONG, hash=LONG, location=TEXT),
-    "revisited": REVISITED,
     "withheld": columns(seq=LONG, hash=LONG, host=LONG, round=INT, simhash=LONG, kept=BOOL, cause=TEXT, reason=TEXT),
     "rereading": columns(hash=LONG),
     "former_sources": columns(hash=LONG),  # read as a sitemap or feed, and found to be none
