@@ -3,6 +3,7 @@
 import asyncio
 
 from crawlround.fetch.auth.logins import open_session
+from crawlround.fetch.auth.sign_out import SIGNS_OUT, signs_out
 from crawlround.fetch.http.client import Client
 from crawlround.fetch.http.session import Session
 from crawlround.fetch.model import FetchJob, Refusal
@@ -16,6 +17,7 @@ from crawlround.web.urls import origin_of
 class HostAccess:
     def __init__(self, job: FetchJob, client: Client, name: str) -> None:
         self._client, self._host = client, client.hosts[name]
+        self._settings = job.settings
         self._health = Health(self._host, job.deadline)
         self._own = self._anonymous = Session(client)
         client.headers.trusted_origins(f"https://{name}/")  # or a script would choose where secrets may go
@@ -29,6 +31,8 @@ class HostAccess:
 
     async def ask(self, request: Request) -> Response:
         """Raises Refusal if the request may not be sent."""
+        if not request.anonymous and signs_out(request.url, self._settings):
+            raise Refusal("skipped", SIGNS_OUT)
         async with self._locating:
             if self._host.addresses is None:
                 await self._client.locate(self._host)
