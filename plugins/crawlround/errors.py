@@ -26,3 +26,15 @@ class DamagedStoreError(CrawlError):
 
     def __str__(self) -> str:
         return f"The store {self.store} is damaged: {self.fault}. Run `crawlround repair`, or restore it from a backup."
+
+
+class MissingExtraError(UsageError):
+    """A feature needs packages that were not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(feature, extra)
+        self.feature, self.extra = feature, extra
+
+    def __str__(self) -> str:
+        command = f'pip install ".[{self.extra}]"'
+        return f"{self.feature} needs the extra `{self.extra}`. In crawlround's folder: {command}"

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from crawlround.config.connections import Connection, read_connection, variable_of
 from crawlround.config.values import BUCKET_SCHEMES
-from crawlround.errors import UsageError
+from crawlround.errors import MissingExtraError, UsageError
 from crawlround.store.fs.base import Files
 from crawlround.store.fs.bucket_options import bucket_options
 from crawlround.store.fs.local import LocalFiles
@@ -16,6 +16,8 @@ def open_files(uri: str, connection: Connection | None = None) -> Files:
     if not is_uri:
         return LocalFiles(uri)
     if scheme == "hdfs":
+        if not find_spec("hdfs_native"):
+            raise MissingExtraError("hdfs://", "spark")
         from crawlround.store.fs.hdfs_rpc import RpcFiles
 
         return RpcFiles(uri)
@@ -26,7 +28,7 @@ def open_files(uri: str, connection: Connection | None = None) -> Files:
     if scheme not in BUCKET_SCHEMES:
         raise UsageError(f"{scheme}:// is not supported. Give a path, or an s3://, gs://, az:// or hdfs:// URI.")
     if not find_spec("obstore"):
-        raise UsageError(f"{scheme}:// needs the extra `s3`. In crawlround's folder, run: pip install '.[s3]'")
+        raise MissingExtraError(f"{scheme}://", "s3")
     from crawlround.store.fs.bucket import BucketFiles
 
     return BucketFiles(uri, bucket_options(scheme, connection))
