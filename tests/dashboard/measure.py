@@ -1,23 +1,26 @@
 """Times the dashboard on a synthetic store: python -m tests.dashboard.measure [URLS]."""
 
 import json
+import shutil
 import statistics
 import sys
 import tempfile
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
 
 from crawlround.engines.embedded import EmbeddedEngine
+from crawlround.reports import summary
 from crawlround.reports.overview import save_overview
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import write_rows
 from crawlround.store.schemas import HISTORY, TABLES
 from tests.dashboard.server import api_server, logged_in
 
-ROUNDS, HOSTS = 100, 10_000
+ROUNDS, HOSTS, CRAWLS = 100, 10_000, 200
 ROWS = f"""
 SELECT *, status = 'fetched' AS kept, 'https://host' || host || '.test/articles/' || md5(seq::TEXT) AS url,
     CASE WHEN status = 'duplicate' THEN (hash(seq // 1000 * 10) >> 1)::BIGINT END AS duplicate_of,
@@ -77,17 +80,24 @@ def main(folder, urls):
     commit, engine = build(store, urls), EmbeddedEngine(store.files)
     report("writing the summary", lambda: save_overview(engine, commit))
     engine.close()
+    store.files.write(summary.PATH, json.dumps(asdict(summary.Summary(commit.number, commit.documents))).encode())
     (folder / "dags").mkdir()
     (folder / "large.yaml").write_text("seeds: [https://host0.test/]\nstore: store")
+    for number in range(CRAWLS - 1):
+        shutil.copytree(folder / "store" / "commits", folder / f"store{number}" / "commits")
+        shutil.copy(folder / "store" / summary.PATH, folder / f"store{number}")
+        (folder / f"crawl{number}.yaml").write_text(f"seeds: [https://host0.test/]\nstore: store{number}")
     (folder / "dags" / "crawls.py").write_text(
         f"from crawlround.orchestration import crawl_dags  # airflow\nglobals().update(crawl_dags('{folder}'))"
     )
     with api_server(folder / "airflow", folder / "dags") as airflow, logged_in(airflow) as page:
         page.wait_for_load_state("networkidle")
         page.goto("about:blank")
+        report(f"listing {CRAWLS} crawls", lambda: page.goto(f"{airflow.url}/crawlround/"))
+        assert page.locator("#crawls .pages").count() == CRAWLS
         address = f"{airflow.url}/crawlround/dags/crawl_large/"
         report("opening the page", lambda: page.goto(address))
-        url = page.locator("#pages a").first.get_attribute("data-url")
+        url = page.locator("#pages a[data-url]").first.get_attribute("data-url")
         report(
             "looking a URL up", lambda: page.request.get(f"{address}why", params={"url": url}, fail_on_status_code=True)
         )

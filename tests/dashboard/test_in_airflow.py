@@ -190,11 +190,9 @@ def test_back_and_the_tab_keep_the_view(airflow, shop, page):
     frame.get_by_role("link", name="Changes").click()
     frame.get_by_role("link", name="Diff").click()
     expect(frame.locator("#diff")).to_be_visible()
-    page.click("a[href$='/plugin/crawl']")
-    expect(page).to_have_url(re.compile("view=diff"))
-    for _ in range(2):  # the tab, then the link
-        page.go_back()
+    page.go_back()
     expect(frame.locator("#changes")).to_contain_text("1 changed")
+    page.click("a[href$='/plugin/crawl']")
     expect(page).to_have_url(re.compile("view=changes"))
 
 

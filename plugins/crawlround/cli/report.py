@@ -28,7 +28,7 @@ def status(arguments: Namespace) -> None:
     show_field("rounds", facts["rounds"] or "none yet")
     show_field("commit", f"{facts['commit']} ({last['kind']}, {facts['committed_at']})" if last else None)
     show_field("documents", f"{facts['documents']:,}")
-    show_field("held", *describe_holds(crawl._store.latest()))
+    show_field("held", *describe_holds(crawl._store.latest(), crawl._settings.file))
     show_field("to reread", f"{facts['to_reread']:,} pages, from the archive" if facts["to_reread"] else None)
     show_field("urls", tally(facts["urls"]))
     show_field("next due", facts["next_due"])

@@ -7,6 +7,8 @@ from crawlround.store import lock
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
 
+_TIMES = ("since", "due", "ends_at")
+
 
 def status(store: Store) -> dict[str, Any]:
     commit, claim = store.latest(), lock.holder(store)
@@ -18,7 +20,7 @@ def status(store: Store) -> dict[str, Any]:
         "urls": {name: count for name, count in sorted(commit.urls.items()) if name != "source"},
         "documents": commit.documents,
         "held": commit.held,
-        "holds": [hold | {name: iso_time(hold[name]) for name in ("since", "ends_at")} for hold in commit.holds],
+        "holds": [hold | {name: iso_time(hold.get(name)) for name in _TIMES} for hold in commit.holds],
         "to_reread": commit.to_reread,
         "committed_at": iso_time(commit.committed_at or None),
         "next_due": iso_time(commit.next_due),

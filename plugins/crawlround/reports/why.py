@@ -73,7 +73,7 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
         answer = Explanation(meant_url(database, exact))
         if answer.url != exact:
             answer.notes.append(f"The crawl knows {exact} in this form.")
-        if not (_as_page(database, answer) or _as_source(database, answer)):
+        if not (_as_page(database, answer, settings.file) or _as_source(database, answer)):
             _as_stranger(database, answer, settings)
         answer.fetches = [
             {"round": row.pop("round"), "at": iso_time(row.pop("fetched_at")), **row}
@@ -103,7 +103,7 @@ def _advise(database: "DuckDBPyConnection", settings: Settings, answer: Explanat
         answer.next_step = "The next run takes it in." if answer.seed else UNSEEN
 
 
-def _as_page(database: "DuckDBPyConnection", answer: Explanation) -> bool:
+def _as_page(database: "DuckDBPyConnection", answer: Explanation, crawl_file: str | None) -> bool:
     key = text_id(answer.url)
     found = rows(database, "SELECT * FROM raw.state WHERE hash = ? AND status <> 'source'", key)
     if not found:
@@ -134,7 +134,7 @@ def _as_page(database: "DuckDBPyConnection", answer: Explanation) -> bool:
         since, cause, reason = iso_time(state["held_since"]), state["held_cause"], state["held_reason"]
         answer.held = {"since": since, "cause": cause, "reason": reason}
         answer.summary += f" Its removal has been held since {since} ({reason})."
-        answer.notes.append(f"It is one of many pages that would leave at once. {way_out({cause})}")
+        answer.notes.append(f"This looks like an outage or a slip, so the stored page stays. {way_out({cause}, crawl_file)}")
     if state["reread"]:
         answer.notes.append("The next rounds read it again from the archive, under today's rules.")
     return True

@@ -64,7 +64,7 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
     commit.store_id = context.store.id(context.base) or str(uuid.uuid4())
     context.require_claim()
     context.store.publish(commit)
-    for line in describe_holds(commit):
+    for line in describe_holds(commit, context.settings.file):
         log.warning("%s", line)
     overview = save_overview(context.engine, commit)
     save_summary(context.files, commit, entry, overview["failing_host_count"] if overview else None)

@@ -16,12 +16,12 @@ function followAirflowTheme() {
   if (outer) new MutationObserver(apply).observe(outer, { attributeFilter: ["class"] });
 }
 
-// Inside Airflow, the outer address says what the frame shows, as `view`. Only the outer page makes history entries, and
-// the frame follows them, so Back, a reload and a copied address all agree.
-const VIEW = /^(dags\/[\w.%-]+\/)?(page|changes|diff|search|hosts|failing)?\?/;
+// In a DAG's tab, the outer address says what the frame shows, as `view`. Only the outer page makes history entries, and
+// the frame follows them, so Back, a reload and a copied address all agree. Airflow itself does this for its menu's pages.
+const VIEW = /^(page|changes|diff|search|hosts|failing)?\?/;
 const FOLLOW_MS = 150; // Airflow's router changes the address without an event
-const home = window.frameElement && new URL(window.frameElement.src).pathname;
-const outerPath = home && parent.location.pathname;
+const outerPath = window.frameElement && parent.location.pathname;
+const home = outerPath?.endsWith("/plugin/crawl") && new URL("./", location).pathname;
 const viewOf = (url) => url.pathname.slice(home.length) + (url.search || "?");
 let shown = home && viewOf(location);
 
