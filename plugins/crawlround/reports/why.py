@@ -134,7 +134,7 @@ def _as_page(database: "DuckDBPyConnection", answer: Explanation, crawl_file: st
         since, cause, reason = iso_time(state["held_since"]), state["held_cause"], state["held_reason"]
         answer.held = {"since": since, "cause": cause, "reason": reason}
         answer.summary += f" Its removal has been held since {since} ({reason})."
-        answer.notes.append(f"This looks like an outage or a slip, so the stored page stays. {way_out({cause}, crawl_file)}")
+        answer.notes.append(f"The stored page stays meanwhile. {way_out({cause}, crawl_file)}")
     if state["reread"]:
         answer.notes.append("The next rounds read it again from the archive, under today's rules.")
     return True
