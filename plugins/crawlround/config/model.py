@@ -241,6 +241,7 @@ class Settings(Section):
     spark: Spark = Spark()
     folder: str | None = None  # of the crawl file, set by loading; users' modules are looked for there too
     file: str | None = None  # the crawl file's absolute path, set by loading
+    inherited: list[str] = []  # of "store" and "sites.HOST", those that come from an extended file; set by loading
     has_default_store: bool = False  # the crawl file names no `store`; set by loading
 
     @field_validator("seeds", mode="before")
