@@ -79,6 +79,77 @@ def test_opt_outs_and_purges_reach_it(scene):
     assert (scene.sync().removed, scene.rows) == (6, [])
 
 
+def test_opt_outs_are_judged_by_purpose_and_counted(scene):
+    head = '<meta name="robots" content="noimageai">'
+    scene.site.serve("/a", manual("/a", head=head), headers={"Content-Signal": "ai-train=no, search=no"})
+    scene.site.serve("/b", manual("/b"), headers={"Content-Signal": "ai-train=no, ai-input=no"})
+    scene.crawl.run(1)
+    done = scene.aim(skip_opted_out=True).sync()
+    assert (done.total, done.left_out, done.opt_outs["ai-train=no"]) == (0, 2, 2)
+    # The cursor as it was before `embed` went by purpose.
+    older = json.loads(scene.query("SELECT text FROM cursor")[0][0])["crawlround"]
+    older = {key: older[key] for key in ("store_id", "commit", "count", "kind", "settings")}
+    scene.query(f"UPDATE cursor SET text = '{json.dumps({'crawlround': older})}'")
+    scene.aim(skip_opted_out=None)
+    for written in (3, 0):
+        assert str(scene.sync()).endswith(" removed. 1 page left out for opting out: ai-input=no (1).")
+        assert {row["url"] for row in scene.rows} == {scene.site.url("/a")} and len(sinks.embedded) == written
+
+
+def noting_reads(patch):
+    asked, read = [], SqliteSink.read
+    patch.setattr(SqliteSink, "read", lambda sink, urls: asked.extend(urls) or read(sink, urls))
+    return asked
+
+
+@pytest.mark.parametrize("fault", ["write", "embed"])
+def test_a_bad_row_is_named_and_only_its_page_is_looked_at_again(scene, monkeypatch, fault):
+    bad = table_rows(scene.crawl, "chunks")[1]
+    write, embed, asked = SqliteSink.write, sinks.embed, noting_reads(monkeypatch)
+
+    def picky_write(sink, rows, removed):
+        return 1 / 0 if bad["id"] in [row["id"] for row in rows] else write(sink, rows, removed)
+
+    with monkeypatch.context() as patch:
+        if fault == "write":
+            patch.setattr(SqliteSink, "write", picky_write)
+        else:
+            patch.setattr(sinks, "embed", lambda texts: 1 / 0 if bad["text"] in texts else embed(texts))
+        for _ in range(2):
+            with pytest.raises(crawlround.CrawlError, match=f"(?s)1 page were rejected.*{bad['url']}: .*ZeroDivision"):
+                scene.sync()
+            assert len(scene.rows) == 5 and scene.lag["commit"] == 1 and bad["url"] in scene.lag["error"]
+    assert (scene.sync().written, asked, scene.lag["error"]) == (1, [bad["url"]] * 2, None)
+    assert scene.rows == table_rows(scene.crawl, "chunks")
+
+
+@pytest.mark.parametrize("loses_rows", [False, True])
+def test_a_failed_sync_keeps_its_place(scene, monkeypatch, loses_rows):
+    scene.sync()
+    scene.site.serve("/a", manual("/a", (1, 0, 0)))
+    scene.site.serve("/b", "", 503)
+    scene.crawl.run(1)
+    with monkeypatch.context() as patch, pytest.raises(crawlround.CrawlError, match="ZeroDivisionError"):
+        patch.setattr(SqliteSink, "write", lambda *arguments: 1 / 0)
+        scene.sync()
+    if loses_rows:
+        scene.query("DELETE FROM pages WHERE url LIKE '%/b'")
+    asked = noting_reads(monkeypatch)
+    scene.sync()
+    assert scene.rows == table_rows(scene.crawl, "chunks") and (scene.site.url("/b") in asked) == loses_rows
+
+
+def test_the_crawls_model_embeds_and_a_broken_one_empties_nothing(scene):
+    with pytest.raises(crawlround.CrawlError, match=r"there is no `embedding\.model`"):
+        scene.aim(embed=True).sync()
+    scene.crawl.configure(embedding={"model": EMBED})
+    assert scene.sync().embedded == 6
+    scene.crawl.configure(embedding={"model": "math.sqrt"})
+    with pytest.raises(crawlround.CrawlError, match="TypeError"):
+        scene.sync()
+    assert scene.query("SELECT count(*) FROM pages") == [(6,)]
+
+
 def test_changed_settings_rebuild_it_and_lost_rows_come_back(scene):
     scene.sync()
     scene.crawl.configure(chunks={"size": 150})
@@ -174,6 +245,7 @@ def test_two_syncs_take_turns(scene, caplog):
         ("sinks: {a: {type: json.dumps}}", "not a subclass of crawlround.Sink"),
         ("sinks: {a: {type: crawlround.Sink}}", "lacks count, drop"),
         (f"sinks: {{a: {{type: {SQLITE}, embed: nowhere.embed}}}}", "sinks.a.embed: nowhere.embed: there is no module"),
+        (f"sinks: {{a: {{type: {SQLITE}, embed: 7}}}}", "or true to use `embedding.model`"),
         ("chunks: {size: 0}", "chunks.size"),
         ("fields: {price: '.price::attr()'}", "not a CSS selector"),
         ("fields:\n  price: #price", "in quotes, if it starts with #"),

@@ -20,12 +20,13 @@ from crawlround.sinks import feed
 from crawlround.sinks.opensearch import OpenSearchSink
 from crawlround.sinks.postgres import PostgresSink
 from scripts.local_airflow import ROOT, LocalAirflow
+from tests.support import sinks
 from tests.support.airflow import write_crawl
 from tests.support.crawls import Crawl
 from tests.support.destinations import Index, Table
-from tests.support.opensearch import opensearch
+from tests.support.opensearch import opensearch, proxy
 from tests.support.ports import reserve_port
-from tests.support.postgres import PASSWORD, postgres
+from tests.support.postgres import PASSWORD, USER, postgres
 from tests.support.sinks import AT_ONCE, manual, table_rows
 
 EMBED = "tests.support.sinks.embed"
@@ -84,6 +85,9 @@ def test_awkward_pages_arrive_as_they_are_exported(web, new_crawl, place, monkey
     assert done.written == 2 and place.rows == table_rows(crawl, "documents")
     (done,) = aim(crawl, place, monkeypatch, skip_opted_out=True).sync()
     assert done.written == 0
+    crawl.configure(records={"parts": {"each": "h2", "fields": {"number": {"select": "h2", "type": "number"}}}})
+    aim(crawl.run(), place, monkeypatch, rows="records").sync()
+    assert place.rows == table_rows(crawl, "records") != []
 
 
 def test_it_is_refilled_rebuilt_and_kept_from_another_store(crawl, place, monkeypatch):
@@ -116,12 +120,75 @@ def test_rows_that_opensearch_rejects_are_named_and_sent_again(site, crawl, sear
     index.client.indices.create(index=index.name, body={"mappings": {"properties": {"title": {"type": "integer"}}}})
     opened = aim(crawl.run(1), index, monkeypatch)
     for _ in range(2):
-        with pytest.raises(crawlround.CrawlError, match=f"(?s)rejected rows .1.*{site.url('/b')}: mapper_parsing"):
+        with pytest.raises(crawlround.CrawlError, match=f"(?s)1 page were rejected.*{site.url('/b')}: mapper_parsing"):
             opened.sync()
     site.serve("/b", manual("/b").replace("<title>Page /b", "<title>8"))
     opened.run(rounds=1)
     assert index.rows == table_rows(crawl, "documents")
     assert index.client.count(index=index.name, body={"query": {"match": {"text": "SECTION"}}})["count"] == 2
+
+
+def test_a_changed_embed_is_built_beside_the_live_rows(crawl, place, monkeypatch):
+    monkeypatch.setattr(feed, "_BATCH_CHARACTERS", 1)
+    aim(crawl, place, monkeypatch, rows="chunks", embed=EMBED).sync()
+    seen = []
+
+    def embed_longer(texts):
+        assert place.rows == table_rows(crawl, "chunks") and place.vector_lengths == {4}
+        seen.extend(texts)
+        if len(seen) == 6:
+            raise Killed
+        return [sinks.vector_of(text, 6) for text in texts]
+
+    monkeypatch.setattr(sinks, "embed_longer", embed_longer)
+    opened = aim(crawl, place, monkeypatch, rows="chunks", embed=f"{EMBED}_longer")
+    with pytest.raises(Killed):
+        opened.sync()
+    assert len(place.names) == 2
+    assert opened.sync()[0].embedded == 3 and place.vector_lengths == {6} and len(place.names) == 1
+    assert place.rows == table_rows(crawl, "chunks") and opened.sync()[0].written == 0
+    # A rebuild that is given up leaves nothing behind.
+    with pytest.raises(crawlround.CrawlError, match="TypeError"):
+        aim(crawl, place, monkeypatch, rows="chunks", embed="math.sqrt").sync()
+    assert aim(crawl, place, monkeypatch, rows="chunks", embed=f"{EMBED}_longer").sync()[0].written == 0
+    assert len(place.names) == 1
+    aim(crawl, place, monkeypatch, rows="documents", embed=None).sync()
+    assert place.rows == table_rows(crawl, "documents")
+
+
+def test_a_page_too_large_for_postgres_stops_no_other(site, crawl, database, monkeypatch):
+    table = Table(database)
+    name = table.uri.rpartition("/")[2]
+    table.query(f"CREATE ROLE {name} LOGIN PASSWORD '{PASSWORD}'; GRANT ALL ON SCHEMA public TO {name}")
+    table.query(f"CREATE EXTENSION vector; REVOKE TEMP ON DATABASE {name} FROM PUBLIC")
+    table.uri = table.uri.replace(f"{USER}:", f"{name}:")
+    opened = aim(crawl, table, monkeypatch, embed=EMBED)
+    opened.sync()
+    table.query("CREATE INDEX words ON docs USING gin (to_tsvector('simple', text))")
+    table.query("CREATE VIEW titles AS SELECT title FROM docs")
+    site.serve("/a", manual("/a").replace("</main>", f"<p>{' '.join(f'word{n}' for n in range(120_000))}</main>"))
+    site.serve("/b", manual("/b", (1, 1)))
+    crawl.run(1)
+    for embed, rows in ((EMBED, 2), (f"{EMBED}_longer", 1)):
+        with pytest.raises(crawlround.CrawlError, match=f"{site.url('/a')}: .*too long for tsvector"):
+            aim(crawl, table, monkeypatch, embed=embed).sync()
+        assert table.rows[-1] == table_rows(crawl, "documents")[-1] and len(table.query("TABLE titles")) == rows
+    table.query("DROP INDEX words")
+    assert crawlround.open(crawl.file).sync()[0].written == 1 and table.rows == table_rows(crawl, "documents")
+
+
+def test_opensearch_behind_a_proxy_with_a_path_and_a_size_limit(web, new_crawl, search, monkeypatch):
+    site, index = web.site(), Index(search)
+    sizes = {f"/{n}": 100 for n in range(24)} | {"/large": 2000}
+    for path, words in sizes.items():
+        site.serve(path, manual(path, words=words))
+    crawl = new_crawl(list(map(site.url, sizes))).run(1)
+    with proxy(search.uri, "/behind/here", max_bytes=12_000) as index.uri:
+        opened = aim(crawl, index, monkeypatch)
+        for written in (24, 0):
+            with pytest.raises(crawlround.CrawlError, match=f"(?s){site.url('/large')}: .*413.* {written} written"):
+                opened.sync()
+    assert index.rows == table_rows(crawl, "documents")[:-1]
 
 
 def test_postgres_keeps_what_its_owner_added(site, crawl, database, monkeypatch):
@@ -154,7 +221,7 @@ def test_a_refused_login_or_a_dead_server_is_explained_without_the_password(craw
 
 
 def test_a_real_model_finds_a_section_by_a_question(web, new_crawl, database, monkeypatch):
-    from tests.support.minilm import embed
+    from tests.meaning.test_model import MINILM, model_of
 
     sections = {
         "install": ("Mounting", "Bolt the base plate to a level concrete floor, and join the inlet hose."),
@@ -165,9 +232,9 @@ def test_a_real_model_finds_a_section_by_a_question(web, new_crawl, database, mo
     site, table = web.site(), Table(database)
     body = "".join(f'<h2 id="{key}">{heading}</h2><p>{text}</p>' for key, (heading, text) in sections.items())
     site.serve("/", f"<title>Pump</title><main><h1>Pump</h1>{body}</main>")
-    aim(new_crawl([site.url()]), table, monkeypatch, rows="chunks", embed="tests.support.minilm.embed").run()
+    aim(new_crawl([site.url()], embedding={"model": MINILM}), table, monkeypatch, rows="chunks", embed=True).run()
     questions = {"How do I protect it from cold weather?": "winter", "Why is it so noisy?": "noise"}
-    for vector, key in zip(embed(questions), questions.values(), strict=True):
+    for vector, key in zip(model_of(MINILM, ".").embed(list(questions)).tolist(), questions.values(), strict=True):
         best = table.query(
             "SELECT headings[2] AS heading FROM docs ORDER BY embedding <=> %s::vector LIMIT 1", json.dumps(vector)
         )

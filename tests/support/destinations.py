@@ -26,6 +26,14 @@ class Table:
             [row | {"embedding": json.loads(row["embedding"])} if "embedding" in row else row for row in rows]
         )
 
+    @property
+    def vector_lengths(self):
+        return {row["size"] for row in self.query("SELECT vector_dims(embedding) AS size FROM docs")}
+
+    @property
+    def names(self):
+        return self.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+
     def empty(self):
         self.query("TRUNCATE docs")
 
@@ -42,9 +50,18 @@ class Index:
     def rows(self):
         return comparable([hit["_source"] for hit in helpers.scan(self.client, index=self.name)])
 
+    @property
+    def vector_lengths(self):
+        return {len(hit["_source"]["embedding"]) for hit in helpers.scan(self.client, index=self.name)}
+
+    @property
+    def names(self):
+        return [name for name in self.client.indices.get(index="*") if name.partition("-")[0] == self.name]
+
     def empty(self):
         self.client.indices.refresh(index=self.name)
         self.client.delete_by_query(index=self.name, body={"query": {"match_all": {}}})
 
     def drop(self):
-        self.client.indices.delete(index=self.name, ignore_unavailable=True)
+        for name in self.names:
+            self.client.indices.delete(index=name)

@@ -5,12 +5,15 @@ import os
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import opensearchpy
+import requests
 
 from tests.support.ports import reserve_port
 from tests.support.postgres import UNPRIVILEGED
@@ -65,3 +68,33 @@ def opensearch(heap: str = "384m", java_options: str = "-XX:TieredStopAtLevel=1"
                 yield server
             finally:
                 process.kill()
+
+
+@contextmanager
+def proxy(uri: str, path: str, max_bytes: int) -> Iterator[str]:
+    """The address of a reverse proxy that serves a node under a path, and answers 413 to large requests."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, answer = 413 if self.path.startswith(path) else 502, b"<h1>Refused</h1>"
+            if self.path.startswith(path) and len(body) <= max_bytes:
+                target, headers = uri + self.path.removeprefix(path), {"Content-Type": "application/json"}
+                response = requests.request(self.command, target, data=body, headers=headers)
+                status, answer = response.status_code, response.content
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json" if answer.startswith(b"{") else "text/html")
+            self.end_headers()
+            self.wfile.write(answer)
+
+        def log_message(self, *arguments):
+            pass
+
+        do_GET = do_POST = do_PUT = do_DELETE = forward
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{path}"
+        finally:
+            server.shutdown()

@@ -1,14 +1,19 @@
 """`export`: where the rows go."""
 
+import bz2
+import gzip
 import io
+import lzma
 import sys
 import uuid
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import unquote
+
+import zstandard
 
 from crawlround import api
 from crawlround.cli.terminal import counted, printable, tell
@@ -17,12 +22,19 @@ from crawlround.errors import UsageError
 from crawlround.reports import export as tables
 from crawlround.store.fs.choice import connection_for, in_bucket, open_files
 
+_PACKINGS = ("gz", "zst", "bz2", "xz")
+_OTHER_PACKINGS = ("zip", "7z", "br", "lz4", "tar", "tgz", "gzip", "zstd")
+
 
 def export(arguments: Namespace) -> None:
     crawl = api.open(arguments.crawl)
     settings, store = crawl._settings, crawl._store
     path = None if arguments.out in (None, "-") else Path(arguments.out)
-    ending = path.suffix.lower().lstrip(".") if path else ""
+    endings = path.name.lower().split(".")[1:] if path else []
+    packing = endings.pop() if endings and endings[-1] in _PACKINGS + _OTHER_PACKINGS else None
+    if packing in _OTHER_PACKINGS:
+        raise UsageError(f"--out cannot write a .{packing} file. End its name in .{', .'.join(_PACKINGS)}.")
+    ending = endings[-1] if endings else ""
     form = arguments.format or (ending if ending in ("csv", "parquet") else "jsonl")
     wanted = tables.Export(
         arguments.table,
@@ -37,7 +49,8 @@ def export(arguments: Namespace) -> None:
     if not commit.number:
         tell(f"No round has been committed to {store.files.root} yet.")
     if path:
-        with _uploading(arguments.out, settings) if "://" in arguments.out else _replacing(path) as stream:
+        opened = _uploading(arguments.out, settings) if "://" in arguments.out else _replacing(path)
+        with opened as file, _packed(file, packing) as stream:
             count = tables.export(store, wanted, stream, commit)
         tell(f"Wrote {counted(count, 'row')} to {arguments.out}")
     elif not sys.stdout.isatty():
@@ -54,6 +67,17 @@ class _Screen(io.BytesIO):
     def write(self, data: Any) -> int:
         sys.stdout.buffer.write(printable(data.decode().replace("\r\n", "\n")).encode())
         return len(data)
+
+
+def _packed(file: BinaryIO, packing: str | None) -> AbstractContextManager[Any]:
+    """Closing it leaves the file open."""
+    if packing == "gz":  # without a name and a time, so that equal rows give equal bytes
+        return gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
+    if packing == "zst":
+        return zstandard.ZstdCompressor(write_checksum=True).stream_writer(file, closefd=False)
+    if packing == "bz2":
+        return bz2.BZ2File(file, "wb")
+    return lzma.LZMAFile(file, "wb") if packing == "xz" else nullcontext(file)
 
 
 def _uploading(uri: str, settings: Settings) -> AbstractContextManager[BinaryIO]:

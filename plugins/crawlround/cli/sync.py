@@ -2,7 +2,8 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from crawlround import api
 from crawlround.cli.terminal import show, tell
@@ -18,12 +19,19 @@ def sync(arguments: Namespace) -> None:
 
 def sync_sinks(crawl: api.Crawl, sink: str | None, report: Callable[[str], None]) -> None:
     """Reports each sink as it is done, and meanwhile shows what is logged."""
-    logger, handler = logging.getLogger("crawlround.sinks"), _Teller()
+    with telling("crawlround.sinks"):
+        for synced in crawl._sync(sink):
+            report(str(synced))
+
+
+@contextmanager
+def telling(package: str) -> Iterator[None]:
+    """Shows what a package logs."""
+    logger, handler = logging.getLogger(package), _Teller()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        for synced in crawl._sync(sink):
-            report(str(synced))
+        yield
     finally:
         logger.removeHandler(handler)
 

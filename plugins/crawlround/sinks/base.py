@@ -50,5 +50,28 @@ class Sink(ABC):
     def write_cursor(self, cursor: str) -> None:
         """Keeps this text in the destination. Rows written before it must be safe by then."""
 
+    def blames_rows(self, error: Exception) -> bool:
+        """Whether `write` may have raised this because of a row or the batch's size. If so, the batch is split."""
+        try:
+            self.read_cursor()
+            self.write([], [])
+        except Exception:
+            return False
+        return True
+
+    def beside(self) -> "Sink | None":
+        """A second destination, always the same one, in which rows of another kind are built while this one is read.
+
+        Without one, this one is dropped and filled again.
+        """
+        return None
+
+    def swap(self, built: "Sink", outdated: list[str]) -> Mapping[str, str] | None:
+        """Takes over the rows and the cursor of `built` in one step, and removes it and the `outdated` columns.
+
+        Returns the reason for each URL whose rows were rejected.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has `beside`, so it needs `swap` too")
+
     def close(self) -> None:  # noqa: B027
         """Comes last, however the `sync` ended."""

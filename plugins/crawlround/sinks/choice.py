@@ -1,6 +1,7 @@
 """From a sink's settings to its class and its embedding function."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +9,8 @@ from crawlround.config.connections import Connection, read_connection, variable_
 from crawlround.config.imports import import_object
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
+from crawlround.machine import cores
+from crawlround.meaning.model import load_model
 from crawlround.sinks.base import Sink
 
 _CLASSES = {"postgres": "PostgresSink", "opensearch": "OpenSearchSink"}
@@ -34,10 +37,20 @@ def sink_class(settings: Settings, name: str) -> type[Sink]:
     return found
 
 
+def embed_name(settings: Settings, name: str) -> str | None:
+    """What makes the sink's vectors. When it changes, they are all made again."""
+    embed = settings.sinks[name].embed
+    return f"the model {settings.embedding.model}" if embed is True else embed or None
+
+
 def embed_function(settings: Settings, name: str) -> Callable[[list[str]], Any] | None:
     path = settings.sinks[name].embed
-    if path is None:
+    if not path:
         return None
+    if path is True:
+        if model := load_model(settings):
+            return partial(model.embed, threads=cores())
+        raise UsageError(f"sinks.{name}.embed is true, but there is no `embedding.model`. Add one.")
     found = _import(f"sinks.{name}.embed", path, settings)
     if not callable(found):
         raise UsageError(f"sinks.{name}.embed: {path} cannot be called. Name a function from texts to vectors.")

@@ -1,6 +1,8 @@
 """The rows that a sink should hold, for each page that commits have touched."""
 
-from collections.abc import Generator, Iterator
+import re
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -9,9 +11,12 @@ from crawlround.config.model import Settings
 from crawlround.config.outputs import SinkSettings
 from crawlround.ids import row_id
 from crawlround.reports.chunks import CHUNKS, PAGE_COLUMNS, chunks_of
-from crawlround.reports.export import Export, as_dicts, read, stream
+from crawlround.reports.export import JSON_COLUMNS, Export, as_dicts, read, stream
+from crawlround.reports.opt_outs import refusing_ai_input
+from crawlround.reports.records import RECORDS, records_of
 from crawlround.sinks.base import Row
 from crawlround.store.commits import Commit, Store
+from crawlround.store.views import connect
 
 _BATCH_CHARACTERS = 8_000_000
 _BATCH_ROWS = 1_000
@@ -19,9 +24,11 @@ _BATCH_ROWS_TO_EMBED = 256  # embedding is slow, and a kill should waste little 
 
 _GONE = """
     SELECT DISTINCT url FROM raw.changes
-    WHERE "commit" > {since} AND hash NOT IN (SELECT hash FROM raw.state WHERE kept) ORDER BY url"""
+    WHERE ("commit" > {since} OR {again}) AND hash NOT IN (SELECT hash FROM raw.state WHERE kept) ORDER BY url"""
 # A page that was read again may differ in what the change feed does not tell of, such as its description.
-_TOUCHED = """version > {since} OR hash IN (SELECT hash FROM raw.changes WHERE "commit" > {since})"""
+_TOUCHED = """version > {since} OR {again} OR hash IN (SELECT hash FROM raw.changes WHERE "commit" > {since})"""
+_OPT_OUTS = "SELECT opt_out, count(*) FROM raw.live_documents WHERE len(opt_out) > 0 GROUP BY opt_out"
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL holds these neither in text nor in JSON
 
 
 class Batch(NamedTuple):
@@ -33,34 +40,47 @@ class Feed:
     def __init__(self, settings: Settings, sink: SinkSettings, store: Store, commit: Commit) -> None:
         self._sink, self._store, self._commit = sink, store, commit
         self._chunk_size = settings.chunks.size if sink.rows == "chunks" else None
-        self._skips_opted_out = bool(sink.embed) if sink.skip_opted_out is None else sink.skip_opted_out
+        # True: any opt-out leaves a page out. False: none does.
+        self._skips = (bool(sink.embed) and "AI input") if sink.skip_opted_out is None else sink.skip_opted_out
         self._documents = Export("documents", markdown=sink.markdown)
-        self.columns = CHUNKS
-        if not self._chunk_size:
+        self.columns = RECORDS if sink.rows == "records" else CHUNKS
+        if sink.rows == "documents":
             with read(store, self._documents, Commit()) as nothing:
                 self.columns = nothing.schema.insert(0, pa.field("id", pa.string()))
         if sink.embed:
             self.columns = self.columns.append(pa.field("embedding", pa.list_(pa.float32())))
         # All but the pages themselves that the rows depend on.
-        self.shape = repr((self.columns.names, self._chunk_size, sink.markdown, self._skips_opted_out))
+        self.shape = repr((self.columns.names, self._chunk_size, sink.markdown, self._skips))
 
-    def since(self, commit: int) -> Generator[Batch, None, None]:
-        """Removals come first. A page's rows are never parted."""
+    def left_out(self) -> tuple[int, dict[str, int]]:
+        """How many of the corpus's pages opt out of this sink, in all and by each signal."""
+        pages, signals = 0, Counter[str]()
+        if self._skips:
+            with connect(self._store, self._commit) as database:
+                for opt_out, count in database.execute(_OPT_OUTS).fetchall():
+                    refusals = self._refusals(opt_out)
+                    pages += count if refusals else 0
+                    signals.update(dict.fromkeys(refusals, count))
+        return pages, dict(sorted(signals.items(), key=lambda item: (-item[1], item[0])))
+
+    def since(self, commit: int, again: Sequence[int] = ()) -> Generator[Batch, None, None]:
+        """Also the pages whose hashes are in `again`. Removals come first. A page's rows are never parted."""
         most = _BATCH_ROWS_TO_EMBED if self._sink.embed else _BATCH_ROWS
         batch, size = Batch([], []), 0
-        for url, rows in self._pages(commit):
+        for url, rows in self._pages(commit, again):
             batch.urls.append(url)
             batch.rows.extend(rows)
-            size += sum(len(row["text"] or "") + len(str(row.get("structured"))) for row in rows)
+            size += sum(len(str(row.get(name))) for row in rows for name in ("text", *JSON_COLUMNS))
             if size >= _BATCH_CHARACTERS or len(batch.rows) >= most or len(batch.urls) >= _BATCH_ROWS:
                 yield batch
                 batch, size = Batch([], []), 0
         if batch.urls:
             yield batch
 
-    def _pages(self, since: int) -> Iterator[tuple[str, list[Row]]]:
-        store, commit, touched = self._store, self._commit, _TOUCHED.format(since=since)
-        with stream(store, commit, _GONE.format(since=since)) as gone:
+    def _pages(self, since: int, again: Sequence[int]) -> Iterator[tuple[str, list[Row]]]:
+        listed = f"hash IN ({', '.join(map(str, again))})" if again else "false"
+        store, commit, touched = self._store, self._commit, _TOUCHED.format(since=since, again=listed)
+        with stream(store, commit, _GONE.format(since=since, again=listed)) as gone:
             yield from ((row["url"], []) for row in as_dicts(gone))
         with (
             stream(store, commit, f"SELECT {PAGE_COLUMNS} FROM raw.live_documents WHERE {touched}")
@@ -68,17 +88,23 @@ class Feed:
             else read(store, self._documents, commit, touched)
         ) as pages:
             for page in as_dicts(pages):
-                yield page["url"], [] if page["opt_out"] and self._skips_opted_out else self._rows(page)
+                yield page["url"], [] if self._refusals(page["opt_out"]) else self._rows(page)
+
+    def _refusals(self, opt_out: list[str] | None) -> list[str]:
+        if not (self._skips and opt_out):
+            return []
+        return opt_out if self._skips is True else refusing_ai_input(opt_out)
 
     def _rows(self, page: Row) -> list[Row]:
+        if self._sink.rows == "records":
+            return _storable(records_of(page))
         rows = chunks_of(page, self._chunk_size) if self._chunk_size else [{"id": row_id(page["url"]), **page}]
-        return [_without_nul(row) for row in rows]
+        return [_storable(row) for row in rows]
 
 
-def _without_nul(value: Any) -> Any:
-    """PostgreSQL can hold that character neither in text nor in JSON."""
+def _storable(value: Any) -> Any:
     if isinstance(value, str):
-        return value.replace("\0", "\ufffd")
+        return value.replace("\0", "\ufffd") if value.isascii() else _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
-        return {_without_nul(key): _without_nul(each) for key, each in value.items()}
-    return list(map(_without_nul, value)) if isinstance(value, list) else value
+        return {_storable(key): _storable(each) for key, each in value.items()}
+    return list(map(_storable, value)) if isinstance(value, list) else value
