@@ -7,7 +7,7 @@ RUN /opt/crawlround/scripts/system_packages.sh java=default-jre-headless ps=proc
     /usr/lib/chromium/chrome-sandbox=chromium-sandbox tesseract=tesseract-ocr \
     && rm -rf /var/lib/apt/lists/*
 
-COPY pyproject.toml README.md requirements.txt /opt/crawlround/
+COPY pyproject.toml README.md NOTICE requirements.txt /opt/crawlround/
 COPY scripts/install.sh scripts/class_archive.py scripts/build_hook.py /opt/crawlround/scripts/
 COPY plugins/crawlround /opt/crawlround/plugins/crawlround
 

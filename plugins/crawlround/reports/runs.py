@@ -37,7 +37,7 @@ def changes_in(row: HistoryRow) -> dict[str, int]:
 def add_commit(runs: list[Run], row: HistoryRow) -> None:
     """Extends the last run, or starts one. Upkeep that changes no page belongs to none."""
     changes = changes_in(row)
-    if not changes and row["kind"] not in ("round", "replay"):
+    if not changes and row["kind"] not in ("round", "replay", "reread"):
         return
     name = _LATER_ROUND.sub("", row["run"]) if row["run"] else f"command {row['epoch'] or -row['commit']}"
     if not runs or runs[-1].name != name:
