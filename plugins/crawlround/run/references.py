@@ -5,12 +5,12 @@ from pathlib import Path
 from crawlround.config.imports import import_object
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
-from crawlround.frontier.strategies import strategy_named
+from crawlround.stages.generate.strategy_check import check_strategy
 
 
 def check_references(settings: Settings) -> None:
     """The files and Python objects that a crawl file names, which loading leaves alone."""
-    strategy_named(settings.strategy, settings.folder)
+    check_strategy(settings)
     paths = [("parse.parsers", path) for path in settings.parse.parsers.values()]
     for scope in (settings.scope, *(site.scope for site in settings.sites.values())):
         paths += [("scope.filters", path) for path in scope.filters]
