@@ -83,6 +83,7 @@ def test_the_dockerfile():
 
 def test_the_pins_meet_the_packages_requirements():
     extras = [line for lines in PROJECT["optional-dependencies"].values() for line in lines]
+    extras = [line for line in extras if not line.startswith("crawlround")]
     for requirement in map(Requirement, [*PROJECT["dependencies"], *extras]):
         name = canonicalize_name(requirement.name).replace("pyspark-client", "pyspark")
         assert PINS[name] in requirement.specifier, requirement
@@ -91,8 +92,10 @@ def test_the_pins_meet_the_packages_requirements():
 def test_the_crawler_declares_all_that_it_imports():
     """Airflow brings many packages with it, which hides the lack of one from every other test."""
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
-    of_an_extra = {("psycopg", "postgres.py"), ("opensearchpy", "opensearch.py"), ("obstore", "bucket_client.py")}
-    of_an_extra |= {("playwright", "browser.py"), ("playwright", "tab.py"), ("psutil", "browser.py")}
+    optional = PROJECT["optional-dependencies"]
+    declared |= {
+        canonicalize_name(Requirement(line).name) for e in optional.keys() - {"airflow"} for line in optional[e]
+    }
     with_those = {"py4j", "pydantic-core", "pycares", "urllib3"}
     providers = packages_distributions()
     undeclared = set()
@@ -101,7 +104,23 @@ def test_the_crawler_declares_all_that_it_imports():
             for module in imported_by(file) - sys.stdlib_module_names - {"crawlround"}:
                 if not set(map(canonicalize_name, providers.get(module, [module]))) & (declared | with_those):
                     undeclared.add((module, file.name))
-    assert undeclared == of_an_extra
+    assert undeclared == set()
+
+
+def test_the_command_needs_no_extra_and_names_the_one_that_a_feature_needs(web, tmp_path):
+    lacking = "airflow pyspark py4j hdfs_native obstore psycopg opensearchpy playwright onnxruntime mcp fastapi"
+    program = f"""import sys
+sys.modules.update(dict.fromkeys({lacking.split()}))
+from crawlround.cli.main import main
+sys.exit(main())"""
+    site = web.site()
+    site.page("/")
+    crawl = write_crawl(tmp_path, "light", web, [site.url()], engine="auto")
+    command = [sys.executable, "-c", program]
+    refused = subprocess.run([*command, "run", crawl, "--engine", "spark"], capture_output=True, text=True)
+    assert refused.returncode == 2 and 'pip install ".[spark]"' in refused.stderr, refused.stderr
+    run(*command, "run", crawl)
+    assert site.url() in run(*command, "export", crawl, "chunks")
 
 
 def imported_by(file: Path) -> set[str]:
