@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +20,7 @@ from crawlround.engines.base import Result, Task
 from crawlround.engines.spark import SparkEngine, readable_errors
 from crawlround.engines.spark_files import BatchFunction, Direct, TableAccess, ThroughTasks
 from crawlround.errors import CrawlError, UsageError
+from crawlround.scratch import ScratchFolder
 from crawlround.store.fs.base import Files
 
 # A standalone master starts all of an application's executors at once, and they register within seconds of each other.
@@ -37,7 +37,7 @@ class ClusterEngine(SparkEngine):
             key = "spark.yarn.dist.archives" if conf["spark.master"] == "yarn" else "spark.archives"
             conf[key], python = ",".join(filter(None, [conf.get(key), archive])), shipping.ENVIRONMENT_PYTHON
         _check(conf)
-        self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-ship-")
+        self._scratch = ScratchFolder("ship")
         self._bundle = Path(self._scratch.name, "crawlround-bundle.zip")
         shipping.write_bundle(settings, self._bundle)
         tika = _tika_jar() if parses and not settings.parse.tika_url else None

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +17,7 @@ from crawlround.config.model import Settings
 from crawlround.engines import map_task, shipping
 from crawlround.engines.base import Task
 from crawlround.errors import CrawlError, UsageError
+from crawlround.scratch import ScratchFolder
 from crawlround.store.fs.base import Files
 
 _DEFAULTS = {
@@ -84,7 +84,7 @@ class StreamingJob:
         self._starting = threading.Lock()
 
     def __enter__(self) -> "StreamingJob":
-        self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-ship-")
+        self._scratch = ScratchFolder("ship")
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, self._mapred, *self._properties],
             stdin=subprocess.PIPE,

@@ -6,7 +6,7 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, cast
 
 import pyarrow as pa
@@ -15,9 +15,12 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from crawlround.engines.base import Engine, Result, Task
+from crawlround.engines.crashes import last_words
 from crawlround.engines.spark_files import Direct, TableAccess, ThroughDisk
+from crawlround.engines.spark_settings import with_temporary_folder
 from crawlround.errors import CrawlError
 from crawlround.java import find_java
+from crawlround.scratch import ScratchFolder
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import Written
 
@@ -114,10 +117,17 @@ class SparkEngine(Engine):
                     conf.set(key, value)
 
 
+@cache
+def _folder_of_the_jvm() -> ScratchFolder:
+    """Like the JVM, it lasts as long as this process."""
+    return ScratchFolder("spark")
+
+
 def _start(name: str, conf: Mapping[str, str]) -> SparkSession:
     find_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     on_interrupt = signal.getsignal(signal.SIGINT)
+    conf = with_temporary_folder(conf, _folder_of_the_jvm().name)
     session = SparkSession.builder.appName(name).config(map=dict(conf)).getOrCreate()
     # Spark's own handler would kill fetch tasks before they had put away what they fetched.
     signal.signal(signal.SIGINT, on_interrupt)
@@ -139,4 +149,5 @@ def readable_errors() -> Iterator[None]:
         yield
     except Py4JError as error:
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
-        raise CrawlError("A Spark job failed:\n" + "\n".join(dict.fromkeys(lines))[:4000]) from error
+        details = "\n".join(dict.fromkeys(lines))[:4000]
+        raise CrawlError(f"A Spark job failed: {last_words(error)}\n{details}") from error

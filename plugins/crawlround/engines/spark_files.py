@@ -6,7 +6,6 @@ Spark properties, and finish a write by copying every file.
 
 import re
 import shutil
-import tempfile
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from pyspark.sql.types import StructType
 
 from crawlround.engines import table_tasks
 from crawlround.engines.outputs import TRANSFERS, files_with_rows, move_table
+from crawlround.scratch import ScratchFolder
 from crawlround.store.fs.base import Files
 from crawlround.store.fs.local import LocalFiles
 from crawlround.store.parquet import Written
@@ -71,7 +71,7 @@ class ThroughDisk(TableAccess):
 
     def __init__(self, session: SparkSession, files: Files) -> None:
         super().__init__(session, files)
-        self._folder = tempfile.TemporaryDirectory(prefix="crawlround-copies-")
+        self._folder = ScratchFolder("copies")
         self._copies = LocalFiles(self._folder.name)
         self.scratch = Direct(session, self._copies)
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from crawlround import machine
@@ -59,6 +60,12 @@ def _overhead(settings: Settings, stage: str | None, conf: dict[str, str]) -> in
 
 def is_local(master: str) -> bool:
     return master == "local" or master.startswith("local[")
+
+
+def with_temporary_folder(conf: Mapping[str, str], folder: str) -> dict[str, str]:
+    """Spark on one machine then keeps its own temporary files there, unless `spark.local.dir` names another place."""
+    key = "spark.driver.defaultJavaOptions"
+    return {**conf, key: f'"-Djava.io.tmpdir={folder}" {conf[key]}'} if key in conf else dict(conf)
 
 
 def _one_machine(master: str, is_light: bool) -> dict[str, str]:
