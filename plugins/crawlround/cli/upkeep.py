@@ -1,9 +1,11 @@
 """`block`, `verify`, `repair` and `rollback`."""
 
+import shlex
 from argparse import Namespace
 
 from crawlround.cli.terminal import counted, show, tell, warn
 from crawlround.config.loading import load
+from crawlround.config.model import Settings
 from crawlround.config.text import quoted
 from crawlround.errors import CrawlError, StoreBusyError, UsageError
 from crawlround.store import blocklist
@@ -34,6 +36,13 @@ def block(arguments: Namespace) -> None:
         except StoreBusyError as error:
             raise StoreBusyError(f"{error} The block holds; repeat --purge when that run has ended.") from None
         show(f"Its pages were removed in commit {commit.number}." if commit else "The store holds nothing of it.")
+        _remind_of_sinks(settings, arguments.crawl)
+
+
+def _remind_of_sinks(settings: Settings, crawl: str) -> None:
+    if settings.sinks:
+        names = ", ".join(settings.sinks)
+        warn(f"the sinks ({names}) keep their pages until the next run, or: crawlround sync {shlex.quote(str(crawl))}")
 
 
 def _warn_of_relatives(store: Store, host: str) -> None:
@@ -81,6 +90,7 @@ def rollback(arguments: Namespace) -> None:
         _list_commits(Store.of(settings))
     elif commit := roll_back(settings, arguments.to):
         show(f"Commit {commit.number} has the corpus of commit {arguments.to}: {_corpus(commit)}.")
+        _remind_of_sinks(settings, arguments.crawl)
     else:
         show(f"Commit {arguments.to} is the newest, so nothing has changed.")
 
