@@ -4,7 +4,7 @@ airflow:
   connections:
     - conn_id: crawlround_spark
       conn_type: spark
-      conn_host: local[*]  # or yarn, or spark://master with conn_port: 7077
+      conn_host: local[*]  # for `engine: spark`; a cluster is yarn, or spark://master with conn_port: 7077
   pools:
     - pool_name: default_pool
       pool_slot: 4

@@ -50,7 +50,7 @@ def main() -> None:
         print(f"Round 1, through the Airflow DAG crawl_{settings.name} with one Spark job for each stage:", flush=True)
         run_dag(LocalAirflow(home, crawl.parent), f"crawl_{settings.name}")
         print("\nThe other rounds, on the embedded engine and in the same store:", flush=True)
-        if subprocess.run([CRAWLROUND, "run", crawl]).returncode:
+        if subprocess.run([CRAWLROUND, "run", crawl, "--engine", "embedded"]).returncode:
             raise RuntimeError("The crawl could not be finished.")
     report(crawl)
 

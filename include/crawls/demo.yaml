@@ -2,6 +2,7 @@
 # To start a crawl of your own, run `crawlround init URL`. docs/crawl-file.md lists every setting.
 seeds: ../seeds/demo.txt
 store: ../../.local/stores/demo
+engine: spark            # to show Spark at work; without this line, a crawl uses it only for a cluster
 schedule: "@daily"
 continue_for: 50m        # one round goes one link deeper, so keep going until the bottom of the site
 agent: "crawlround-demo/1.0"

@@ -1,7 +1,6 @@
 # An hourly crawl of the demo web's news site: its front page and feed every hour, and each article once.
 seeds: ["http://news.harbour.test:8642/"]
 store: ../../.local/stores/demo_news
-engine: embedded         # small rounds finish sooner without Spark
 schedule: "@hourly"
 continue_for: 20m        # fetch an article in the hour that finds it
 strategy: newest

@@ -30,6 +30,8 @@ def test_only_visible_yaml_files_count(catalogue):
         (GOOD + "schedule: sometimes", "crawl_bad", None),
         (GOOD + "schedule: null\nname: a b/c", "crawl_a_b_c", None),
         ("seeds: [", "crawl_bad", "@daily"),
+        ("name: shop  # ours\nschedule: '@hourly'\nseeds: [", "crawl_shop", "@hourly"),
+        ("name: [a, b]\nschedule: [\ntags: {}", "crawl_bad", "@daily"),
         ("- a list", "crawl_bad", "@daily"),
         ("", "crawl_bad", "@daily"),
         (b"\x89PNG\0\xff", "crawl_bad", "@daily"),
@@ -41,6 +43,11 @@ def test_a_broken_file_keeps_what_identity_it_can_and_hides_no_other(catalogue, 
     assert "bad.yaml" in found[dag_id].crawl.problem
     assert found[dag_id].crawl.schedule == schedule
     assert not isinstance(found["crawl_good"].crawl, Broken)
+
+
+def test_a_broken_file_stays_among_its_owners_dags(catalogue):
+    crawl = catalogue({"bad.yaml": "owner: shop\ntags:\n  - a\n  - b\nseeds: ["})["crawl_bad"].crawl
+    assert (crawl.owner, crawl.tags) == ("shop", ["a", "b"])
 
 
 def test_a_copy_does_not_take_the_dag_of_its_original(catalogue):

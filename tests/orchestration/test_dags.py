@@ -118,8 +118,8 @@ def test_what_is_missing_fails_the_run_at_once_an_outage_is_retried_and_the_stor
     seeds = [web.site().url()]
     write_crawl(tmp_path, "java", web, seeds, engine="spark")
     write_crawl(tmp_path, "connection", web, seeds, engine="spark", spark={"connection": "cluster"})
-    write_crawl(tmp_path, "outage", web, seeds, engine="spark", spark={"connection": "in_the_vault"})
-    write_crawl(tmp_path, "was_on_a_cluster", web, seeds, engine="spark")
+    write_crawl(tmp_path, "outage", web, seeds, engine="auto", spark={"connection": "in_the_vault"})
+    write_crawl(tmp_path, "was_on_a_cluster", web, seeds, engine="auto")
     Ledger("id", 0, has_used_cluster=True).save(Store(str(tmp_path / "stores" / "was_on_a_cluster")))
     (tmp_path / "dags").mkdir()
     (tmp_path / "dags" / "crawls.py").write_text(NO_PAUSE)

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from crawlround.engines.crashes import last_words
 from crawlround.errors import CrawlError
 from crawlround.orchestration.jobs import environment, prepared_job
 from tests.support.airflow import is_alive, wait
@@ -62,6 +63,24 @@ def test_a_job_that_cannot_finish_says_why(tmp_path):
         with pytest.raises(CrawlError, match="status 1"):
             job.run_embedded(print)
         assert "no longer holds the store" in job.result()["error"]
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (KeyError("requests"), "KeyError: 'requests'"),
+        (
+            RuntimeError("\n  From the worker:\nTraceback (most recent call last):\n  File x\nValueError: no\n"),
+            "ValueError: no",
+        ),
+        (
+            RuntimeError("An error occurred.\nCaused by: java.lang.OutOfMemoryError: heap\n\tat x"),
+            "OutOfMemoryError: heap",
+        ),
+    ],
+)
+def test_a_crash_is_named_by_its_cause(error, words):
+    assert last_words(error) == words
 
 
 def test_a_job_gets_the_tasks_path_also_under_pythons_prefix(monkeypatch):

@@ -5,13 +5,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from crawlround.errors import UsageError
+from crawlround.orchestration.form import Form
 from crawlround.orchestration.plan import (
     BACKFILL,
     SCHEDULED,
     TRIGGERED,
     conf_for,
     end_of_interval,
+    first_run_of,
     order_for,
     series_of,
 )
@@ -37,16 +38,16 @@ def dag_run(run_type, logical_date=None, run_id="first", conf=None):
 )
 def test_the_order_of_a_first_run(run_type, date, precedence, replays, backfill):
     series = series_of(dag_run(run_type, date), now=5)
-    order = order_for(series, "run", {})
+    order = order_for(series, "run", Form())
     assert (series.precedence, series.date) == (precedence, (date or ASKED).timestamp())
     assert (order.replay_if_crawled, order.backfill, order.recrawl_before) == (replays, backfill, None)
 
 
 def test_a_continuation_belongs_to_the_first_date_and_does_not_replay_it():
     first = series_of(dag_run("backfill", DATE), now=5)
-    conf = json.loads(json.dumps(conf_for(first.next(), order_for(first, "run", {"round_size": 7}))))
+    conf = json.loads(json.dumps(conf_for(first.next(), order_for(first, "run", Form(round_size=7)))))
     second = series_of(dag_run("operator_triggered", run_id="first__round_2", conf=conf), now=99)
-    order = order_for(second, "run", conf)
+    order = order_for(second, "run", Form.read(conf))
     assert (order.logical_date, order.backfill, order.replay_if_crawled) == (DATE.timestamp(), True, False)
     assert (order.size, order.recrawl_before, second.next().run_id) == (7, 5, "first__round_3")
 
@@ -54,12 +55,10 @@ def test_a_continuation_belongs_to_the_first_date_and_does_not_replay_it():
     assert (copied.position, copied.logical_date, copied.began) == (1, None, 99)
 
 
-def test_extra_seeds_are_read_as_in_a_seed_file():
-    series = series_of(dag_run("manual"), now=5)
-    lines = [" a.test ", "", "https://A.test/#top"]
-    assert order_for(series, "run", {"extra_seeds": lines}).extra_seeds == ["https://a.test/"]
-    with pytest.raises(UsageError, match="not a url"):
-        order_for(series, "run", {"extra_seeds": [*lines, "not a url"]})
+@pytest.mark.parametrize("later", ["", "+2", "__round_2", "__round_12_again_1+40"])
+def test_all_rounds_of_a_series_lead_back_to_its_first_run(later):
+    first = "crawl_a/scheduled__2026-01-02T00:00:00+00:00"
+    assert first_run_of(first + later) == first
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,8 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     today = datetime.fromisoformat(scheduled["logical_date"])
     dates = [today - timedelta(days=1), today]
     span = {"from_date": dates[0].isoformat(), "to_date": today.isoformat()}
-    airflow.api("POST", "backfills", {"dag_id": dag, **span, "reprocess_behavior": "completed"})
+    typed = {"dag_run_conf": {"extra_seeds": [site.url("/2")]}}
+    airflow.api("POST", "backfills", {"dag_id": dag, **span, **typed, "reprocess_behavior": "completed"})
     backfills = [run["dag_run_id"] for run in airflow.runs(dag) if run["run_type"] == "backfill"]
     assert len(backfills) == 2
     for run in backfills:
@@ -101,6 +102,8 @@ def test_a_scheduled_round_then_a_backfill_that_overlaps_a_manual_run(world):
     ]
     assert world.commits("daily")[-1].figures["replayed"] == [1, 2]  # the manual round is of that day too
     assert site.asked == ["/", "/1", "/2"]
+    unused = ["extra_seeds was not used" in airflow.log(dag, run, "generate") for run in backfills]
+    assert unused == [run == scheduled["dag_run_id"] for run in backfills]
     assert world.store("daily").latest().urls == {"fetched": 3, "queued": 1}
     assert min(map(int, re.findall(r"Looking again in (\d+)", airflow.log(dag, backfills[0], "generate")))) >= 30
     assert airflow.api("GET", "eventLogs", event="state mismatch")["event_logs"] == []
@@ -141,8 +144,9 @@ def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     expected = "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
     site.page("/", ["/members"])
     site.page("/extra")
+    site.page("/deep")
     site.routes["/members"] = lambda request: (
-        response(html(prose("members")))
+        response(html(prose("members"), ["/deep"]))
         if request.headers.get("authorization") == expected
         else response("Who are you?", 401, {"WWW-Authenticate": 'Basic realm="club"'})
     )
@@ -152,15 +156,19 @@ def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     assert airflow.finish(dag, first)["next_round"] == "skipped"
     assert "Round 2: 1 page." in airflow.log(dag, first, "more_rounds")
     date = datetime.fromisoformat("2026-01-05T00:00:00Z").timestamp()
-    assert [(c.figures["logical_date"], c.documents) for c in world.commits("demo")] == [(date, 2), (date, 3)]
+    assert [(c.figures["logical_date"], c.documents) for c in world.commits("demo")] == [
+        (date, 2),
+        (date, 3),
+        (date, 4),
+    ]
 
     def consumed():
         runs = [run["dag_run_id"] for run in airflow.runs("example_read_changes") if run["state"] == "success"]
         paths = [f"dags/example_read_changes/dagRuns/{quote(run)}/taskInstances/list_changes" for run in runs]
         lines = [line for path in paths for line in airflow.api("GET", f"{path}/xcomEntries/return_value")["value"]]
-        return len(lines) >= 3 and sorted(lines)
+        return len(lines) >= 4 and sorted(lines)
 
-    assert wait(consumed, "the consumer") == [f"added {site.url(p)}" for p in ("/", "/extra", "/members")]
+    assert wait(consumed, "the consumer") == [f"added {site.url(p)}" for p in ("/", "/deep", "/extra", "/members")]
     files = [file for top in (airflow.home / "logs", world.folder / "stores") for file in top.rglob("*")]
     assert [file for file in files if file.is_file() and password.encode() in file.read_bytes()] == []
 
@@ -173,6 +181,7 @@ def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     assert [(event["commit"], event["changes"]) for event in airflow.events(dag)] == [
         (1, {"added": 2}),
         (2, {"added": 1}),
+        (3, {"added": 1}),
     ]
 
 
@@ -234,9 +243,9 @@ def test_a_bad_round_fails_its_run_and_a_group_works_in_another_dag(world):
     assert [states[task] for task in ("merge", "check_thresholds", "next_round")] == [
         "success",
         "failed",
-        "upstream_failed",
+        "skipped",
     ]
-    assert "1 of 1 fetches failed" in airflow.log("crawl_failing", failing, "check_thresholds")
+    assert airflow.reason("crawl_failing", failing, "check_thresholds").startswith("1 of 1 fetches failed")
     in_back_off = airflow.trigger("crawl_failing")
     assert airflow.finish("crawl_failing", in_back_off, "failed")["generate"] == "skipped"
     assert "failing.scheduler.test: HTTP 503" in airflow.log("crawl_failing", in_back_off, "check_thresholds")
@@ -252,7 +261,8 @@ def test_wrong_input_fails_at_once_and_says_why(world):
     airflow.finish("crawl_broken", broken, "failed")
     assert "strategy" in airflow.log("crawl_broken", broken, "read_crawl_file")
     airflow.finish("crawl_failing", wrong, "failed")
-    assert airflow.log("crawl_failing", wrong, "generate").count("not an http(s) URL: 'ftp://x.test/'") == 1
+    assert airflow.reason("crawl_failing", wrong, "generate") == "extra_seeds: not an http(s) URL: 'ftp://x.test/'"
+    assert airflow.log("crawl_failing", wrong, "generate").count("Task failed") == 1
     assert airflow.api("GET", "importErrors")["import_errors"] == []
 
 

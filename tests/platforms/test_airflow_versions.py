@@ -8,6 +8,7 @@ from scripts.local_airflow import ROOT
 from tests.support.releases import PROVIDERS, airflow_python
 
 UNDER_THE_SCHEDULER = ["tests/orchestration/test_scheduler.py", "-k", "bottom or bad_round or wrong_input"]
+HANDING_ON = ["tests/services/test_long_runs.py", "-k", "give_way"]
 OF_THE_CRAWLER = ["tests/web", "tests/config", "tests/store", "tests/fetch", "tests/parse"]
 OF_WHOLE_ROUNDS = ["tests/stages/test_round.py", "tests/stages/test_engines_agree.py", "tests/reports/test_export.py"]
 # Given two lengths that disagree, the libcurl of that day believes the last.
@@ -23,6 +24,10 @@ def passes(python, arguments):
 @pytest.mark.parametrize("version", ["3.1.8", "3.2.2"])
 def test_an_older_airflow(version):
     passes(airflow_python(version), UNDER_THE_SCHEDULER)
+
+
+def test_the_oldest_airflow_lets_a_run_wait_and_hands_on_to_the_next():
+    passes(airflow_python("3.1.8"), HANDING_ON)
 
 
 @pytest.mark.parametrize(("version", "beside"), [("3.1.8", []), ("3.3.2", PROVIDERS)], ids=["3.1.8", "3.3.2"])

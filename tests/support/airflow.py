@@ -137,10 +137,17 @@ class Airflow:
         tasks = self.api("GET", f"dags/{dag_id}/dagRuns/{quote(run_id)}/taskInstances")["task_instances"]
         return {task["task_id"]: task["state"] for task in tasks}
 
+    def _records(self, dag_id: str, run_id: str, task_id: str) -> list[dict[str, Any]]:
+        files = sorted(self.home.glob(f"**/logs/dag_id={dag_id}/run_id={run_id}/task_id={task_id}/*.log"))
+        return [json.loads(line) for file in files for line in file.read_text().splitlines()]
+
+    def reason(self, dag_id: str, run_id: str, task_id: str) -> str:
+        """The task's first error, which is what the DAG's page shows of it."""
+        return next(record["event"] for record in self._records(dag_id, run_id, task_id) if record["level"] == "error")
+
     def log(self, dag_id: str, run_id: str, task_id: str) -> str:
         """The messages and errors of all the task's attempts."""
-        files = sorted(self.home.glob(f"**/logs/dag_id={dag_id}/run_id={run_id}/task_id={task_id}/*.log"))
-        records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+        records = self._records(dag_id, run_id, task_id)
         errors = [[error["exc_value"] for error in record.get("error_detail", ())] for record in records]
         return "".join(f"{' '.join([record['event'], *more])}\n" for record, more in zip(records, errors, strict=True))
 
@@ -165,9 +172,9 @@ class World:
 
 @contextmanager
 def running_airflow(folder: Path) -> Iterator[Airflow]:
-    """Serves the project's DAG files, any others in FOLDER/dags, and the crawls that `write_crawl` has put there."""
+    """Serves the DAG files in FOLDER/dags, the project's others, and the crawls that `write_crawl` has put there."""
     dags, crawls, home = folder / "dags", folder / "crawls", folder / "airflow"
-    shutil.copytree(ROOT / "dags", dags, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "dags", dags, dirs_exist_ok=True, ignore=lambda *_: [own.name for own in dags.glob("*")])
     local = LocalAirflow(home, crawls, dags, reserve_port())
     (home / "airflow.cfg").write_text(CONFIG.format(secret=secrets.token_hex(32)))
     options = ["--home", home, "--dags", dags, "--port", str(local.port), "--demo-ports", "0", "0"]

@@ -18,19 +18,19 @@ Properties = dict[str, Annotated[str, BeforeValidator(_as_property)]]
 
 
 class Thresholds(BaseModel):
-    """When a DAG run counts as failed, though its round was committed."""
+    """When a DAG run counts as failed, though its rounds were committed."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    max_failed_share: float | None = Field(default=None, ge=0, le=1)  # of the pages that the round tried
-    fail_if_empty: bool = False  # the round had URLs to fetch, and got no page
+    max_failed_share: float | None = Field(default=None, ge=0, le=1)  # of the URLs that the run tried
+    fail_if_empty: bool = False  # the run had URLs to fetch, and got no page
     fail_if_held: bool = False  # a removal is on hold; see config.safety
 
 
 class Spark(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    connection: str = "crawlround_spark"  # an Airflow connection; if there is none, jobs run on local[*]
+    connection: str = "crawlround_spark"  # an Airflow connection; without it, there is no cluster
     conf: Properties = {}
     stages: dict[StageName, Properties] = {}  # over `conf`, for one stage
     environment: str | None = None  # an archive from `crawlround pack`, as a file or a URI, for tasks on a cluster

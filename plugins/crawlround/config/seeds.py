@@ -53,6 +53,18 @@ def parse_seed(text: str) -> str | None:
     return normalise("https://" + text.removeprefix("//")) if _BARE_HOST(text) else None
 
 
+def split_seeds(text: str) -> list[str]:
+    """The entries of a line that someone typed. Commas and spaces part them, unless they belong to a URL."""
+    entries = []
+    for line in filter(None, (part.strip(" ,;\t") for part in re.split(r"[\r\n]|[,;]\s", text))):
+        hosts = re.split(r"[,;\s]+", line)
+        if "://" not in line and all(map(parse_seed, hosts)):
+            entries += hosts
+        else:
+            entries += [url for joined in _BETWEEN_URLS.split(line) for url in _parted(joined)]
+    return entries
+
+
 def route_on(settings: Settings, url: str, text: str) -> str:
     """The route in `text`, which `parse_seed` has read as `url`, if that site may be rendered."""
     has_routes = "#" in text and settings.render_for(host_of(url)).when != "never"

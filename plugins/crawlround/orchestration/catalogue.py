@@ -1,8 +1,12 @@
 """The crawl files in a folder, and the DAG id of each."""
 
 import os
-from dataclasses import dataclass
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -11,12 +15,17 @@ from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 
 FOLDER_VARIABLE = "CRAWLROUND_CRAWLS"
+_KEPT_KEYS = re.compile(r"^(name|schedule|owner|tags):(.*(?:\n *- .*)*)", re.M)
 
 
 @dataclass(frozen=True)
 class Broken:
+    """With its name, schedule and labels, a broken crawl keeps its history, and its failing runs raise the alarm."""
+
     problem: str
     schedule: str | None = None
+    owner: str | None = None
+    tags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -37,10 +46,8 @@ def read_catalogue(default_folder: str | Path) -> list[Entry]:
         if rival := entries.get(entry.dag_id):
             problem = f"{entry.file}: {rival.file.name} already makes the DAG {entry.dag_id}. Change `name` in one."
             crawl = entry.crawl if isinstance(entry.crawl, Broken) else Broken(problem)
-            dag_id = entry.dag_id
-            while dag_id in entries:
-                dag_id += "_duplicate"
-            entry = Entry(dag_id, entry.file, crawl)
+            ids = (f"{entry.dag_id}_duplicate{f'_{number}' if number > 1 else ''}" for number in count(1))
+            entry = Entry(next(dag_id for dag_id in ids if dag_id not in entries), entry.file, crawl)
         entries[entry.dag_id] = entry
     return list(entries.values())
 
@@ -51,24 +58,31 @@ def _claim_to_its_id(entry: Entry) -> tuple[bool, bool]:
 
 
 def _read(file: Path) -> Entry:
+    if not file.is_file():  # to read a pipe would hold up every other crawl
+        return Entry(_dag_id(file.stem), file, Broken(f"{file} is not a file."))
     try:
         settings = load(file)
-    except Exception as error:  # loading imports the user's own filters and parsers, which may raise anything
+    except Exception as error:
         return _salvage(file, str(error) if isinstance(error, CrawlError) else f"{file}: {error!r}")
     return Entry(_dag_id(settings.name), file, settings)
 
 
 def _salvage(file: Path, problem: str) -> Entry:
-    """With its name and schedule, a broken crawl keeps its history, and its failing runs raise the alarm."""
-    try:
-        keys = dict(yaml.safe_load(file.read_bytes()))
-    except (OSError, yaml.YAMLError, TypeError, ValueError, RecursionError):
-        keys = {}
-    try:
-        schedule = Settings(seeds="-", **{key: keys[key] for key in ("schedule",) if key in keys}).schedule
-    except ValueError:
-        schedule = None
-    return Entry(_dag_id(str(keys.get("name") or file.stem)), file, Broken(problem, schedule))
+    """Reads each key by itself, since the file as a whole may not even be YAML."""
+    keys: dict[str, Any] = {}
+    with suppress(OSError):
+        for key, text in _KEPT_KEYS.findall(file.read_text("utf-8-sig", errors="replace")):
+            with suppress(yaml.YAMLError, ValueError, RecursionError):
+                keys[key] = yaml.safe_load(text)
+    name = keys.pop("name", None)
+    for key, value in list(keys.items()):
+        try:
+            Settings(seeds="-", **{key: value})
+        except ValueError:
+            keys[key] = None
+    usable = Settings(seeds="-", **keys)
+    crawl = Broken(problem, usable.schedule, usable.owner, usable.tags)
+    return Entry(_dag_id(str(name) if isinstance(name, str | int) else file.stem), file, crawl)
 
 
 def _dag_id(name: str) -> str:

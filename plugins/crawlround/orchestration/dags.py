@@ -4,17 +4,18 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, AssetAlias, BaseOperator, Param, TaskGroup, chain
+from airflow.sdk import DAG, BaseOperator, Param, TaskGroup, chain, get_parsing_context
+from croniter import CroniterBadDateError, croniter
 
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.config.operation import Thresholds
 from crawlround.errors import UsageError
-from crawlround.orchestration.assets import crawl_asset
-from crawlround.orchestration.catalogue import Broken, read_catalogue
+from crawlround.orchestration.assets import alias_for, crawl_asset
+from crawlround.orchestration.catalogue import Broken, Entry, read_catalogue
+from crawlround.orchestration.operators.broken import OWN_ID, BrokenCrawlOperator
 from crawlround.orchestration.operators.continuing import MoreRoundsOperator, NextRoundOperator
 from crawlround.orchestration.operators.control import (
-    BrokenCrawlOperator,
     CheckRunOperator,
     ReleaseOperator,
     ThresholdsOperator,
@@ -41,19 +42,28 @@ def crawl_dags(folder: str | Path, **options: Any) -> dict[str, DAG]:
 
     `options` go to each `DAG`: `default_args`, `on_failure_callback`, `tags` and the like.
     """
-    dags = {}
-    for entry in read_catalogue(folder):
+    dags, running = _Dags(read_catalogue(folder), options), get_parsing_context()
+    # Each task parses the DAG file again, and needs only its own DAG.
+    dags.update({dag_id: dags[dag_id] for dag_id in dags.entries if not running.task_id or dag_id == running.dag_id})
+    return dags
+
+
+class _Dags(dict[str, DAG]):
+    """Builds a DAG that was left out, should the DAG file ask for it by its id."""
+
+    def __init__(self, entries: list[Entry], options: dict[str, Any]) -> None:
+        self.entries, self._options = {entry.dag_id: entry for entry in entries}, options
+
+    def __missing__(self, dag_id: str) -> DAG:
+        entry = self.entries[dag_id]
         crawl = entry.crawl
         if isinstance(crawl, Settings):
             try:
-                require_lasting_store(crawl, entry.file)
-            except UsageError as error:
-                crawl = Broken(str(error), crawl.schedule)
-        if isinstance(crawl, Broken):
-            dags[entry.dag_id] = _broken_dag(entry.dag_id, entry.file, crawl, options)
-        else:
-            dags[entry.dag_id] = _crawl_dag(entry.dag_id, entry.file, crawl, options)
-    return dags
+                return self.setdefault(dag_id, _crawl_dag(dag_id, entry.file, crawl, self._options))
+            except Exception as error:  # whatever Airflow refuses in one DAG would switch off all of them
+                problem = str(error) if isinstance(error, UsageError) else f"{entry.file}: Airflow refuses it: {error}"
+                crawl = Broken(problem, crawl.schedule, crawl.owner, crawl.tags)
+        return self.setdefault(dag_id, _broken_dag(dag_id, entry.file, crawl, self._options))
 
 
 def crawl_round(crawl_file: str | Path, group_id: str | None = None, **options: Any) -> TaskGroup:
@@ -73,18 +83,43 @@ def _defaults(schedule: str | None) -> dict[str, Any]:
     return start | {"schedule": schedule, "catchup": False, "max_active_runs": at_once, "is_paused_upon_creation": True}
 
 
+def _comes_round(schedule: str | None) -> bool:
+    """A valid cron line may name a day that no year has."""
+    try:
+        return not schedule or schedule.startswith("@") or bool(croniter(schedule).get_next())
+    except CroniterBadDateError:
+        return False
+
+
+def _labelled(options: dict[str, Any], crawl: Settings | Broken, *tags: str) -> dict[str, Any]:
+    owner = {"owner": _printable(crawl.owner)[:200]} if crawl.owner else {}
+    return options | {
+        "default_args": TASK_DEFAULTS | options.get("default_args", {}) | owner,
+        "tags": ["crawlround", *tags, *options.get("tags", ()), *map(_printable, crawl.tags)],
+    }
+
+
+def _printable(text: str) -> str:
+    """Airflow's database takes no NUL and no half of a character, as the name of a file may have."""
+    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
+
+
 def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, Any]) -> DAG:
+    require_lasting_store(settings, file)
+    if not _comes_round(settings.schedule):
+        raise UsageError(f"{file}: schedule: {settings.schedule!r} names a day that never comes.")
     own: dict[str, Any] = {
-        "description": f"One round of the crawl in {file.name}",
-        "doc_md": f"Each run is one round of the crawl in `{file.name}`, or replays the rounds of its logical date.",
+        "description": f"One round of the crawl in {_printable(file.name)}",
+        "doc_md": f"Each run is one round of the crawl in `{_printable(file.name)}`, "
+        "or replays the rounds of its logical date.",
     }
-    options = options | {
-        "default_args": TASK_DEFAULTS | options.get("default_args", {}),
-        "params": _trigger_form() | options.get("params", {}),
-        "tags": ["crawlround", *options.get("tags", ())],
-    }
-    with DAG(dag_id, **(_defaults(settings.schedule) | own | options)) as dag:
+    options = _labelled(options, settings)
+    with DAG(dag_id, **(_defaults(settings.schedule) | own | options | {"auto_register": False})) as dag:
         _add_round(settings, continues=bool(settings.continue_for))
+        # After the tasks, which get the DAG's params when they run. Copies in each would make parsing thrice as slow.
+        dag.params.update({name: param for name, param in _trigger_form().items() if name not in dag.params})
+        dag.validate()
+        dag.auto_register = options.get("auto_register", True)  # only now, so that Airflow finds no half-built DAG
     return dag
 
 
@@ -93,14 +128,16 @@ def _broken_dag(dag_id: str, file: Path, crawl: Broken, options: dict[str, Any])
 
     Nothing is logged: each task parses the DAG file again, so the line would be in the logs of every crawl.
     """
+    problem = _printable(crawl.problem.replace(f"{file.parent}/", ""))
     own: dict[str, Any] = {
         "dag_display_name": f"{dag_id} (broken crawl file)",
-        "description": crawl.problem[:1000],
-        "doc_md": f"**{file.name} cannot be used.**\n\n" + "".join(f"    {x}\n" for x in crawl.problem.splitlines()),
-        "tags": ["crawlround", "broken", *options.get("tags", ())],
+        "description": problem[:1000],
+        "doc_md": f"**{_printable(file.name)} cannot be used.**\n\n"
+        + "".join(f"    {x}\n" for x in problem.splitlines()),
     }
-    with DAG(dag_id, **(_defaults(crawl.schedule) | options | own)) as dag:
-        BrokenCrawlOperator(task_id="read_crawl_file", problem=crawl.problem)
+    schedule, running = crawl.schedule if _comes_round(crawl.schedule) else None, get_parsing_context()
+    with DAG(dag_id, **(_defaults(schedule) | _labelled(options, crawl, "broken") | own)) as dag:
+        BrokenCrawlOperator(task_id=(running.dag_id == dag_id and running.task_id) or OWN_ID, problem=problem)
     return dag
 
 
@@ -124,10 +161,10 @@ def _trigger_form() -> dict[str, Param]:
 
 
 def _add_round(settings: Settings, continues: bool) -> None:
-    # Through an alias, a task can update an asset only when it has something to say.
-    seldom = AssetAlias(f"crawl_{settings.name}_from_generate")
     tasks: dict[str, BaseOperator] = {
-        FIRST.name: GenerateOperator(task_id=FIRST.name, settings=settings, outlets=[seldom])
+        FIRST.name: GenerateOperator(
+            task_id=FIRST.name, settings=settings, outlets=[alias_for(settings.name, FIRST.name)]
+        )
     }
     for name in list(STAGES)[1:-1]:
         tasks[name] = StageOperator(task_id=name, settings=settings)
@@ -141,13 +178,12 @@ def _add_round(settings: Settings, continues: bool) -> None:
         tasks[stage.name].set_upstream([tasks[name] for name in stage.after])
     afterwards: list[BaseOperator] = []
     if continues:
-        alias = AssetAlias(f"crawl_{settings.name}_from_more_rounds")
+        alias = alias_for(settings.name, "more_rounds")
         afterwards.append(MoreRoundsOperator(task_id="more_rounds", settings=settings, outlets=[alias]))
+        afterwards.append(NextRoundOperator(task_id="next_round", settings=settings))
     if settings.thresholds != Thresholds():
         # Also after a skip: nothing may be due because the site is in back-off.
         afterwards.append(ThresholdsOperator(task_id="check_thresholds", settings=settings, trigger_rule="none_failed"))
-    if continues:
-        afterwards.append(NextRoundOperator(task_id="next_round", settings=settings))
     # A teardown runs however the tasks before it ended, and has no say in the state of the run.
     release = ReleaseOperator(task_id="release", settings=settings).as_teardown()
     check = CheckRunOperator(task_id="check_run", settings=settings).as_teardown(on_failure_fail_dagrun=True)

@@ -2,10 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import sysconfig
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +15,7 @@ from typing import Any
 
 from crawlround.errors import CrawlError
 from crawlround.orchestration.processes import ProcessGroup
+from crawlround.scratch import ScratchFolder
 
 PROGRAM = str(Path(__file__).parent.parent / "run" / "job.py")
 
@@ -39,6 +40,8 @@ class Job:
         for line in process.stdout or ():
             log(line.rstrip())
         reaper.join()
+        if process.returncode == -signal.SIGKILL:
+            raise CrawlError("The job was killed, as happens when the worker runs out of memory.")
         if process.returncode:
             raise CrawlError(f"The job ended with status {process.returncode}; its output is above.")
 
@@ -58,7 +61,7 @@ class Job:
 @contextmanager
 def prepared_job(request: dict[str, Any]) -> Iterator[Job]:
     """The request may hold secrets, so only its owner can read it, and it goes when the job does."""
-    with tempfile.TemporaryDirectory(prefix="crawlround-job-") as name, ProcessGroup(Path(name)) as processes:
+    with ScratchFolder("job") as name, ProcessGroup(Path(name)) as processes:
         job = Job(Path(name, "request.json"), Path(name, "result.json"), processes)
         job.request_file.touch(mode=0o600)
         job.request_file.write_text(json.dumps(request | {"result": str(job.result_file)}))

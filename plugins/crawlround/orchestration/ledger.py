@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from crawlround.errors import UsageError
-from crawlround.store.commits import Commit, Store
+from crawlround.store.commits import Store
 
 FILE = "airflow.json"
 
@@ -17,7 +17,7 @@ class Ledger:
     """Only the run that holds the store changes it."""
 
     id: str  # tells this store from a folder of the same path on another worker
-    announced: int  # no commit up to this one is owed an asset event
+    announced: int  # up to this commit, only those in the notes of `announcements` are owed an asset event
     has_used_cluster: bool = False
 
     @classmethod
@@ -45,9 +45,9 @@ def sign(ledger: Ledger) -> dict[str, str]:
     return {"id": ledger.id, "machine": socket.gethostname()}
 
 
-def require_same_store(store: Store, signed: dict[str, str] | None) -> None:
+def require_same_store(store: Store, signed: dict[str, str]) -> None:
     ledger = Ledger.read(store)
-    if signed and (not ledger or ledger.id != signed["id"]):
+    if not ledger or ledger.id != signed["id"]:
         raise UsageError(
             f"store: {store.files.root} on this worker ({socket.gethostname()}) is not the store that `generate` used "
             f"on {signed['machine']}. Unless it was deleted meanwhile, the workers do not share it. "
@@ -55,32 +55,10 @@ def require_same_store(store: Store, signed: dict[str, str] | None) -> None:
         )
 
 
-def is_owed(store: Store, number: int) -> bool:
-    ledger = Ledger.read(store)
-    return ledger is not None and ledger.announced < number
-
-
-def take_unannounced(store: Store, own_after: int | None = None) -> list[Commit]:
-    """The commits that DAG runs have made and not told of, and all after `own_after`. They now count as announced."""
-    from crawlround.store.parquet import read_rows  # too heavy for every parse of the DAG file
-
-    latest = store.latest()
-    since = begin(store, latest.number).announced
-    if since >= latest.number:
-        return []
-    own_after = latest.number if own_after is None else own_after
-    owed = [
-        row["commit"]
-        for row in read_rows(store.files, latest.paths("history"), ["commit", "kind", "run"])
-        if row["commit"] > since and row["kind"] != "compaction" and (row["run"] or row["commit"] > own_after)
-    ]
-    commits = [store.record(number) for number in sorted(owed)]
-    note_announced(store, latest.number)
-    return commits
-
-
 def note_announced(store: Store, number: int) -> None:
-    replace(begin(store, number), announced=number).save(store)
+    ledger = begin(store, number)
+    if ledger.announced < number:
+        replace(ledger, announced=number).save(store)
 
 
 def note_cluster(store: Store) -> None:

@@ -1,17 +1,13 @@
 """What a DAG run asks of its round, and what it hands on to the run that continues it."""
 
-import time
+import re
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from croniter import croniter
 
-from crawlround.causes import Cause
-from crawlround.config.model import Settings
-from crawlround.config.seeds import parse_seed
-from crawlround.errors import UsageError
-from crawlround.store.commits import Commit
+from crawlround.orchestration.form import Form
 from crawlround.work.request import RoundRequest
 
 CONF_KEY = "continues"
@@ -30,6 +26,7 @@ class Series:
     began: float
     position: int = 1
     times_cleared: int = 0  # the first run; the runs that followed it before must not stand in the way
+    first_commit: int = 0  # earlier ones under the same run's name are from before it was cleared
 
     @property
     def run_id(self) -> str:
@@ -45,6 +42,11 @@ class Series:
         return replace(self, position=self.position + 1)
 
 
+def first_run_of(run: str) -> str:
+    """From the name under which any round of a series is recorded."""
+    return re.sub(r"(__round_\d+(_again_\d+)?)?(\+\d+)?$", "", run, count=1)
+
+
 def series_of(dag_run: Any, now: float) -> Series:
     if handed_on := (dag_run.conf or {}).get(CONF_KEY):
         # Airflow's "trigger again" copies the conf into a run that is not part of the series.
@@ -55,19 +57,6 @@ def series_of(dag_run: Any, now: float) -> Series:
     date = (dag_run.logical_date or dag_run.run_after).timestamp()
     logical_date = date if dag_run.logical_date else None
     return Series(dag_run.run_id, precedence, logical_date, date, now, times_cleared=dag_run.clear_number)
-
-
-def end_of(series: Series, settings: Settings, last: Commit) -> str | None:
-    """Why no round follows the `last`, whatever may be due."""
-    if last.kind == "replay":
-        return "A replay is not continued: the links that it found join the next live round."
-    if time.time() >= series.began + (settings.continue_for or 0):
-        return "continue_for has run out; the next scheduled run goes on from here."
-    figures = last.figures
-    is_archive_down = figures.get("causes", {}).get(Cause.ARCHIVE_FAILED) == figures["listed"]
-    if is_archive_down or (not figures["requests"] and set(figures["outcomes"]) <= {"deferred"}):
-        return f"Round {last.rounds} got nothing, and another would do no better."
-    return None
 
 
 def end_of_interval(dag_run: Any, schedule: object, zone: tzinfo) -> float | None:
@@ -87,22 +76,14 @@ def conf_for(series: Series, order: RoundRequest) -> dict[str, Any]:
     return {CONF_KEY: asdict(series), "round_size": order.size}
 
 
-def order_for(series: Series, run: str, params: Any) -> RoundRequest:
+def order_for(series: Series, run: str, form: Form) -> RoundRequest:
     first = series.position == 1
     return RoundRequest(
         run=run,
         logical_date=series.logical_date,
         replay_if_crawled=first and series.logical_date is not None,
         backfill=series.precedence == BACKFILL,
-        extra_seeds=_extra_seeds(params.get("extra_seeds") or []),
-        size=params.get("round_size"),
+        extra_seeds=form.extra_seeds if first else [],
+        size=form.round_size,
         recrawl_before=None if first else series.began,
-        is_manual=first and series.precedence == TRIGGERED,
     )
-
-
-def _extra_seeds(lines: list[str]) -> list[str]:
-    seeds = {line: parse_seed(line.strip()) for line in lines if line.strip()}
-    if wrong := [line for line, url in seeds.items() if url is None]:
-        raise UsageError(f"extra_seeds: not an http(s) URL: {', '.join(map(repr, wrong))}")
-    return list(dict.fromkeys(url for url in seeds.values() if url))

@@ -6,14 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from crawlround.orchestration import waiting
-from crawlround.orchestration.plan import Series, end_of
+from crawlround.orchestration.ending import end_of
+from crawlround.orchestration.plan import Series
 from crawlround.orchestration.round_size import will_be_large
-from crawlround.orchestration.thresholds import breaches
+from crawlround.orchestration.thresholds import figures_of_run
 from crawlround.pipeline import FIRST
 from crawlround.run.job import main, opened_stages
 from crawlround.run.rounds import finish_round
 from crawlround.run.stages import Stages
 from crawlround.stages.generate.stage import is_idle
+from crawlround.store.commits import Commit
+from crawlround.store.figures import Figures
 from crawlround.work.plan import Work
 from crawlround.work.request import RoundRequest
 
@@ -26,7 +29,8 @@ def run(request: dict[str, Any]) -> dict[str, Any]:
     # On a cluster, the executors must be able to do all that `generate` can: it may finish an interrupted round.
     with opened_stages(request, FIRST.name) as stages:
         commit = stages.store.record(request["commit"])
-        while not (message := _reason_to_stop(stages, series, commit.number, request["most_urls"])):
+        so_far = figures_of_run(stages.store, str(order.run), series.first_commit)
+        while not (message := _reason_to_stop(stages, series, commit, so_far, request["most_urls"])):
             following = replace(order, run=f"{order.run}+{stages.store.latest().rounds + 1}")
             decision = None if is_idle(stages.settings, stages.store, following) else stages.generate(following)
             if decision is None or decision.commit is None:
@@ -38,15 +42,13 @@ def run(request: dict[str, Any]) -> dict[str, Any]:
                 break
             log.info("%s", decision.message)
             commit = finish_round(stages, decision.commit)
+            so_far += Figures.of(commit.figures)
     return {"commit": commit.number, "message": message, "is_due": True}
 
 
-def _reason_to_stop(stages: Stages, series: Series, number: int, most_urls: int | None) -> str | None:
-    commit = stages.store.record(number)
-    if ended := end_of(series, stages.settings, commit):
+def _reason_to_stop(stages: Stages, series: Series, last: Commit, so_far: Figures, most_urls: int | None) -> str | None:
+    if ended := end_of(series, stages.settings, stages.store, last, so_far):
         return ended
-    if breaches(stages.settings.thresholds, commit.figures):
-        return f"Round {commit.rounds} broke a threshold."
     if first := waiting.outranking(stages.store.files, series.next().standing):
         return f"The DAG run {first.owner} is waiting, and goes first."
     if most_urls is not None and stages.store.latest().next_seq > most_urls:

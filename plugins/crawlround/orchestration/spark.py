@@ -11,13 +11,11 @@ from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
 from airflow.sdk import Connection
 
 from crawlround.config.model import Settings
-from crawlround.config.operation import Spark
-from crawlround.engines.spark_settings import is_local, spark_conf
+from crawlround.engines.spark_settings import is_local, spark_conf, with_temporary_folder
 from crawlround.errors import CrawlError, UsageError
 from crawlround.java import find_java
-from crawlround.orchestration.connections import find_connection, optional_connection
+from crawlround.orchestration.clusters import spark_connection
 from crawlround.orchestration.jobs import Job, environment
-from crawlround.orchestration.ledger import Ledger, note_cluster
 from crawlround.pipeline import STAGES
 from crawlround.store.commits import Store
 
@@ -27,7 +25,7 @@ log = logging.getLogger(__name__)
 class StageHook(SparkSubmitHook):
     def __init__(self, settings: Settings, stage: str, job: Job, store: Store, conf: dict[str, str]) -> None:
         self._job = job
-        self._spark_connection = _spark_connection(settings.spark, store)
+        self._spark_connection = spark_connection(settings.spark, store) or _local(settings.spark.connection)
         try:
             find_java()
         except CrawlError as error:
@@ -48,6 +46,7 @@ class StageHook(SparkSubmitHook):
         defaults = {"PYSPARK_PYTHON": sys.executable}
         if is_local(self._connection["master"]):
             defaults["SPARK_LOCAL_IP"] = "127.0.0.1"
+            self._conf = with_temporary_folder(self._conf, str(self._job.request_file.parent))
         env = defaults | environment() | {"PYSPARK_DRIVER_PYTHON": sys.executable}
         if home := self._spark_home():
             env["SPARK_HOME"] = str(home)
@@ -67,21 +66,7 @@ class StageHook(SparkSubmitHook):
         return Path(package.origin).parent if package and package.origin else None
 
 
-def _spark_connection(spark: Spark, store: Store) -> Connection:
+def _local(conn_id: str) -> Connection:
     """Left to itself, the provider takes a missing connection to mean YARN."""
-    if master := spark.conf.get("spark.master"):
-        return Connection(conn_id=spark.connection, conn_type="spark", host=master)
-    if spark.connection != Spark().connection:
-        return find_connection(spark.connection, "spark.connection")
-    if found := optional_connection(spark.connection):
-        if not is_local(found.host or ""):
-            note_cluster(store)
-        return found
-    # A worker is not told of the outage of a secrets backend that only the API server has.
-    if (ledger := Ledger.read(store)) and ledger.has_used_cluster:
-        raise CrawlError(
-            f"This crawl has run on a cluster, and now Airflow finds no connection {spark.connection!r}. Is a secrets "
-            "backend down? To run it on this machine, write `spark: {conf: {spark.master: 'local[*]'}}`."
-        )
-    log.warning("Airflow has no connection %r, so this job runs on local[*].", spark.connection)
-    return Connection(conn_id=spark.connection, conn_type="spark", host="local[*]")
+    log.warning("Airflow has no connection %r, so this job runs on local[*].", conn_id)
+    return Connection(conn_id=conn_id, conn_type="spark", host="local[*]")

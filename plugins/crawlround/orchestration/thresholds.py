@@ -1,33 +1,96 @@
-"""Judges a committed round, and a crawl in back-off or with a hold, by the crawl's thresholds."""
+"""Judges a run's rounds, and a crawl in back-off or with a hold, by the crawl's thresholds."""
 
+import json
 from collections import Counter
-from typing import Any
+from dataclasses import replace
 
 from crawlround.causes import Cause
 from crawlround.config.operation import Thresholds
+from crawlround.orchestration.plan import first_run_of
 from crawlround.store.commits import Commit, Store
+from crawlround.store.figures import Figures
 
-GOT_A_PAGE = ("ok", "unchanged")
-FAILED = ("failed", "retry")
-ANSWERED = (*GOT_A_PAGE, "redirect", "gone")
-POSTPONED = (Cause.OUT_OF_TIME, Cause.NOT_ARCHIVED)  # any other URL was deferred because something failed
+SAMPLE = 100  # URLs; fewer say little about a crawl
+_OF_A_WHOLE_SITE = (
+    Cause.HOST_FAILING,
+    Cause.ROBOTS_UNREACHABLE,
+    Cause.THROTTLED,
+    Cause.LOGIN_FAILED,
+    Cause.PROXY_FAILED,
+    Cause.ARCHIVE_FAILED,
+)
 
 
-def breaches(thresholds: Thresholds, figures: dict[str, Any]) -> list[str]:
-    """One sentence for each threshold that the round broke."""
-    outcomes, causes = Counter(figures["outcomes"]), Counter(figures.get("causes", ()))
-    pages, failed, answered = (sum(outcomes[result] for result in kind) for kind in (GOT_A_PAGE, FAILED, ANSWERED))
-    if causes:  # the first release recorded none
-        failed += outcomes["deferred"] - sum(causes[cause] for cause in POSTPONED)
-    found = []
-    limit = thresholds.max_failed_share
-    if limit is not None and failed > limit * (failed + answered):
-        found.append(f"{failed} of {failed + answered} fetches failed, and thresholds.max_failed_share is {limit:g}.")
-    if thresholds.fail_if_empty and figures["listed"] and not pages:
-        found.append(f"None of the {figures['listed']} URLs listed gave a page, and thresholds.fail_if_empty is set.")
-    if found and figures.get("reasons"):
-        found.append("Commonest reasons: " + "; ".join(f"{why} ({n})" for why, n in figures["reasons"][:3]) + ".")
+def figures_of_run(store: Store, run: str, first_commit: int = 0) -> Figures:
+    """Of all its rounds, with those of the DAG runs that it continues or that continued it."""
+    from crawlround.store.parquet import read_rows  # too heavy for every parse of the DAG file
+
+    rows, first = (
+        read_rows(store.files, store.latest().paths("history"), ["commit", "run", "figures"]),
+        first_run_of(run),
+    )
+    own = (row["figures"] for row in rows if row["commit"] >= first_commit and first_run_of(row["run"] or "") == first)
+    return sum((Figures.of(json.loads(figures)) for figures in own), Figures())
+
+
+def run_breaches(thresholds: Thresholds, store: Store, figures: Figures) -> list[str]:
+    """A small run may have had little to do but a site's dead links. Those are measured against the whole crawl."""
+    if not breaches(thresholds, figures):
+        return []
+    latest, (figures, of_seeds) = store.latest(), _last_attempts(store, figures)
+    is_padded = figures.tried < SAMPLE and latest.documents and _met_only_dead_links(figures, of_seeds)
+    return breaches(thresholds, figures, min(SAMPLE, _known_urls(latest)) if is_padded else 0)
+
+
+def breaches(thresholds: Thresholds, figures: Figures, sample: int = 0) -> list[str]:
+    """One sentence for each threshold that is broken, among the URLs tried or a `sample` of at least that many."""
+    found, limit = [], thresholds.max_failed_share
+    if limit is not None and figures.failed > limit * max(figures.tried, sample):
+        found.append(
+            f"{figures.failed:,} of {figures.tried:,} fetches failed, and thresholds.max_failed_share is {limit:g}."
+        )
+    if thresholds.fail_if_empty and 2 * figures.listed > sample and not figures.pages:
+        found.append(f"None of the {figures.listed:,} URLs listed gave a page, and thresholds.fail_if_empty is set.")
+    reasons = figures.reasons + Counter({"an error or maintenance notice in place of the page": figures.notices})
+    if found and reasons:
+        found.append("Commonest reasons: " + "; ".join(f"{why} ({n})" for why, n in reasons.most_common(3)) + ".")
     return found
+
+
+def _last_attempts(store: Store, figures: Figures) -> tuple[Figures, set[str]]:
+    """The figures with each URL counted once, however often the run tried it; and the results of the seeds."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from crawlround.store.parquet import read_matching
+    from crawlround.store.schemas import OUTCOMES
+
+    schema = pa.schema(map(OUTCOMES.field, ["round", "hash", "kind", "depth", "result", "cause", "reason"]))
+    rows = read_matching(store.files, store.latest().paths("outcomes"), schema, "round", figures.rounds)
+    rows = rows.filter(pc.field("kind") == "page")
+    rows = rows.join(rows.group_by("hash").aggregate([("round", "max")]), "hash")
+    is_last = pc.field("round") == pc.field("round_max")
+    earlier = {name: Counter(rows.filter(~is_last)[name].to_pylist()) for name in ("result", "cause", "reason")}
+    once = replace(
+        figures,
+        listed=max(1, figures.listed - earlier["result"].total()),
+        notices=max(0, figures.notices - earlier["result"]["ok"]),  # a run asks for no good page twice
+        outcomes=figures.outcomes - earlier["result"],
+        causes=figures.causes - earlier["cause"],
+        reasons=figures.reasons - earlier["reason"],
+    )
+    return once, set(rows.filter(is_last & (pc.field("depth") == 0))["result"].to_pylist())
+
+
+def _met_only_dead_links(figures: Figures, of_seeds: set[str]) -> bool:
+    """As opposed to a failing seed or site."""
+    if figures.failed > 1 and (figures.notices or any(figures.causes[cause] for cause in _OF_A_WHOLE_SITE)):
+        return False
+    return not of_seeds or (figures.pages > 0 and not of_seeds & {"failed", "retry", "deferred"})
+
+
+def _known_urls(commit: Commit) -> int:
+    return sum(commit.urls.values()) - commit.urls.get("skipped", 0)
 
 
 def standing_breaches(thresholds: Thresholds, store: Store, began: float, is_idle: bool) -> list[str]:
@@ -41,7 +104,7 @@ def standing_breaches(thresholds: Thresholds, store: Store, began: float, is_idl
 
 def _back_off_breaches(thresholds: Thresholds, store: Store, began: float, is_idle: bool) -> list[str]:
     """A run that `began` during a back-off does not try the failing URLs, so its own figures look well."""
-    from crawlround.store.parquet import read_rows  # too heavy for every parse of the DAG file
+    from crawlround.store.parquet import read_rows
 
     latest = store.latest()
     hosts = read_rows(store.files, latest.paths("hosts"), ["host", "name", "error", "paused_until", "last_at"])
@@ -49,18 +112,19 @@ def _back_off_breaches(thresholds: Thresholds, store: Store, began: float, is_id
     if not paused and not is_idle:
         return []
     held, retrying = _in_back_off(store, latest, list(paused), began)
-    known, limit = sum(latest.urls.values()) - latest.urls.get("skipped", 0), thresholds.max_failed_share
+    known, limit = _known_urls(latest), thresholds.max_failed_share
     if limit is not None and held.total() > limit * known:
         worst = "; ".join(f"{paused[host]['name']}: {paused[host]['error']} ({n})" for host, n in held.most_common(3))
         return [
-            f"{held.total()} of the crawl's {known} URLs are due on hosts that are being left alone after failures, "
-            f"and thresholds.max_failed_share is {limit:g}. {worst}."
+            f"{held.total()} of the crawl's {known} URLs wait for failing hosts, "
+            f"and thresholds.max_failed_share is {limit:g}.",
+            f"{worst}.",
         ]
     if is_idle and (held or retrying):
-        history = read_rows(store.files, latest.paths("history"), ["commit", "kind"])
-        last = store.record(max(row["commit"] for row in history if row["kind"] == "round"))
-        if found := breaches(thresholds, last.figures):
-            return [f"Nothing could be tried, as the failures of round {last.rounds} are still in back-off:", *found]
+        last = store.record(store.commits_of_kind(latest, "round")[-1])
+        figures = figures_of_run(store, run) if (run := last.figures.get("run")) else Figures.of(last.figures)
+        if found := run_breaches(thresholds, store, figures):
+            return ["Nothing could be tried, as the failures of the last run are still in back-off.", *found]
     return []
 
 

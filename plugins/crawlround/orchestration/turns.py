@@ -16,6 +16,7 @@ from airflow.sdk import Context
 from crawlround.errors import StoreBusyError
 from crawlround.ids import text_id
 from crawlround.orchestration import waiting
+from crawlround.orchestration.announcements import Sender
 from crawlround.orchestration.plan import BACKFILL, Series, series_of
 from crawlround.pipeline import STAGES
 from crawlround.store import lock
@@ -39,6 +40,7 @@ class Turn:
         self._times_asked = context.get("task_reschedule_count", 0)
         self.series = series_of(context["dag_run"], time.time())
         self.owner = self._owner(self._ti.run_id)
+        self.sender = Sender(self._ti.dag_id, self._ti.run_id, self._ti.task_id)
 
     def sibling(self, name: str) -> str:
         """The id of another task of this round."""
@@ -52,6 +54,11 @@ class Turn:
     def states(self, task_ids: list[str], run_id: str | None = None) -> dict[str, str | None]:
         run_id = run_id or self._ti.run_id
         return dict(self._ti.get_task_states(self._ti.dag_id, task_ids=task_ids, run_ids=[run_id]).get(run_id, {}))
+
+    def state_of(self, task: Sender) -> str | None:
+        """Of a task of any DAG."""
+        found = self._ti.get_task_states(task.dag_id, task_ids=[task.task_id], run_ids=[task.run_id])
+        return dict(found.get(task.run_id, {})).get(task.task_id)
 
     def goes_before(self, series: Series) -> str | None:
         """Whoever holds the store, or waits for it with a better right than the next round of `series`."""
@@ -99,6 +106,7 @@ class Turn:
         held = lock.holder(self._store)
         if held and held.owner.id == self.owner.id:
             lock.release(self._store, held)
+            log.info("The store is free for other runs.")
 
     def keep_place_for(self, series: Series) -> None:
         """A backfill finishes the rounds of one date before it starts on the next."""

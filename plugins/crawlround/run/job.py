@@ -11,6 +11,7 @@ import json
 import logging
 import os
 import signal
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
@@ -18,6 +19,7 @@ from typing import Any
 
 from crawlround.config.model import Settings
 from crawlround.engines.choice import open_engine
+from crawlround.engines.crashes import last_words
 from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
 from crawlround.pipeline import FIRST
@@ -56,6 +58,9 @@ def main(request_path: str, run: Callable[[dict[str, Any]], dict[str, Any]] = ru
         result = {"error": str(error)}
     except KeyboardInterrupt:
         result = {"error": "The job was stopped. What it had fetched is kept."}
+    except Exception as error:
+        traceback.print_exc()
+        result = {"error": f"`{request['stage']}` crashed with {last_words(error)}\nThe traceback is in the log above."}
     Path(request["result"]).write_text(json.dumps(result), encoding="utf-8")
     return int("error" in result)
 

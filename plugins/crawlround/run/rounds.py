@@ -14,9 +14,11 @@ from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
 from crawlround.pipeline import FIRST, STAGES
 from crawlround.run.stages import Stages
+from crawlround.scratch import remove_abandoned
 from crawlround.stages.generate.stage import is_idle
 from crawlround.store import lock
 from crawlround.store.commits import Commit, Store
+from crawlround.store.figures import Figures
 from crawlround.upkeep.cleanup import clean_up
 from crawlround.work import leases
 from crawlround.work.attempts import work_folder
@@ -52,6 +54,7 @@ def run_rounds(
     request = RoundRequest() if rounds else RoundRequest(recrawl_before=time.time(), followed_until=math.inf)
     request.is_manual = True
     commits: list[Commit] = []
+    remove_abandoned()
     with lock.hold(store) as claim:
         check_commit(store, None, store.latest())  # first, since a repair may need what the clean-up removes
         # What was too recent to go after the last round. On a full disk, it may make room.
@@ -75,8 +78,8 @@ def run_rounds(
                     break
                 commits.append(commit)
                 request.is_manual = False
-                if commit.figures.get("requests") == 0 and set(commit.figures["outcomes"]) <= {"deferred"}:
-                    break  # another round would do no better
+                if Figures.of(commit.figures).was_futile:
+                    break
     return commits
 
 

@@ -84,6 +84,7 @@ class Stages:
         if plan and plan.kind == "round":
             is_own = request.run is not None and request.run == plan.run
             is_alike = plan.archive_date == archive_date(self.settings, request) and not request.extra_seeds
+            is_alike = is_alike and plan.listed <= (request.size or plan.listed)
             is_superseded = plan.settings not in (None, round_settings(self.settings))
             if not wants_replay and (is_own or (is_alike and not is_superseded)):
                 return _resume(work, plan, request)
@@ -101,11 +102,13 @@ class Stages:
             self.engine.forget()
         if decision.commit is None:
             context.work.discard()
-        else:
-            if context.plan.replayed:
-                context.warnings += missing_from_replay(context)
-            context.work.save_plan(context.plan)
-            self._publish(context, began)
+            for warning in context.warnings:
+                log.warning("%s", warning)
+            return decision
+        if context.plan.replayed:
+            context.warnings += missing_from_replay(context)
+        context.work.save_plan(context.plan)
+        self._publish(context, began)
         log_end(context, time.monotonic() - began)
         return decision
 

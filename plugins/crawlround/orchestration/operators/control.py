@@ -2,18 +2,22 @@
 
 from typing import Any
 
-from airflow.providers.common.compat.sdk import AirflowFailException, AirflowSkipException
+from airflow.providers.common.compat.sdk import AirflowSkipException
 from airflow.sdk import BaseOperator, Context
 
 from crawlround.causes import Cause
 from crawlround.config.model import Settings
-from crawlround.orchestration.operators.stages import BEGAN, StageOperator, last_round_of, own_work
-from crawlround.orchestration.plan import BACKFILL
+from crawlround.orchestration import announcements
+from crawlround.orchestration.operators.reasons import BEGAN, fail, own_work
+from crawlround.orchestration.operators.stages import StageOperator, last_round_of
+from crawlround.orchestration.plan import BACKFILL, Series
 from crawlround.orchestration.stores import open_store
-from crawlround.orchestration.thresholds import breaches, standing_breaches
+from crawlround.orchestration.thresholds import figures_of_run, run_breaches, standing_breaches
 from crawlround.orchestration.turns import Turn
 from crawlround.pipeline import FIRST
+from crawlround.scratch import remove_abandoned
 from crawlround.store.commits import Store
+from crawlround.store.figures import Figures
 
 
 class StoreOperator(BaseOperator):
@@ -33,27 +37,35 @@ class StoreOperator(BaseOperator):
 
 
 class ThresholdsOperator(StoreOperator):
-    """Fails the run over a bad round, or over the back-off that follows one. The round stays committed."""
+    """Fails the run over its rounds taken together, or over the back-off that follows. The rounds stay committed."""
 
     def _run(self, store: Store, turn: Turn, context: Context) -> None:
         limits, plan = self.settings.thresholds, turn.result_of(FIRST.name)
-        if plan:
-            commit = store.record(last_round_of(turn))
-            if commit.kind == "round" and (found := breaches(limits, commit.figures)):
-                raise AirflowFailException(f"Round {commit.rounds} was committed, but: {' '.join(found)}")
-        began = plan["series"]["began"] if plan else turn.result_of(FIRST.name, BEGAN)
-        is_live = began and turn.series.precedence != BACKFILL
-        if is_live and (found := standing_breaches(limits, store, began, is_idle=not plan)):
-            raise AirflowFailException(" ".join(found))
-        if not plan:
+        series, following = Series(**plan["series"]) if plan else turn.series, turn.sibling("next_round")
+        figures = figures_of_run(store, turn.owner.id, series.first_commit) if series.first_commit else Figures()
+        is_continued = turn.states([following]).get(following) == "success"
+        if not is_continued and (found := run_breaches(limits, store, figures)):
+            fail(*found, "What the run fetched is committed.")
+        began = series.began if plan else turn.result_of(FIRST.name, BEGAN)
+        is_live = began and series.precedence != BACKFILL
+        is_idle = not series.first_commit
+        if is_live and (found := standing_breaches(limits, store, began, is_idle)):
+            fail(*found)
+        if is_idle:
             raise AirflowSkipException("This run had no round.")
+        verdict = "The run that goes on from here judges them." if is_continued else "No threshold is broken."
+        self.log.info("%d of %d attempts gave a page. %s", figures.pages, figures.tried, verdict)
 
 
 class ReleaseOperator(StoreOperator):
-    """Leaves the queue, and frees the store if the round did not reach its commit."""
+    """Leaves the queue, frees the store if the round did not reach its commit, and clears up."""
 
     def _run(self, store: Store, turn: Turn, context: Context) -> None:
         turn.give_up()
+        self.log.info("This run no longer holds the store, or waits for it.")
+        for note in announcements.settle(store, turn.state_of):
+            self.log.warning("The asset events of commits %s did not go out. The next run sends them.", note.commits)
+        remove_abandoned()
 
 
 class CheckRunOperator(StoreOperator):
@@ -63,15 +75,19 @@ class CheckRunOperator(StoreOperator):
         tasks = [task for task in self.get_flat_relatives(upstream=True) if self._is_own(task, turn)]
         states = turn.states([task.task_id for task in tasks])
         if stopped := _stopped_at(tasks, states, context):
-            raise AirflowFailException(f"This run was marked as failed, or otherwise stopped, before `{stopped}`.")
+            fail(f"This run was marked as failed, or otherwise stopped, before `{stopped}`.")
         is_archive = turn.series.precedence == BACKFILL and self.settings.backfill.missing == "archive"
         if is_archive and turn.result_of("merge") and states.get(turn.sibling("next_round")) != "success":
-            figures = store.record(last_round_of(turn)).figures
-            if figures.get("archive") and (missed := figures["causes"].get(Cause.ARCHIVE_FAILED)):
-                raise AirflowFailException(
-                    f"The archive failed to give {missed:,} of the pages ({figures['reasons'][0][0]}). "
-                    "Clear this run, or backfill its date again, to fetch the rest."
+            figures = Figures.of(store.record(last_round_of(turn)).figures)
+            if missed := figures.causes[Cause.ARCHIVE_FAILED]:
+                fail(
+                    f"The archive failed to give {missed:,} of the pages ({figures.reasons.most_common(1)[0][0]}).",
+                    "Clear this run, or backfill its date again, to fetch the rest.",
                 )
+        if failed := sorted(task for task, state in states.items() if state == "failed"):
+            self.log.info("The run fails at `%s`, whose log gives the reason.", failed[0])
+        else:
+            self.log.info("No task was stopped from outside, and no work is left undone.")
 
     def _is_own(self, task: Any, turn: Turn) -> bool:
         is_sibling = task.task_id == turn.sibling(task.task_id.rpartition(".")[2])
@@ -99,14 +115,3 @@ def _stopped_at(tasks: list[Any], states: dict[str, str | None], context: Contex
         if not all(map(ended_by_itself, succeeded)):
             return None  # it was marked as a success, and so was the task that was running
     return str(min(stopped))
-
-
-class BrokenCrawlOperator(BaseOperator):
-    ui_color = "#f8d7da"
-
-    def __init__(self, *, problem: str, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.problem = problem
-
-    def execute(self, context: Context) -> None:
-        raise AirflowFailException(self.problem)

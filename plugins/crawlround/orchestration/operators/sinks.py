@@ -8,7 +8,7 @@ from airflow.sdk import BaseOperator, Context
 from crawlround.config.connections import Connection
 from crawlround.config.model import Settings
 from crawlround.orchestration.connections import find_connection
-from crawlround.orchestration.operators.stages import plain_errors
+from crawlround.orchestration.operators.reasons import plain_errors
 from crawlround.orchestration.stores import open_store
 
 

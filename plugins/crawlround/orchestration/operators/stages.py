@@ -1,53 +1,38 @@
 """The operators of a round's stages."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
-from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, AirflowSkipException
+from airflow.providers.common.compat.sdk import AirflowException, AirflowSkipException
 from airflow.sdk import Context
 
 from crawlround.config.model import Settings
-from crawlround.errors import CrawlError, UsageError
-from crawlround.orchestration import ledger
+from crawlround.errors import CrawlError
+from crawlround.orchestration import announcements, ledger
 from crawlround.orchestration.assets import crawl_asset, event_extra
+from crawlround.orchestration.clusters import is_embedded
 from crawlround.orchestration.connections import find_connection
+from crawlround.orchestration.form import KEYS, Form, unknown_keys
 from crawlround.orchestration.jobs import PROGRAM, Job, prepared_job
-from crawlround.orchestration.plan import BACKFILL, end_of_interval, order_for
+from crawlround.orchestration.operators.reasons import own_work, plain_errors
+from crawlround.orchestration.plan import BACKFILL, CONF_KEY, end_of_interval, order_for
 from crawlround.orchestration.spark import StageHook
 from crawlround.orchestration.stores import open_store, store_variables
 from crawlround.orchestration.turns import Turn
 from crawlround.pipeline import FIRST, LAST, STAGES
 from crawlround.store.commits import Store
+from crawlround.store.ownership import new_store_notice, own_store
+from crawlround.work.request import Decision, RoundRequest
 
-BEGAN = "began"  # the key of an XCom that only a task which ended by itself has: the time at which it began
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """A wrong setting fails the task at once; anything else may be retried."""
-    try:
-        yield
-    except UsageError as error:
-        raise AirflowFailException(str(error)) from None
-    except CrawlError as error:
-        raise AirflowException(str(error)) from None
+STORE_KEYS = "store_keys"  # the key of an XCom of `generate`: the settings by which to reach the store
+_TO_REACH_THE_STORE: dict[str, Any] = {"store": True, "store_connection": True, "spark": {"hdfs_connection"}}
+_REPLAYS = "This date has been crawled, so the run replays it. Trigger a run without a logical date instead."
 
 
-@contextmanager
-def own_work(context: Context) -> Iterator[None]:
-    """Also leaves the sign by which `check_run` knows a task's own success or skip from one that was forced on it."""
-    began = time.time()
-    try:
-        with plain_errors():
-            yield
-    except AirflowSkipException:
-        context["ti"].xcom_push(BEGAN, began)
-        raise
-    context["ti"].xcom_push(BEGAN, began)
+def form_of(context: Context) -> Form:
+    # Airflow can be set to keep a run's conf out of its params.
+    return Form.read({**context["params"], **(context["dag_run"].conf or {})})
 
 
 def plan_of(turn: Turn) -> dict[str, Any]:
@@ -82,7 +67,10 @@ class StageOperator(SparkSubmitOperator):
     def execute(self, context: Context) -> Any:
         with own_work(context):
             store = open_store(self.settings)
-            return self._run(store, Turn(store, context), context)
+            turn = Turn(store, context)
+            if self.outlets:
+                announcements.void_earlier_attempt(store, turn.sender)
+            return self._run(store, turn, context)
 
     def on_kill(self) -> None:
         # The provider would end only the JVM, and leave the Python driver, its workers and Tika running.
@@ -93,7 +81,7 @@ class StageOperator(SparkSubmitOperator):
         from crawlround.work.plan import Work  # too heavy for every parse of the DAG file
 
         plan = plan_of(turn)
-        ledger.require_same_store(store, plan.get("store"))
+        ledger.require_same_store(store, plan["store"])
         decision = plan["decision"]
         if decision["commit"] <= max(store.numbers(), default=0):
             self.log.info("Commit %d has been made already, so there is nothing to do.", decision["commit"])
@@ -105,23 +93,28 @@ class StageOperator(SparkSubmitOperator):
             self.log.info("This round has nothing for `%s`, so no job is started.", self.stage)
             return None
         with turn.held() as claim:
-            ledger.begin(store, decision["commit"] - 1)  # a round that began before an upgrade has none
             secrets = self._secrets() if STAGES[self.stage].needs_logins else {}
-            return self._submit(context, self.settings, epoch=claim.epoch, commit=decision["commit"], secrets=secrets)
+            embedded = is_embedded(self.settings, store)
+            return self._submit(context, embedded, epoch=claim.epoch, commit=decision["commit"], secrets=secrets)
 
-    def _submit(self, context: Context, settings: Settings, **request: Any) -> dict[str, Any]:
+    def _submit(self, context: Context, embedded: bool, **request: Any) -> dict[str, Any]:
+        settings = self.settings.model_copy(update={"engine": "embedded"}) if embedded else self.settings
         request |= {"stage": self.stage, "settings": settings.model_dump(mode="json", exclude_unset=True)}
         with prepared_job(request | {"variables": store_variables(settings)}) as job:
             self._job, self._hook = job, None
             try:
-                if settings.engine == "embedded":
+                if embedded:
+                    self.log.info("This job runs on the Airflow worker, with the embedded engine.")
                     job.run_embedded(self.log.info, self.program)
                 else:
                     super().execute(context)
-            except (AirflowException, CrawlError):
+            except (AirflowException, CrawlError) as error:
                 if message := job.result().get("error"):
                     raise CrawlError(message) from None
-                raise
+                if isinstance(error, CrawlError):
+                    raise
+                self.log.info("%s", error)  # the whole command line
+                raise CrawlError(f"Spark could not finish the job of `{self.stage}`; its output is above.") from None
             finally:
                 self._job = None
             return job.result()
@@ -130,10 +123,10 @@ class StageOperator(SparkSubmitOperator):
         assert self._job
         return StageHook(self.settings, self.stage, self._job, open_store(self.settings), self.conf or {})
 
-    def _announce_through_alias(self, store: Store, context: Context, own_after: int | None = None) -> bool:
-        """Sends an event for each commit that is owed one, and says if there was any. The task must then succeed."""
-        commits = ledger.take_unannounced(store, own_after)
-        for commit in commits:
+    def _announce_through_alias(self, store: Store, turn: Turn, context: Context, own_after: int | None = None) -> bool:
+        """Adds an event for each commit that is owed one, and says if there was any. The task must then succeed."""
+        commits = announcements.take_owed(store, turn.sender, turn.state_of, own_after)
+        for commit in map(store.record, commits):
             extra = event_extra(commit, store.files.root)
             context["outlet_events"][self.outlets[0]].add(crawl_asset(self.settings.name), extra=extra)
         return bool(commits)
@@ -149,36 +142,61 @@ class StageOperator(SparkSubmitOperator):
 class GenerateOperator(StageOperator):
     """Waits for the run's turn, then decides between crawling, resuming, replaying and skipping."""
 
+    def execute(self, context: Context) -> Any:
+        with plain_errors():
+            self.settings = own_store(self.settings)
+        return super().execute(context)
+
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any] | None:
-        from crawlround.stages.generate.stage import (
-            is_idle,  # too heavy for every parse of the DAG file
+        from crawlround.stages.generate.stage import (  # too heavy for every parse of the DAG file
+            is_idle,
             refusal_of,
+            rounds_to_replay,
         )
 
-        order = order_for(turn.series, turn.owner.id, context["params"])
+        context["ti"].xcom_push(STORE_KEYS, self.settings.model_dump(include=_TO_REACH_THE_STORE))
+        if notice := new_store_notice(self.settings, store):
+            self.log.info("%s", notice)
+        form = form_of(context)
+        order = self._order(turn, form, context)
+        with turn.held() as claim:
+            before = store.latest()
+            signed = ledger.sign(ledger.begin(store, before.number))
+            is_replay = bool(rounds_to_replay(store, before, order))
+            no_round = _REPLAYS if is_replay else refusal_of(self.settings, store, before, order)
+            if is_idle(self.settings, store, order):
+                decision = Decision("nothing", no_round or "Nothing is due.")
+            else:
+                embedded = is_embedded(self.settings, store)
+                decision = Decision(**self._submit(context, embedded, epoch=claim.epoch, order=asdict(order)))
+            # It may have committed a change of scope, or an interrupted round that stood in the way of a replay.
+            has_announced = self._announce_through_alias(store, turn, context, own_after=before.number)
+        for warning in self._unknown_keys(context) + form.unused(decision, no_round):
+            self.log.warning("%s", warning)
+        if decision.action == "nothing":
+            turn.give_up()
+            if not has_announced:  # only a task that succeeds updates assets; the later ones find no plan, and skip
+                raise AirflowSkipException(decision.message)
+        self.log.info("%s", decision.message)
+        if decision.commit is None:
+            return None
+        series = replace(turn.series, first_commit=turn.series.first_commit or decision.commit)
+        return {"decision": asdict(decision), "series": asdict(series), "store": signed}
+
+    def _order(self, turn: Turn, form: Form, context: Context) -> RoundRequest:
+        order = order_for(turn.series, turn.owner.id, form)
+        order.is_manual = context["dag_run"].run_type == "manual" and turn.series.position == 1
         if self.settings.continue_for and self.dag.has_task(turn.sibling("next_round")):
             order.followed_until = turn.series.began + self.settings.continue_for
         if self._follows_a_round():
-            order.replay_if_crawled = False
+            order.replay_if_crawled = order.is_manual = False
         elif turn.series.precedence == BACKFILL and order.replay_if_crawled:
             order.date_ends = end_of_interval(context["dag_run"], self.dag.schedule, self.dag.timezone)
-        with turn.held() as claim:
-            before = store.latest().number
-            signed = ledger.sign(ledger.begin(store, before))
-            if is_idle(self.settings, store, order):
-                reason = refusal_of(self.settings, store, store.latest(), order)
-                decision = {"action": "nothing", "message": reason or "Nothing is due."}
-            else:
-                decision = self._submit(context, self.settings, epoch=claim.epoch, commit=None, order=asdict(order))
-            # It may have committed a change of scope, or an interrupted round that stood in the way of a replay.
-            has_announced = self._announce_through_alias(store, context, own_after=before)
-        self.log.info("%s", decision["message"])
-        if decision["action"] != "nothing":
-            return {"decision": decision, "series": asdict(turn.series), "store": signed}
-        turn.give_up()
-        if has_announced:
-            return None  # only a task that succeeds updates assets; the later ones find no plan, and skip
-        raise AirflowSkipException(decision["message"])
+        return order
+
+    def _unknown_keys(self, context: Context) -> list[str]:
+        is_in_a_group = self.task_id != self.stage  # the DAG's other tasks may have keys of their own
+        return [] if is_in_a_group else unknown_keys(context["dag_run"].conf or {}, {*KEYS, CONF_KEY, *self.dag.params})
 
     def _follows_a_round(self) -> bool:
         """In a DAG with several rounds of one crawl, the later ones go on from the first rather than replay it."""
@@ -192,11 +210,10 @@ class MergeOperator(StageOperator):
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any]:
         super()._run(store, turn, context)
         commit = store.record(plan_of(turn)["decision"]["commit"])
-        # A later run may have finished this one's round, or told of a commit that this task failed to tell of.
-        is_owed = ledger.is_owed(store, commit.number)
+        is_owed = announcements.is_owed(store, turn.sender, commit.number)
         if is_owed:
             with turn.held():
-                ledger.note_announced(store, commit.number)
+                announcements.take_own(store, turn.sender, commit.number)
         turn.keep_place_for(turn.series)
         turn.free_store()
         if not is_owed:
