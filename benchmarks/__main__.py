@@ -11,6 +11,7 @@ NAMES = (
     "whole_crawl",
     "fixed_cost",
     "depth",
+    "many_crawls",
     "throughput",
     "growth",
     "many_seeds",

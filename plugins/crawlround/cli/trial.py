@@ -1,6 +1,5 @@
 """`try`: one page through the real fetcher and parser, with or without a crawl file. Nothing is stored."""
 
-import tempfile
 import time
 from argparse import Namespace
 from dataclasses import replace
@@ -29,6 +28,7 @@ from crawlround.render.model import Batch, Page
 from crawlround.render.need import Need
 from crawlround.render.renderer import render
 from crawlround.run.references import check_references
+from crawlround.scratch import ScratchFolder
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
 from crawlround.warc.reader import read_response
@@ -49,7 +49,7 @@ def try_url(arguments: Namespace) -> None:
     seeds = read_seeds(settings).urls
     if refusal := Scope(settings, seeds).refusal(url, 0 if url in seeds else 1):
         show_field("scope", f"a crawl would not ask for it: it is {refusal}")
-    with tempfile.TemporaryDirectory(prefix="crawlround-try-") as spool, Reader(settings) as reader:
+    with ScratchFolder("try") as spool, Reader(settings) as reader:
         trial = _Trial(settings, Path(spool))
         while url and url not in trial.asked and len(trial.asked) < MAX_HOPS:
             last, capture = trial.fetch(url)

@@ -26,12 +26,12 @@ class DashboardLink(BaseOperatorLink):
     @property
     def operators(self) -> list[type]:  # type: ignore[override]
         try:
-            from crawlround.orchestration.operators import continuing, control, sinks, stages
+            from crawlround.orchestration.operators import broken, continuing, control, sinks, stages
         except ImportError:  # Airflow asks this for every task of every DAG, and none may break for a link's sake
             return []
         return [
             kind
-            for module in (continuing, control, sinks, stages)
+            for module in (broken, continuing, control, sinks, stages)
             for kind in vars(module).values()
             if _is_from(module, kind)
         ]

@@ -1,7 +1,6 @@
 """One commit as DuckDB views: the public tables, and the store's own in the schema `raw`."""
 
 import re
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from crawlround.errors import CrawlError
+from crawlround.scratch import ScratchFolder
 from crawlround.store import schemas
 from crawlround.store.checksums import damaged_caches, faults_of, worth_checking
 from crawlround.store.commits import Commit, Store
@@ -120,7 +120,7 @@ def connect(store: Store, commit: Commit | None = None, whole: Collection[str] =
     commit = commit or store.latest()
     faults = faults_of(store.files, worth_checking(commit, whole))
     commit = commit.without(file.path for file in damaged_caches(store.files, faults))
-    with tempfile.TemporaryDirectory(prefix="crawlround-read-") as spill:
+    with ScratchFolder("read") as spill:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
