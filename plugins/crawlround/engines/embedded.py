@@ -14,6 +14,7 @@ from crawlround.engines.base import Engine, Result, Task
 from crawlround.engines.outputs import files_with_rows, move_table
 from crawlround.engines.pool import WorkerPool
 from crawlround.errors import CrawlError
+from crawlround.scratch import ScratchFolder
 from crawlround.store.fs.base import Files
 from crawlround.store.fs.local import LocalFiles
 from crawlround.store.parquet import Written
@@ -44,7 +45,7 @@ class EmbeddedEngine(Engine):
         super().__init__(files)
         self._pool = WorkerPool()
         self.slots = self._pool.size
-        self._scratch = tempfile.TemporaryDirectory(prefix="crawlround-")
+        self._scratch = ScratchFolder("engine")
         self._kept: set[str] = set()
         self._db = duckdb.connect(
             config={
