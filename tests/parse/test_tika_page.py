@@ -107,11 +107,11 @@ def test_attachments_give_their_text_but_no_links_into_the_archive(read):
     [
         (b"%PDF-1.4\nnonsense\n%%EOF", False, "broken document"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), False, "broken document"),
-        (documents.pdf(""), False, "no OCR"),
+        (documents.pdf(""), False, "no text"),
         (bytes(range(256)), False, "no text"),
         (documents.rtf("some words")[:-8], True, "incomplete"),
     ],
-    ids=["pdf", "doc", "scan", "noise", "rtf"],
+    ids=["pdf", "doc", "blank", "noise", "rtf"],
 )
 def test_unreadable_documents(read, body, truncated, reason):
     parsed = read(body, truncated=truncated)
@@ -120,8 +120,8 @@ def test_unreadable_documents(read, body, truncated, reason):
 
 
 def test_text_past_the_limit_is_cut(read, monkeypatch):
-    monkeypatch.setitem(tika_client._HEADERS, "writeLimit", "500")
-    parsed = read(documents.pdf("word " * 2000))
+    monkeypatch.setattr(tika_client, "MAX_TEXT", 500)
+    parsed = read(documents.rtf("word " * 2000))
     assert parsed.verdict == "document" and "cut" in parsed.reason and 100 < len("".join(parsed.blocks)) <= 500
 
 

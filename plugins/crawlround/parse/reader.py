@@ -1,8 +1,9 @@
-"""Turns a capture into a draft, by whichever route its content needs."""
+"""Turns a capture into a ParsedPage, by whichever route its content needs."""
 
 import codecs
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from xxhash import xxh3_64_intdigest
@@ -16,13 +17,15 @@ from crawlround.parse.metadata.language import language_of
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.own_parsers import OwnParser
 from crawlround.parse.payload import Payload, missing_end, unpack
+from crawlround.parse.pdf.reader import PDF, PdfReader
 from crawlround.parse.plain import read_text_file
 from crawlround.parse.routes import add_routes
 from crawlround.parse.signals import apply_signals
 from crawlround.parse.stand_ins import judge_stand_in
 from crawlround.parse.steps import Steps, completed
-from crawlround.parse.tika.page import MEDIA, to_page
+from crawlround.parse.tika.page import MEDIA, Wanted, to_page
 from crawlround.web.charset import to_text
+from crawlround.web.languages import language_tag
 from crawlround.web.urls import host_of
 
 if TYPE_CHECKING:
@@ -37,7 +40,7 @@ _BOILERPLATE = "nav, footer, aside, [role=navigation], [role=contentinfo], [role
 
 
 class Reader:
-    """For one thread. As a context manager, it stops the Tika server that it started."""
+    """For one thread. As a context manager, it stops the processes that it started."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -45,6 +48,7 @@ class Reader:
         self._rules = {host: site.content for host, site in settings.sites.items() if site.content != _NO_RULES}
         self._parsers = {kind.lower(): OwnParser(path, settings) for kind, path in settings.parse.parsers.items()}
         self._fields = {host: settings.site(host).fields for host, site in settings.sites.items() if site.fields}
+        self._pdf = PdfReader(settings)
         self._tika: TikaClient | None = None
         self._lacking: str | None = None  # why this machine cannot run Tika
 
@@ -52,11 +56,12 @@ class Reader:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._pdf.close()
         if self._tika:
             self._tika.close()
 
     def read(self, capture: Capture) -> ParsedPage | None:
-        """None if the capture needs Tika. Bad content gives an unreadable draft, not an exception."""
+        """None if the capture needs Tika or the PDF reader. Bad content gives an unreadable page, not an exception."""
         return completed(self.read_in_steps(capture))
 
     def read_in_steps(self, capture: Capture) -> Steps[ParsedPage | None]:
@@ -158,35 +163,50 @@ class Reader:
         return _unreadable(f"not a sitemap or feed ({payload.type or 'unknown type'})")
 
     def _through_tika(self, capture: Capture, payload: Payload) -> ParsedPage:
-        from crawlround.parse.tika.client import DocumentError, TikaClient
-
-        self._tika = self._tika or TikaClient(self._settings)
-        page = completed(self._html(capture, payload)) if payload.family == "html" else None
-        if page and page.verdict != "document":
-            return page
-        if self._lacking:
-            return ParsedPage("deferred", self._lacking)
-        body, hint = payload.body, None
-        if page:
-            # Tika's guess at a charset is not a browser's, so it is left nothing to guess.
-            text, _ = to_text(body, payload.header)
-            text = _without_boilerplate(text) if self._settings.parse.boilerplate else text
-            body, hint = codecs.BOM_UTF8 + text.encode().translate(_SPACES), "text/html; charset=UTF-8"
-        try:
-            parsed = to_page(self._tika.parse(body, hint), capture.url)
-        except DocumentError as error:
-            return _unreadable(str(error))
-        except MissingProgramError as error:
-            self._lacking = f"it needs Apache Tika. {error}"
-            return ParsedPage("deferred", self._lacking)
-        if page:
-            return _with_text_of(page, parsed)
+        if payload.type == PDF and self._settings.parse.pdf == "layout":
+            language = language_tag(dict(capture.headers).get("content-language", ""))
+            return self._pdf.read(
+                payload.body, capture.url, language, partial(self._ask_tika, payload.body, capture.url)
+            )
+        if payload.family == "html":
+            return self._html_through_tika(capture, payload)
+        parsed = self._ask_tika(payload.body, capture.url)
+        if not parsed.content_type:
+            return parsed
         if parser := self._parsers.get(parsed.content_type or ""):
             found, parsed = parsed.content_type, parser(capture.url, payload.body)
             parsed.content_type = found
         elif payload.cut and payload.family == "other" and not (parsed.content_type or "").startswith(MEDIA):
             return _unreadable(f"incomplete document: {payload.cut}")
         return parsed
+
+    def _html_through_tika(self, capture: Capture, payload: Payload) -> ParsedPage:
+        page = completed(self._html(capture, payload))
+        if page.verdict != "document":
+            return page
+        # Tika's guess at a charset is not a browser's, so it is left nothing to guess.
+        text, _ = to_text(payload.body, payload.header)
+        text = _without_boilerplate(text) if self._settings.parse.boilerplate else text
+        body = codecs.BOM_UTF8 + text.encode().translate(_SPACES)
+        tikas = self._ask_tika(body, capture.url, hint="text/html; charset=UTF-8")
+        return _with_text_of(page, tikas) if tikas.content_type else tikas
+
+    def _ask_tika(self, body: bytes, url: str, wanted: Wanted = "all", hint: str | None = None) -> ParsedPage:
+        """Without a content type, if Tika gave no answer."""
+        from crawlround.parse.tika.client import MAX_TEXT, DocumentError, TikaClient
+
+        self._tika = self._tika or TikaClient(self._settings)
+        if self._lacking:
+            return ParsedPage("deferred", self._lacking)
+        try:
+            # At its limit on text Tika stops, and by then it has a PDF's metadata.
+            parts = self._tika.parse(body, hint, 1 if wanted == "metadata" else MAX_TEXT)
+        except DocumentError as error:
+            return _unreadable(str(error))
+        except MissingProgramError as error:
+            self._lacking = f"it needs Apache Tika. {error}"
+            return ParsedPage("deferred", self._lacking)
+        return to_page(parts, url, wanted)
 
 
 def _text_file(capture: Capture, payload: Payload) -> ParsedPage:

@@ -28,7 +28,6 @@ FIRST_PATIENCE, RESTART_PATIENCE = 20.0, 180.0  # seconds to wait for a shared s
 _HEADERS = {
     "Accept": "application/json",
     "Accept-Encoding": "identity",
-    "writeLimit": str(MAX_TEXT),
     "maxEmbeddedResources": str(MAX_ATTACHMENTS),
 }
 _REFUSALS = {413: "too large for the Tika server", 415: "Tika does not know this format", 422: "Tika cannot parse it"}
@@ -87,13 +86,13 @@ class TikaClient:
             self.server.stop()
             self.server = None
 
-    def parse(self, body: bytes, hint: str | None) -> Parts:
+    def parse(self, body: bytes, hint: str | None, most_text: int = MAX_TEXT) -> Parts:
         """Raises DocumentError if the document is to blame, and CrawlError if Tika cannot be had."""
         attempts = SHARED_ATTEMPTS if self._shared else OWN_ATTEMPTS
         for attempt in range(attempts):
             url = self._reach(attempt) if self._shared else self._start()
             started = time.monotonic()
-            response = self._put(url, body, hint)
+            response = self._put(url, body, hint, most_text)
             if response is not None and response.status not in _AWAY:
                 return self._parts(response)
             timed_out = time.monotonic() - started >= self._timeout
@@ -105,8 +104,8 @@ class TikaClient:
         self._put_a_sound_document()
         raise DocumentError(f"Tika crashed on it {attempts} times")
 
-    def _put(self, url: str, body: bytes, hint: str | None) -> _Answer | None:
-        headers = _HEADERS | {"Content-Type": hint or "application/octet-stream"}
+    def _put(self, url: str, body: bytes, hint: str | None, most_text: int = MAX_TEXT) -> _Answer | None:
+        headers = _HEADERS | {"Content-Type": hint or "application/octet-stream", "writeLimit": str(most_text)}
         try:
             return self._call("put", url, "/rmeta/html", body, headers, self._timeout)
         except requests.RequestException:

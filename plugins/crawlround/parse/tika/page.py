@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 from crawlround.parse.html.content import keep_all
 from crawlround.parse.html.links import set_links
@@ -17,6 +17,7 @@ from crawlround.web.urls import Resolver
 
 MAX_FIELDS, MAX_VALUE = 300, 2_000
 MEDIA = ("image/", "audio/", "video/")
+Wanted = Literal["all", "attachments", "metadata"]  # the last two leave out the document's own text
 
 _CONTENT = "X-TIKA:content"
 _FAILURE = "X-TIKA:EXCEPTION:container_exception"
@@ -38,13 +39,14 @@ _EMBEDDED_PICTURE = re.compile(r'<img src="embedded:[^>]*+>')  # it has no addre
 _BARE_LINK = re.compile(r'(<div class="annotation"><a href="[^"]*+">)[^<]*+')
 
 
-def to_page(parts: list[dict[str, Any]], url: str) -> ParsedPage:
+def to_page(parts: list[dict[str, Any]], url: str, wanted: Wanted = "all") -> ParsedPage:
     main = parts[0]
     content_type = media_type(_value(main, "Content-Type")) or None
     limit = next((reason for name, reason in _LIMITS.items() if any(name in part for part in parts)), None)
     if _FAILURE in main and "WriteLimitReached" not in str(main[_FAILURE]):
         return ParsedPage(verdict="unreadable", reason=_failure(_value(main, _FAILURE)), content_type=content_type)
-    bodies = (_body(part, attached=part is not main) for part in parts if part is main or _is_reading_matter(part))
+    read = [main] * (wanted == "all") + [part for part in parts[1:] if _is_reading_matter(part)]
+    bodies = (_body(part, attached=part is not main) for part in read)
     # Tika answers in XHTML, but with a document's own content only: there is no head, and no boilerplate.
     tree, cut = tree_of(f"<!DOCTYPE html><body>{''.join(bodies)}".encode())
     walk = walk_tree(tree)
@@ -52,9 +54,9 @@ def to_page(parts: list[dict[str, Any]], url: str) -> ParsedPage:
     keep_all(parsed, walk)
     set_links(parsed, walk.links, Resolver(url), walk.too_many_links)
     parsed.metadata = _metadata(main)
-    _describe(parsed, parsed.metadata)
-    if not parsed.blocks and not (parsed.metadata and (content_type or "").startswith(MEDIA)):
-        hint = " (a scan? there is no OCR)" if content_type == "application/pdf" else ""
+    describe(parsed)
+    if wanted == "all" and not parsed.blocks and not (parsed.metadata and (content_type or "").startswith(MEDIA)):
+        hint = " (a scan? OCR needs parse.pdf: layout)" if content_type == "application/pdf" else ""
         parsed.verdict, parsed.reason = "unreadable", f"no text in {content_type}{hint}"
     return parsed
 
@@ -102,7 +104,10 @@ def _metadata(part: dict[str, Any]) -> dict[str, str]:
     return {name: value for name, value in values.items() if value and not _TEMPORARY.search(value)}
 
 
-def _describe(parsed: ParsedPage, metadata: dict[str, str]) -> None:
+def describe(parsed: ParsedPage) -> None:
+    """Sets what its metadata tells."""
+    metadata = parsed.metadata
+
     def first(*names: str) -> str | None:
         return next((" ".join(metadata[name].split()) for name in names if name in metadata), None)
 

@@ -1,0 +1,13 @@
+"""How list items, captions and numbered headings begin, and how sentences end."""
+
+import re
+
+BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·►▶➢➤✓✔❖◆◊*–—−\uf020-\uf0ff-]")  # symbol fonts have theirs in the private area
+ENUMERATOR = re.compile(r"\d{1,3}[.)]|\(\d{1,3}\)|\(?(?:[a-z]|[ivx]{2,4})\)|[a-z]\.|\[\d{1,3}\]")
+SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.)|[IVX]{1,4}(?=\.))(?:\.\d{1,3})*\.?")
+CAPTION = re.compile(
+    r"(?:fig(?:ure|ura|\.)?|tab(?:le|leau|elle|la|ella|\.)?|abb(?:ildung|\.)|exhibit|chart|listing|algorithm|example)"
+    r" ?(?:[A-Z]{0,2}[-.]?\d[\d.-]*+[a-z]?|[IVX]+\b)(?! (?-i:[a-z])|[,)])",
+    re.I,
+)
+SENTENCE_END = re.compile(r"""[.!?:。！？：][ "'”’»)\]]*(?: ?\d{1,2})?$""")
