@@ -20,7 +20,7 @@ from crawlround.parse.payload import Payload, missing_end, unpack
 from crawlround.parse.pdf.reader import PDF, PdfReader
 from crawlround.parse.plain import read_text_file
 from crawlround.parse.routes import add_routes
-from crawlround.parse.signals import apply_signals
+from crawlround.parse.signals import apply_pdf_signals, apply_signals
 from crawlround.parse.stand_ins import judge_stand_in
 from crawlround.parse.steps import Steps, completed
 from crawlround.parse.tika.page import MEDIA, Wanted, to_page
@@ -88,6 +88,7 @@ class Reader:
             parsed.body_id = xxh3_64_intdigest(payload.body) - 2**63
             if parsed.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
                 apply_signals(parsed, capture, self._robots_name)
+                apply_pdf_signals(parsed, payload.body)
                 judge_stand_in(parsed, capture, payload.body)
             if parsed.verdict == "document":
                 parsed.language, parsed.headline = language_of(parsed), parsed.headline or parsed.title
