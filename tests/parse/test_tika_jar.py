@@ -33,11 +33,21 @@ def test_concurrent_callers_mend_a_damaged_cache(repository, tmp_path):
 def test_a_wrong_checksum_is_refused(repository, monkeypatch):
     repository.unlink()
     repository.write_text("another jar")
-    failing = {"Ivy": [sys.executable, "-c", "raise SystemExit('module not found')"]}
-    monkeypatch.setattr(tika_jar, "_downloaders", lambda scratch: failing)
-    with pytest.raises(CrawlError, match=r"(?s)wrong SHA-256.*Ivy: module not found.*CRAWLROUND_TIKA_JAR"):
+
+    def fail(scratch):
+        raise RuntimeError("not found")
+
+    monkeypatch.setattr(tika_jar, "_downloaders", lambda: {"jgo": fail})
+    with pytest.raises(CrawlError, match=r"(?s)wrong SHA-256.*jgo: not found.*CRAWLROUND_TIKA_JAR"):
         tika_jar.obtain_jar()
     assert not (tika_jar.cache_folder() / tika_jar.NAME).exists()
+
+
+@pytest.mark.slow
+def test_the_jar_comes_without_maven(repository, monkeypatch):
+    repository.unlink()
+    monkeypatch.setattr(tika_jar, "_downloaders", lambda: {"jgo": tika_jar._with_jgo})
+    assert tika_jar.obtain_jar().stat().st_size > 50_000_000
 
 
 def test_a_named_jar_must_exist(monkeypatch, tmp_path):

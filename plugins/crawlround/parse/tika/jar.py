@@ -7,8 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from importlib.util import find_spec
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from crawlround.cache import cache_folder, home_folder
@@ -20,11 +19,6 @@ SHA256 = "cdbe7fde72583dec8528f9c0ed962cacb7f6624f9900b1f733df638410f77540"
 COORDINATES = f"{GROUP}:{ARTIFACT}:{VERSION}"
 NAME = f"{ARTIFACT}-{VERSION}.jar"
 DOWNLOAD_TIMEOUT = 900
-# Ivy's default repository. The jar holds all that it needs, so its POM and that POM's parents are left unread.
-_IVY_SETTINGS = """<ivysettings>
-  <settings defaultResolver="public"/>
-  <resolvers><ibiblio name="public" m2compatible="true" usepoms="false" useMavenMetadata="false"/></resolvers>
-</ivysettings>"""
 
 
 def obtain_jar() -> Path:
@@ -65,7 +59,6 @@ def _fill(jar: Path) -> None:
                 return
             if candidate.exists():
                 problems.append(f"{candidate} has the wrong SHA-256.")
-                (scratch / NAME).unlink(missing_ok=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     advice = "Set CRAWLROUND_TIKA_JAR to a copy of that jar, or parse.tika_url to a running Tika server."
@@ -74,38 +67,31 @@ def _fill(jar: Path) -> None:
 
 def _candidates(scratch: Path, problems: list[str]) -> Iterator[Path]:
     yield home_folder().joinpath(".m2", "repository", *GROUP.split("."), ARTIFACT, VERSION, NAME)
-    commands = _downloaders(scratch)
-    if not commands:
-        problems.append("Neither Maven nor pyspark is installed, and one of them is needed to download it.")
-    for tool, command in commands.items():
+    find_java()  # without it, the jar is of no use
+    for tool, download in _downloaders().items():
         print(f"Downloading Apache Tika {VERSION} (73 MB, once) with {tool}", file=sys.stderr)
         try:
-            done = subprocess.run(
-                command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, timeout=DOWNLOAD_TIMEOUT
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
+            yield download(scratch)
+        except (OSError, RuntimeError, ValueError, subprocess.TimeoutExpired) as error:
             problems.append(f"{tool}: {error}")
-            continue
-        if done.returncode:
-            output = (done.stdout + done.stderr).decode(errors="replace")
-            cause = re.search(r".*(?:ERROR\]|Exception|[Ee]rror |not found).*", output)
-            problems.append(f"{tool}: {cause[0].strip() if cause else f'exit status {done.returncode}'}")
-        yield scratch / NAME
 
 
-def _downloaders(scratch: Path) -> dict[str, list[str]]:
+def _downloaders() -> dict[str, Callable[[Path], Path]]:
     """Maven comes first, because it knows the user's mirrors and proxies."""
-    java, commands = find_java(), {}
-    if maven := shutil.which("mvn"):
-        commands["Maven"] = [maven, "-B", "-q", "dependency:copy", f"-Dartifact={COORDINATES}"]
-        commands["Maven"].append(f"-DoutputDirectory={scratch}")
-    spark = find_spec("pyspark")
-    homes = [*((spark and spark.submodule_search_locations) or []), *filter(None, [os.environ.get("SPARK_HOME")])]
-    if ivy := next((jar for home in homes for jar in Path(home).glob("jars/ivy-*.jar")), None):
-        (scratch / "ivysettings.xml").write_text(_IVY_SETTINGS)
-        commands["Ivy"] = [
-            *(java, f"-Divy.default.ivy.user.dir={scratch / 'ivy'}", "-jar", str(ivy), "-warn"),
-            *("-dependency", GROUP, ARTIFACT, VERSION, "-settings", str(scratch / "ivysettings.xml")),
-            *("-retrieve", str(scratch / "[artifact]-[revision].[ext]")),
-        ]
-    return commands
+    return ({"Maven": _with_maven} if shutil.which("mvn") else {}) | {"jgo": _with_jgo}
+
+
+def _with_maven(scratch: Path) -> Path:
+    command = ["mvn", "-B", "-q", "dependency:copy", f"-Dartifact={COORDINATES}", f"-DoutputDirectory={scratch}"]
+    done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, timeout=DOWNLOAD_TIMEOUT)
+    if done.returncode:
+        cause = re.search(r".*(?:ERROR\]|Exception).*", (done.stdout + done.stderr).decode(errors="replace"))
+        raise RuntimeError(cause[0].strip() if cause else f"exit status {done.returncode}")
+    return scratch / NAME
+
+
+def _with_jgo(scratch: Path) -> Path:
+    from jgo.maven import MavenContext
+
+    repository = MavenContext(repo_cache=scratch / "repository", local_repos=[], timeout=60)
+    return repository.project(GROUP, ARTIFACT).at_version(VERSION).artifact().resolve()
