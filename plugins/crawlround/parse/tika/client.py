@@ -8,7 +8,6 @@ import re
 import time
 from functools import cache, cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import requests
@@ -16,6 +15,7 @@ import requests
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.parse.tika.server import TikaServer
+from crawlround.scratch import ScratchFolder
 from crawlround.web.trust import trusted_bundle
 
 MAX_TEXT = 10_000_000  # characters
@@ -78,7 +78,7 @@ class TikaClient:
         self._session = requests.Session()
         self._session.trust_env = False  # documents must not wander through a proxy meant for other things
         self._ca_file = settings.network.ca_file
-        self._scratch: TemporaryDirectory[str] | None = None
+        self._scratch: ScratchFolder | None = None
 
     def close(self) -> None:
         self._session.close()
@@ -186,7 +186,7 @@ class TikaClient:
     def _trusted(self) -> str | bool:
         if not self._shared.lower().startswith("https:"):
             return True
-        self._scratch = TemporaryDirectory(prefix="crawlround-")  # goes when the client does
+        self._scratch = ScratchFolder("keys")  # goes when the client does
         return trusted_bundle(self._ca_file, Path(self._scratch.name))
 
     @property
