@@ -35,6 +35,7 @@ _KEYS = {
     "documents": ["hash", "version"],
     "pages": ["hash", "version"],
     "links": ["hash", "version"],
+    "meanings": ["hash", "version"],
     "edges": ["source", "version"],
     "layouts": ["hash", "version", "host"],
     "outcomes": ["hash", "round"],
@@ -97,7 +98,7 @@ def _wasteful_tables(context: StageContext) -> set[str]:
 
     versions = context.rows("SELECT count(version) AS n FROM state")[0]["n"]
     asked = context.base.next_seq + count_rows(context.files, context.paths("sources"))
-    wasteful = {"pages", "links", "edges", "layouts"} if exceeds("pages", versions) else set()
+    wasteful = {"pages", "links", "meanings", "edges", "layouts"} if exceeds("pages", versions) else set()
     if exceeds("documents", context.base.documents):
         wasteful.add("documents")
     if exceeds("outcomes", asked * (OUTCOMES_KEPT + 1)):

@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A round does not read these, so once they are large they are checked only by the work that does.
-BULKY = frozenset({"documents", "links", "outcomes"})
+BULKY = frozenset({"documents", "links", "meanings", "outcomes"})
 _TASK_BYTES = 2**30
 
 

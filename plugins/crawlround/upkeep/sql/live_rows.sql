@@ -7,7 +7,7 @@ WITH newest_layouts AS (
     SELECT *, dense_rank() OVER (PARTITION BY id ORDER BY version DESC) AS age FROM held_rows WHERE kind = 'outcomes'
 )
 SELECT h.bundle AS part, h.nth FROM held_rows h JOIN state s ON h.id = s.hash AND h.version = s.version
-WHERE h.kind IN ('pages', 'links') OR (h.kind = 'documents' AND s.kept)
+WHERE h.kind IN ('pages', 'links', 'meanings') OR (h.kind = 'documents' AND s.kept)
 UNION ALL
 SELECT h.bundle, h.nth FROM held_rows h JOIN state s ON h.id = s.seq AND h.version = s.version WHERE h.kind = 'edges'
 UNION ALL
