@@ -19,7 +19,16 @@ class Stage:
     only_for: str | None = None  # a table; in a round that has no rows of it, the stage is left out
 
 
-_PARSED = ("new_outcomes", "new_pages", "new_documents", "new_links", "new_layouts", "new_added_seeds", "new_edges")
+_PARSED = (
+    "new_outcomes",
+    "new_pages",
+    "new_documents",
+    "new_links",
+    "new_layouts",
+    "new_added_seeds",
+    "new_edges",
+    "new_meanings",
+)
 _SUSPECTED = ("short_pages", "brief_pages", "seen_not_found", "former_sources")
 _COMPARED = ("duplicates", "similar_pages", "with_boilerplate")
 _SEEN = ("seen_hosts", "seen_dns", "seen_robots")

@@ -54,6 +54,8 @@ def why(arguments: Namespace) -> None:
         show_field("found", *answer.path[:1], *(f"-> {url}" for url in answer.path[1:]))
     show_field("depth", answer.depth)
     show_field("rank", None if answer.rank is None else f"{answer.rank:.3g}")
+    estimated = "" if answer.in_corpus or answer.status in ("fetched", "duplicate") else " (estimated from links)"
+    show_field("relevance", None if answer.relevance is None else f"{answer.relevance:.2f}{estimated}")
     show_field("redirects to", *answer.redirects)
     show_field("duplicates", *answer.duplicates)
     show_field("linked from", *answer.linked_from)

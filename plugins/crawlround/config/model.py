@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from crawlround.config import values as v
 from crawlround.config.fields import FieldRules, RecordRules, Selectors
+from crawlround.config.focus import FOCUSED_DEFAULTS, Focus
 from crawlround.config.languages import Language
 from crawlround.config.operation import Spark, Thresholds
 from crawlround.config.outputs import Chunks, Embedding, Sinks
@@ -214,6 +215,7 @@ class Settings(Section):
     backfill: Backfill = Backfill()
     agent: v.Agent = "crawlround/0.1"
     strategy: v.StrategyName = "pagerank"
+    focus: Focus | None = None
     round: Round = Round()
     scope: Scope = Scope()
     traps: Traps = Traps()
@@ -243,6 +245,11 @@ class Settings(Section):
     file: str | None = None  # the crawl file's absolute path, set by loading
     inherited: list[str] = []  # of "store" and "sites.HOST", those that come from an extended file; set by loading
     has_default_store: bool = False  # the crawl file names no `store`; set by loading
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_focused_defaults(cls, keys: Any) -> Any:
+        return FOCUSED_DEFAULTS | keys if isinstance(keys, dict) and keys.get("focus") else keys
 
     @field_validator("seeds", mode="before")
     @classmethod

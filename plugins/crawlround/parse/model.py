@@ -86,6 +86,7 @@ class ParsedPage:
     nofollow: list[int] = field(default_factory=list)  # indexes into `links`
     link_dates: list[float | None] = field(default_factory=list)  # sitemaps and feeds only
     sources: list[tuple[str, str]] = field(default_factory=list)  # (URL, "feed" or "sitemap") that it announces
+    relevance: float | None = None  # to `focus`; None without one, or while its examples have not been read
     is_only_followed: bool = False  # with the verdict noindex: `scope.follow_only` says so, not the page
     lacks_ocr: bool = False  # with the verdict deferred
 

@@ -53,6 +53,7 @@ class Explanation:
     seed: bool = False
     depth: int | None = None
     rank: float | None = None
+    relevance: float | None = None  # to `focus`; an estimate until the page is fetched
     found_at: str | None = None
     due: str | None = None
     path: list[str] = field(default_factory=list)  # from a seed, sitemap or feed down to the URL
@@ -110,7 +111,7 @@ def _as_page(database: "DuckDBPyConnection", answer: Explanation, crawl_file: st
         return False
     state = found[0]
     answer.status, answer.reason, answer.depth, answer.rank = (state[k] for k in ("status", "reason", "depth", "rank"))
-    answer.cause = state["cause"]
+    answer.cause, answer.relevance = state["cause"], state["relevance"]
     answer.in_corpus, answer.seed = bool(state["kept"]), bool(state["seed"])
     answer.found_at, answer.due = iso_time(state["found_at"]), iso_time(state["due"])
     answer.path = _path(database, state["seq"])

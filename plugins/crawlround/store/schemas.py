@@ -28,6 +28,7 @@ STATE = columns(
     reason=TEXT,
     due=DOUBLE,  # null: never
     rank=FLOAT,
+    relevance=DOUBLE,  # to `focus`, from 0 to 1; an estimate unless the page has been read
     cash=FLOAT,
     seed=BOOL,
     depth=INT,  # the lowest seen
@@ -84,6 +85,16 @@ SOURCES = columns(
     visited_at=DOUBLE,
     cause=TEXT,
     reason=TEXT,
+)
+TOPIC = columns(  # one row: what `focus` has learned; see frontier/focus/topic.py
+    id=LONG,  # of the settings that it follows from
+    pages=LONG,  # how many the crawl had read
+    lacking=LONG,  # how many of those had no row in `meanings`
+    terms=pa.list_(INT),
+    weights=pa.list_(FLOAT),
+    known_terms=pa.list_(INT),
+    rarities=pa.list_(FLOAT),
+    vector=pa.list_(FLOAT),
 )
 
 # Appended to, and compacted.
@@ -168,6 +179,20 @@ LINKS = columns(
     anchors=pa.list_(TEXT),
     nofollow=pa.list_(INT),  # indexes into `targets`, from 0
 )
+MEANINGS = columns(  # only with `focus`; see frontier/focus/meanings.py
+    hash=LONG,
+    version=INT,
+    host=LONG,
+    model=LONG,  # says how the terms and the vector were made
+    language=TEXT,
+    terms=BYTES,
+    vector=BYTES,
+    targets=pa.list_(LONG),  # hashes
+    anchor_terms=pa.list_(BYTES),
+    context_terms=pa.list_(BYTES),
+    anchors=pa.list_(TEXT),  # only for an embedding model
+)
+URL_VECTORS = columns(hash=LONG, host=LONG, model=LONG, vector=BYTES)
 LAYOUTS = columns(host=LONG, hash=LONG, version=INT, blocks=pa.list_(LONG), sizes=pa.list_(INT))
 OUTCOMES = columns(
     round=INT,
@@ -220,12 +245,15 @@ HISTORY = columns(
 )
 
 REWRITTEN = {"state": STATE, "hosts": HOSTS, "dns": DNS, "robots": ROBOTS, "sources": SOURCES, "not_found": NOT_FOUND}
+REWRITTEN |= {"topic": TOPIC}
 APPENDED = {
     "urls": URLS,
     "edges": EDGES,
     "pages": PAGES,
     "documents": DOCUMENTS,
     "links": LINKS,
+    "meanings": MEANINGS,
+    "url_vectors": URL_VECTORS,
     "layouts": LAYOUTS,
     "outcomes": OUTCOMES,
     "warcs": WARCS,
@@ -234,4 +262,4 @@ APPENDED = {
     "history": HISTORY,
 }
 TABLES = REWRITTEN | APPENDED
-CACHES = ("dns", "robots")  # their rows can be asked for again at any time
+CACHES = ("dns", "robots", "topic", "url_vectors")  # their rows can be had again at any time

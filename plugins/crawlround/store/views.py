@@ -34,7 +34,8 @@ DOCUMENT_COLUMNS = """round, to_timestamp(fetched_at) AS fetched_at, title, text
     description, published, canonical, opt_out, simhash, rank, metadata::JSON AS metadata,
     warc, warc_offset, warc_length, headline,
     coalesce(fields, '{}')::JSON AS fields, coalesce(structured, '[]')::JSON AS structured,
-    coalesce(rendered, false) AS rendered, truncated, coalesce(records, '{}')::JSON AS records, similar_to"""
+    coalesce(rendered, false) AS rendered, truncated, coalesce(records, '{}')::JSON AS records, similar_to,
+    relevance"""
 TERM_COLUMNS = "url, unnest(terms) AS term, unnest(weights) AS weight"
 LINK_COLUMNS = """source, unnest(targets) AS target, unnest(anchors) AS anchor,
     unnest([list_contains(coalesce(nofollow, []), i) FOR i IN range(len(targets))]) AS nofollow"""
@@ -52,7 +53,7 @@ FROM (
 _VIEWS = {
     "raw.live_documents": """
 SELECT d.* REPLACE (coalesce(d.truncated, s.cause = 'cut_short') AS truncated), s.seq, s.rank::DOUBLE AS rank,
-    similar_to_url AS similar_to
+    similar_to_url AS similar_to, s.relevance
 FROM raw.documents d JOIN raw.state s ON s.hash = d.hash AND s.version = d.version
 LEFT JOIN (
     SELECT hash AS similar_to_hash, url AS similar_to_url FROM raw.urls
@@ -67,7 +68,7 @@ SELECT u.url, s.seq, s.status, s.reason, s.depth,
     CASE WHEN NOT coalesce(s.seed, false) THEN coalesce(parent.url, u.via) END AS parent,
     s.rank::DOUBLE AS rank, original.url AS duplicate_of,
     to_timestamp(s.found_at) AS found_at, to_timestamp(s.visited_at) AS visited_at, to_timestamp(s.due) AS due,
-    s.cause
+    s.cause, s.relevance
 FROM raw.state s JOIN raw.urls u ON u.seq = s.seq
 LEFT JOIN raw.urls parent ON parent.seq = coalesce(s.nearer_parent, u.parent)
 LEFT JOIN raw.urls original ON original.hash = s.duplicate_of

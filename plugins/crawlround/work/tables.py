@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from crawlround.store import schemas
 from crawlround.store.schemas import BOOL, BYTES, DOUBLE, FLOAT, INT, LONG, TEXT, columns
+from crawlround.work.focus_tables import FOCUS_TABLES
 
 FETCH_LIST = columns(
     url=TEXT,
@@ -93,6 +94,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     **schemas.TABLES,
     **{f"new_{name}": schema for name, schema in schemas.APPENDED.items()},
     **{f"next_{name}": schema for name, schema in schemas.TABLES.items()},
+    **FOCUS_TABLES,
     "seeds": columns(url=TEXT, hash=LONG),
     "roots": columns(roots=BYTES),  # only for a long list of seeds
     "known": KNOWN,
