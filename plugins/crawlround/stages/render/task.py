@@ -1,7 +1,6 @@
 """One render task: the renderer, fed from the store and writing to it. It has the hosts of one fetch task."""
 
 import json
-import tempfile
 import time
 from dataclasses import asdict, dataclass, fields
 from functools import partial
@@ -16,6 +15,7 @@ from crawlround.fetch.model import FetchJob, HostState, Refusal
 from crawlround.frontier.discovery import describe_host
 from crawlround.parse.model import Capture
 from crawlround.render.model import Batch, Page
+from crawlround.scratch import ScratchFolder
 from crawlround.stages.fetch.task import FetchSetup, recall
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
@@ -59,7 +59,7 @@ def render_part(setup: FetchSetup, part: Part) -> None:
     done = {row["url"] for row in read_rows(files, [p for p in earlier if p.endswith(OUTCOMES_FILE)], ["url"])}
     rows = {row["url"]: row for row in read_rows(files, part.for_browser) if row["url"] not in done}
     pages = [Page(url, row["position"], partial(_capture, files, row), row["cookies"]) for url, row in rows.items()]
-    with tempfile.TemporaryDirectory(prefix="crawlround-", dir=files.local and files.local / work) as spool:
+    with ScratchFolder("spool", inside=files.local and files.local / work) as spool:
         job = FetchJob(
             setup.settings,
             name=f"{setup.settings.name}-{setup.plan.round:06d}-{part.number}-render-{lease.token}",
