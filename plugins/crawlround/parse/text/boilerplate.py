@@ -78,6 +78,11 @@ def learn(layouts: list[tuple[list[int], list[int]]]) -> frozenset[int]:
     return frozenset(block >> _END_BITS for block in boilerplate)
 
 
+def has_boilerplate(blocks: list[int], boilerplate: frozenset[int]) -> bool:
+    """`blocks` are the ids of a page's layout."""
+    return any(block >> _END_BITS in boilerplate for block in blocks)
+
+
 def repeated_blocks(parsed: ParsedPage, boilerplate: frozenset[int]) -> list[int]:
     """The indexes of the blocks to drop; all of them if nothing but a timestamp would remain."""
     blocks, block_kinds = parsed.blocks, parsed.block_kinds.ljust(len(parsed.blocks), kinds.PARAGRAPH)
