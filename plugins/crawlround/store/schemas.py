@@ -135,6 +135,9 @@ PAGES = columns(
     blocks_id=LONG,  # of its blocks before the site's boilerplate went; null if format 1 read it
     dropped=pa.list_(INT),  # the indexes of the blocks that went
     opt_out=TEXT,  # with spaces between them
+    preference=INT,  # of true copies, the one with the highest is kept; see dedup/addresses.py
+    read_id=LONG,  # of the document's columns as this response gave them
+    stored_id=LONG,  # of those in `documents`, which stay as they were while only noise changes
 )
 DOCUMENTS = columns(
     hash=LONG,

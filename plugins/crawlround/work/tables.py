@@ -84,8 +84,22 @@ DEDUP_CANDIDATES = columns(
     standing=BOOL,
     unchanged=BOOL,
     place=LONG,
+    version=INT,
+    preference=INT,
+    was_kept=BOOL,
+    similar_to=LONG,
 )
-HELD_VERSIONS = columns(hash=LONG, digest=LONG, blocks_id=LONG, dropped=pa.list_(INT))
+HELD_VERSIONS = columns(
+    hash=LONG,
+    digest=LONG,
+    blocks_id=LONG,
+    dropped=pa.list_(INT),
+    version=INT,
+    round=INT,
+    reread=BOOL,
+    read_id=LONG,
+    stored_id=LONG,
+)
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
 LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])

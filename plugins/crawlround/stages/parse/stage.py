@@ -32,7 +32,8 @@ def parse(context: StageContext) -> None:
         context.write("sample", _SQL["sample"], size=SAMPLE)
     if parsed_pages and context.base.documents:
         context.write("held_versions", _SQL["held_versions"])
-    finish = partial(write_documents, setup, context.paths("sample"), context.paths("held_versions"))
+    tables = {name: context.paths(name) for name in ("sample", "held_versions", "documents")}
+    finish = partial(write_documents, setup, tables)
     context.add(context.engine.map(finish, list(enumerate(parsed_pages))))
     write_page_outcomes(context)
     context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)
