@@ -1,6 +1,5 @@
 """The keys by which a page is compared with others. They lie in the store, so they are part of its format."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,17 +8,13 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from crawlround.dedup.sketch import make_sketch
-from crawlround.dedup.variants import found_fields
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage, Text
-from crawlround.parse.text.marks import ANCHOR, FIELD, RECORD
 from crawlround.parse.text.terms import Terms
 
 MIN_WORDS = 30  # shorter text is compared exactly, together with its title
 MIN_TELLING_WORDS = 5  # shorter text says nothing of what the body holds
 
-_ANCHOR = re.compile(f"{FIELD}{ANCHOR}[^{FIELD}{RECORD}]*")
-_ANCHOR_WITH_A_DIGIT = re.compile(f"{FIELD}{ANCHOR}[^{FIELD}{RECORD}0-9]*+[0-9][^{FIELD}{RECORD}]*")
 _BITS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, 8).astype(np.float64)
 
 
@@ -27,24 +22,6 @@ class Fingerprint(NamedTuple):
     exact: int
     simhash: int
     sketch: bytes | None
-
-
-def plain_digest_of(parsed: ParsedPage, text: Text) -> int:
-    """Of the title, text, opt-outs and fields."""
-    digest = text_id(f"{parsed.title or ''}\0{text.text}")
-    digest = text_id(f"{digest} {sorted(parsed.opt_out)}") if parsed.opt_out else digest
-    return text_id(f"{digest} {fields}") if (fields := found_fields(parsed)) else digest
-
-
-def digest_of(parsed: ParsedPage, text: Text) -> int:
-    """Differs when a page has changed: also in its Markdown, its sections' links or its own parser's metadata."""
-    metadata = sorted(parsed.metadata.items()) if parsed.has_own_metadata else ""
-    # Many sites make up new ids for each request. Only a heading's counts, and only if it looks chosen.
-    marks, sections = (
-        _ANCHOR.sub("", text.marks or "").rstrip(RECORD),
-        _ANCHOR_WITH_A_DIGIT.sub("", text.section_anchors),
-    )
-    return text_id(f"{plain_digest_of(parsed, text)} {text.outline} {marks} {sections} {metadata}")
 
 
 def fingerprints(parsed_pages: Sequence[ParsedPage], texts: Sequence[Text], terms: Terms) -> list[Fingerprint]:

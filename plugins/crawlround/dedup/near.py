@@ -1,6 +1,7 @@
-"""An index of kept pages that finds the one a page is a near-duplicate of."""
+"""An index of kept pages that finds those that a page might be a copy of."""
 
 from collections import Counter, defaultdict
+from itertools import compress
 
 import numpy as np
 
@@ -37,25 +38,31 @@ class NearIndex:
                 if len(rows := self._by_sketch[key]) < _PAGES_FOR_A_KEY:
                     rows.append(row)
 
-    def find(self, row: int) -> tuple[int, int] | None:
-        """The first added row that is within the distance and confirmed, and that distance."""
+    def may_have_neighbours(self, row: int) -> bool:
+        return row in self._buckets_of
+
+    def within_distance(self, row: int) -> list[int]:
+        """The added rows whose SimHashes are near, in order."""
         buckets = self._buckets_of.get(row)
         if not buckets or not any(buckets):
-            return None
+            return []
         candidates = set().union(*buckets)
         if max(map(len, buckets)) == CROWD:
             hits = Counter([other for key in self._sketch_keys(row) for other in self._by_sketch.get(key, ())])
-            near_hits = [other for other, _ in hits.most_common() if self._distance(row, other) <= self._max_distance]
+            near_hits = [other for other, _ in hits.most_common() if self.distance(row, other) <= self._max_distance]
             candidates.update(near_hits[:_BEST_BY_SKETCH])
         own, simhashes, limit = self._simhashes[row], self._simhashes, self._max_distance
-        near = sorted([other for other in candidates if ((own ^ simhashes[other]) & _ALL_BITS).bit_count() <= limit])
-        if not near:
-            return None
-        confirmed = resemblances(self._sketches[row], [self._sketches[other] for other in near]) >= MIN_RESEMBLANCE
-        first = int(confirmed.argmax())
-        return (near[first], self._distance(row, near[first])) if confirmed[first] else None
+        return sorted([other for other in candidates if ((own ^ simhashes[other]) & _ALL_BITS).bit_count() <= limit])
 
-    def _distance(self, row: int, other: int) -> int:
+    def close_among(self, row: int, others: list[int]) -> list[int]:
+        """Those that share most of the row's shingles."""
+        others = [other for other in others if self._sketches[other]]
+        if not (others and self._sketches[row]):
+            return []
+        shares = resemblances(self._sketches[row], [self._sketches[other] for other in others])
+        return list(compress(others, shares >= MIN_RESEMBLANCE))
+
+    def distance(self, row: int, other: int) -> int:
         return ((self._simhashes[row] ^ self._simhashes[other]) & _ALL_BITS).bit_count()
 
     def _sketch_keys(self, row: int) -> list[int]:

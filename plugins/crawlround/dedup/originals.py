@@ -1,119 +1,182 @@
-"""Decides which of a round's pages are duplicates, and of which kept page."""
+"""Decides which of a round's pages are duplicates, and of which kept page. Dropping a page needs proof."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from crawlround.causes import Cause, Reason
+from crawlround.causes import Cause
 from crawlround.config.model import Dedup
-from crawlround.dedup.near import NearIndex
-from crawlround.dedup.sketch import MIN_RESEMBLANCE, resemblances
+from crawlround.dedup.near import CROWD, NearIndex
+from crawlround.dedup.statements import says_all
+
+# From the hashes of pages to their statements. A page that it leaves out is no copy, and has none.
+ReadStatements = Callable[[list[int]], Mapping[int, np.ndarray]]
 
 
-class _Row(NamedTuple):
+class Comparison(NamedTuple):
+    duplicates: list[tuple[int, int, Cause, str]]  # hash, its original's hash, cause, reason
+    similar: list[tuple[int, int]]  # hash, that of a kept page which is close
+
+
+class _Page(NamedTuple):
     hash: int
     exact: int
     simhash: int | None
     sketch: bytes | None
     canonical: int | None
     variant: int | None  # of its fields and its structured identity
+    preference: int | None  # None: it keeps its place, whatever address arrives
+    was_kept: bool | None
+    similar_to: int | None
 
 
-def find_duplicates(standing: pa.Table, arriving: pa.Table, settings: Dedup) -> list[tuple[int, int, Cause, str]]:
-    """(hash, its original's hash, cause, reason) for each duplicate in `arriving`, which is in order of precedence.
+def compare(standing: pa.Table, arriving: pa.Table, settings: Dedup, read: ReadStatements) -> Comparison:
+    """`arriving` is in order of precedence. The order of `standing`, the pages kept so far, does not matter.
 
-    An original is a standing page, or an arriving one that is kept. The order of `standing` does not matter.
-    A standing page is among the duplicates too if its canonical URL arrives with the same text.
+    A standing page is among the duplicates too if a copy of it arrives under a better address.
     """
     if not settings.enabled or not arriving.num_rows:
-        return []
-    pages = _Pages(standing, arriving, settings)
-    for row in range(pages.first_arriving):
-        pages.keep(row)
-    duplicates = {}
-    for row in pages.in_order_of_decision():
-        if found := pages.original_of(row):
-            duplicates[row] = pages.hashes[row], pages.hashes[found[0]], *found[1]
-        else:
-            pages.keep(row)
-    return [duplicates[row] for row in sorted(duplicates)]
+        return Comparison([], [])
+    old, new = _pages(standing), _pages(arriving)
+    pages = [old[page] for page in sorted(old.keys() - new.keys())]  # an arriving page replaces its earlier version
+    first_arriving = len(pages)
+    named = {page.canonical for page in new.values() if page.canonical != page.hash}
+    pages += sorted(new.values(), key=lambda page: (not page.was_kept, not page.was_kept and page.hash not in named))
+    corpus = _Corpus(pages, first_arriving, settings, read)
+    for row in range(first_arriving, len(pages)):
+        corpus.admit(row)
+    return corpus.result()
 
 
-def _rows(table: pa.Table) -> dict[int, _Row]:
-    rows: dict[int, _Row] = {}
+def _pages(table: pa.Table) -> dict[int, _Page]:
+    pages: dict[int, _Page] = {}
     if table.num_rows:
-        for row in zip(*(table[name].to_pylist() for name in _Row._fields), strict=True):
-            rows.setdefault(row[0], _Row(*row))
-    return rows
+        for row in zip(*(table[name].to_pylist() for name in _Page._fields), strict=True):
+            pages.setdefault(row[0], _Page(*row))
+    return pages
 
 
-def _have_same_text(page: _Row, other: _Row) -> bool:
-    if page.sketch and other.sketch:
-        return bool(resemblances(page.sketch, [other.sketch])[0] >= MIN_RESEMBLANCE)
-    return page.exact == other.exact
+def _has_better_address(page: _Page, other: _Page) -> bool:
+    """One that names another as canonical displaces none, so no ring of pages can take turns."""
+    if page.canonical is not None:
+        return False
+    return other.canonical == page.hash or (other.preference is not None and (page.preference or 0) > other.preference)
 
 
-class _Pages:
-    def __init__(self, standing: pa.Table, arriving: pa.Table, settings: Dedup) -> None:
-        old, new = _rows(standing), _rows(arriving)
-        known = old | new  # an arriving page replaces its own earlier version
+class _Corpus:
+    """The kept pages, as the arriving ones join them one by one. Pages are known by their row."""
 
-        def defers_to_canonical(page: _Row) -> bool:
-            """Sites name a canonical on pages that are no copies: the later pages of a thread, or all by mistake."""
-            target = known.get(page.canonical or page.hash, page)
-            is_copy = page.exact == target.exact if settings.exact_only else _have_same_text(page, target)
-            return target is not page and is_copy and page.variant == target.variant
-
-        rows = [old[page] for page in sorted(old.keys() - new.keys())]
-        # A kept page whose canonical URL has now come is decided again, with the first turn.
-        yielding = {page.hash: page for page in rows if page.canonical in new and defers_to_canonical(page)}
-        rows = [page for page in rows if page.hash not in yielding]
-        self.first_arriving = len(rows)
-        rows += [*yielding.values(), *new.values()]
-        self.hashes = [page.hash for page in rows]
+    def __init__(self, pages: list[_Page], first_arriving: int, settings: Dedup, read: ReadStatements) -> None:
+        self._pages, self._settings = pages, settings
+        self._row_of = {page.hash: row for row, page in enumerate(pages)}
         # Mixed into both keys, a variant keeps the distances among its own pages, and puts all others far away.
-        self._exact = [page.exact and page.exact ^ (page.variant or 0) for page in rows]
+        self._exact = [page.exact ^ (page.variant or 0) for page in pages]
+        simhashes = [(page.simhash or 0) ^ (page.variant or 0) for page in pages]
+        self._near = NearIndex(simhashes, [page.sketch for page in pages], settings.max_distance)
+        self._statements = read([pages[row].hash for row in self._comparable()])
         self._kept: set[int] = set()
-        self._by_exact: dict[int, int] = {}
-        self._near = None
-        if not settings.exact_only:
-            simhashes = [(page.simhash or 0) ^ (page.variant or 0) for page in rows]
-            self._near = NearIndex(simhashes, [page.sketch for page in rows], settings.max_distance)
-        row_of = {page: row for row, page in enumerate(self.hashes)}
-        self._canonical = {
-            row_of[page.hash]: row_of[page.canonical]
-            for page in rows[self.first_arriving :]
-            if page.canonical in known and defers_to_canonical(page)
-        }
+        self._by_key: dict[object, list[int]] = defaultdict(list)
+        self._named_as_similar = {page.similar_to for page in pages[:first_arriving]}
+        self._originals: dict[int, int] = {}
+        self._close: dict[int, int] = {}
+        for row in range(first_arriving):
+            self._keep(row)
 
-    def in_order_of_decision(self) -> Iterator[int]:
-        """A canonical page takes the turn of the first page that names it. In a cycle, the earliest comes first."""
-        seen = set(range(self.first_arriving))
-        for first in range(self.first_arriving, len(self.hashes)):
-            chain = []
-            row: int | None = first
-            while row is not None and row not in seen:
-                seen.add(row)
-                chain.append(row)
-                row = self._canonical.get(row)
-            if row is not None and row in chain:
-                earliest = chain.index(min(chain[chain.index(row) :]))
-                chain = chain[earliest + 1 :] + chain[: earliest + 1]
-            yield from reversed(chain)
+    def admit(self, row: int) -> None:
+        page, pages = self._pages[row], self._pages
+        others = self._candidates(row)
+        close = self._near.close_among(row, others) if others and not self._settings.exact_only else []
+        drops_close = self._settings.similar == "drop"
+        worse = [other for other in others if _has_better_address(page, pages[other])]
+        for other in others:
+            if other not in worse and (self._is_copy(row, other) or (drops_close and other in close)):
+                self._originals[row] = other
+                return
+        self._keep(row)
+        for other in worse:
+            if self._says_all(row, other) or (drops_close and other in close):
+                self._kept.remove(other)
+                self._originals[other] = row
+        # Of two similar pages only one names the other, and the same one at each visit.
+        if page.hash not in self._named_as_similar and (close := [other for other in close if other in self._kept]):
+            self._close[row] = min(close, key=lambda other: (pages[other].hash != page.similar_to, self._names(other)))
 
-    def keep(self, row: int) -> None:
+    def result(self) -> Comparison:
+        hashes = [page.hash for page in self._pages]
+        duplicates = [
+            (hashes[row], hashes[self._kept_for(row)], *self._reason(row, self._kept_for(row)))
+            for row in sorted(self._originals)
+        ]
+        close = [(row, self._kept_for(other)) for row, other in self._close.items() if row in self._kept]
+        return Comparison(duplicates, [(hashes[row], hashes[other]) for row, other in close if row != other])
+
+    def _comparable(self) -> list[int]:
+        """The few pages that have anything in common with another."""
+        counts = Counter(self._exact)
+        linked = {end for page in self._pages if page.canonical in self._row_of for end in (page.hash, page.canonical)}
+        return [
+            row
+            for row, page in enumerate(self._pages)
+            if counts[self._exact[row]] > 1
+            or (not self._settings.exact_only and (page.hash in linked or self._near.may_have_neighbours(row)))
+        ]
+
+    def _keys(self, row: int) -> list[object]:
+        """Pages that say exactly the same find each other by the first, however many others are close."""
+        page = self._pages[row]
+        if (statements := self._statements.get(page.hash)) is None:
+            return []
+        is_told_by_its_text = page.sketch and not self._settings.exact_only
+        return [(hash(statements.tobytes()), page.variant if is_told_by_its_text else self._exact[row]), self._exact[row]]
+
+    def _keep(self, row: int) -> None:
         self._kept.add(row)
-        if self._exact[row] is not None:
-            self._by_exact.setdefault(self._exact[row], row)
-        if self._near:
-            self._near.add(row)
+        self._near.add(row)
+        canonical = self._pages[row].canonical
+        for key in self._keys(row) + ([("names", canonical)] if canonical is not None else []):
+            if len(rows := self._by_key[key]) < CROWD:
+                rows.append(row)
 
-    def original_of(self, row: int) -> tuple[int, Reason] | None:
-        if self._canonical.get(row) in self._kept:
-            return self._canonical[row], Reason(Cause.CANONICAL_ELSEWHERE, "rel=canonical")
-        if self._exact[row] in self._by_exact:
-            return self._by_exact[self._exact[row]], Reason(Cause.EXACT_COPY, "exact copy")
-        if self._near and (near := self._near.find(row)):
-            return near[0], Reason(Cause.NEAR_COPY, f"near-duplicate at distance {near[1]}")
-        return None
+    def _candidates(self, row: int) -> list[int]:
+        """The kept pages that it might be a copy of, the likeliest first."""
+        page = self._pages[row]
+        linked = [self._row_of[page.canonical]] if page.canonical in self._row_of else []
+        linked += self._by_key.get(("names", page.hash), ())
+        rows = [other for other in linked if self._is_comparable_by_a_link(row, other)]
+        rows += [other for key in self._keys(row) for other in self._by_key.get(key, ())]
+        rows += [] if self._settings.exact_only else self._near.within_distance(row)
+        return [other for other in dict.fromkeys(rows) if other in self._kept]
+
+    def _is_comparable_by_a_link(self, row: int, other: int) -> bool:
+        page, linked = self._pages[row], self._pages[other]
+        if page.sketch and linked.sketch and not self._settings.exact_only:
+            return page.variant == linked.variant
+        return self._exact[row] == self._exact[other]
+
+    def _says_all(self, row: int, other: int) -> bool:
+        own, theirs = (self._statements.get(self._pages[each].hash) for each in (row, other))
+        return own is not None and theirs is not None and says_all(own, theirs)
+
+    def _is_copy(self, row: int, other: int) -> bool:
+        """A kept page does not leave for one that says more, or the next visit would remove it though nothing changed."""
+        page = self._pages[row]
+        may_say_less = not page.was_kept or _has_better_address(self._pages[other], page)
+        return self._says_all(other, row) and (may_say_less or self._says_all(row, other))
+
+    def _names(self, row: int) -> bool:
+        return row in self._close or self._pages[row].similar_to is not None
+
+    def _kept_for(self, row: int) -> int:
+        while row in self._originals:
+            row = self._originals[row]
+        return row
+
+    def _reason(self, row: int, original: int) -> tuple[Cause, str]:
+        if self._pages[row].canonical == self._pages[original].hash:
+            return Cause.CANONICAL_ELSEWHERE, "rel=canonical"
+        if self._exact[row] == self._exact[original]:
+            return Cause.EXACT_COPY, "exact copy"
+        return Cause.NEAR_COPY, f"near-duplicate at distance {self._near.distance(row, original)}"

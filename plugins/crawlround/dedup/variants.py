@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from crawlround.dedup.sayings import said_value
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage
 
@@ -17,15 +18,12 @@ _BY_TYPE = {"Product": ("name",), "JobPosting": ("identifier",), "Event": ("star
 _PARTS = ("@graph", "mainEntity", "offers", "itemOffered", "hasVariant")
 
 
-def found_fields(parsed: ParsedPage) -> str:
-    """The fields that have a value, as text to compare. Empty if there are none."""
-    found = {name: value for name, value in parsed.fields.items() if value is not None}
-    return json.dumps(found, sort_keys=True) if found else ""
-
-
 def variant_of(parsed: ParsedPage) -> int | None:
     """Pages are duplicates only where this is equal."""
-    fields, identifiers = found_fields(parsed), sorted(set(_identifiers(parsed.structured)))
+    picked = {name: value for name, value in parsed.fields.items() if value is not None and value != []}
+    picked |= {f"records.{name}": items for name, items in parsed.records.items() if items}
+    fields = json.dumps(said_value(picked), sort_keys=True) if picked else ""
+    identifiers = sorted(set(_identifiers(parsed.structured)))
     return text_id(fields + json.dumps(identifiers)) if fields or identifiers else None
 
 

@@ -1,0 +1,117 @@
+"""Takes ages, view counters, clocks and build numbers out of a block's text.
+
+"Posted 2 hours ago" is noise, and "The dam was built 40 years ago." is not. So a phrase counts only where it stands as
+a remark about the page: after a label, between separators, or in a short line that is no sentence. In doubt it stays.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from crawlround.dedup.noise import phrases
+
+SENTENCE_ENDS = tuple(".!?。！？")
+
+_MARK = "\0"  # stands where noise was, and separates like "|"
+_LINE = 160  # characters. A longer one has noise only this near to its ends.
+_SEPARATORS = tuple(f"|·•()[]–—\t{_MARK}")
+_DIGIT = re.compile(r"\d")
+_LETTER = re.compile(r"\w")
+_LEFT_OVER = re.compile(rf"[\s|·•,.()\[\]–—-]*{_MARK}[\s|·•,.()\[\]–—{_MARK}-]*")
+_SECONDS = re.compile(r"\d:\d\d:\d\d")
+_LARGE = re.compile(r"\d[,.' ]?\d\d|\d ?[km万]", re.I)
+
+_Judge = Callable[[str, str, str], bool]  # of the text before a phrase, the phrase, and the text after it
+
+
+def without_noise(text: str, label: str = "", is_heading: bool = False, is_marginal: bool = False) -> str:
+    """The same object if there is none. `label` is what the text stands under, such as its column's title."""
+    if label and _is_noise_under(label, text):
+        return ""
+    lines = text.split("\n")
+    quiet = [_quiet_line(line, bool(label), is_heading, is_marginal) for line in lines]
+    return text if quiet == lines else "\n".join(filter(_LETTER.search, quiet))
+
+
+def is_date_line(text: str) -> bool:
+    """Whether it is only "Updated" and a date, or a weekday and a date: a clock, if that date is today's."""
+    return len(text) <= _LINE and bool(_pattern(phrases.DATE_LINE).fullmatch(text))
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    """Compiled when first needed, which a first crawl may never do."""
+    return re.compile(source, re.I)
+
+
+def _is_noise_under(label: str, text: str) -> bool:
+    if len(text) > _LINE or not _DIGIT.search(text):
+        return False
+    if _pattern(phrases.VIEWS).fullmatch(label := label.rstrip(":： ")):
+        return bool(_pattern(phrases.COUNT).fullmatch(text))
+    return bool(_pattern(phrases.CLOCK).fullmatch(f"{label}: {text}"))
+
+
+def _quiet_line(original: str, has_label: bool, is_heading: bool, is_marginal: bool) -> str:
+    line = original.replace("\xa0", " ").replace("\u202f", " ").strip()
+    has_digit = _DIGIT.search(line) is not None
+    if not has_digit and len(line) > _LINE:
+        return original
+    is_remark = len(line) <= _LINE and not is_heading and not line.endswith(SENTENCE_ENDS)
+
+    def is_age(before: str, phrase: str, after: str) -> bool:
+        if _is_apart(before, after) or _is_byline(before, after):
+            return True
+        return is_remark and not _pattern(rf"(?<![^\W\d]){phrases.YEARS}\b|[年년]").search(phrase)
+
+    if has_digit:
+        if not (has_label or is_heading) and _SECONDS.search(line) and _pattern(phrases.STAMP).fullmatch(line):
+            return ""
+        line = _without(phrases.CLOCK, line, _always)
+    line = _without(phrases.AGE, line, is_age)
+    line = _without(phrases.LATELY, line, lambda before, _, after: _is_byline(before, after))
+    if has_digit:
+        line = _without(phrases.COUNTED, line, _always)
+        line = _without(phrases.COUNTER, line, _is_counter if is_remark else lambda b, _, a: _is_apart(b, a))
+        if is_marginal and is_remark and not _pattern(r"latest|newest|stable|download|requires").search(line):
+            line = _without(phrases.BUILD, line, _always)
+    return _LEFT_OVER.sub(" ", line).strip() if _MARK in line else original
+
+
+def _without(source: str, line: str, is_noise: _Judge) -> str:
+    if len(line) <= 3 * _LINE:
+        found = list(_pattern(source).finditer(line))
+    else:
+        found = [*_pattern(source).finditer(line, 0, _LINE), *_pattern(source).finditer(line, len(line) - _LINE)]
+    for phrase in reversed(found):
+        before, after = line[: phrase.start()], line[phrase.end() :]
+        if phrase[0].endswith((". ", ", ")) or (phrase[0].endswith(".") and not after):
+            after = phrase[0].rstrip()[-1] + after
+        if is_noise(before[-_LINE:].rstrip(" "), phrase[0], after[:_LINE].lstrip(" ")):
+            line = before + _MARK + after
+    return line
+
+
+def _always(before: str, phrase: str, after: str) -> bool:
+    return True
+
+
+def _is_apart(before: str, after: str) -> bool:
+    starts = not before or before.endswith((*_SEPARATORS, *SENTENCE_ENDS, " -"))
+    return starts and (not after or after.startswith((*_SEPARATORS, *SENTENCE_ENDS, "- ")))
+
+
+def _is_byline(before: str, after: str) -> bool:
+    """As in "Posted by Ann … in News" and "This page was edited …", but not in the midst of a sentence."""
+    opening = rf"(?:^|[|·•(–—\t{_MARK}]|\. ) ?(?:this \w+ was |\w+ )?{phrases.BYLINE}(?![a-z])[^.!?]{{0,50}}$"
+    goes_on = _pattern(r"(?!(?:by|in|on|von|par|por|door)\b)(?-i:[a-z])").match(after)
+    return bool(_pattern(opening).search(before) and not goes_on) or bool(
+        _pattern(rf"{phrases.BYLINE}(?![a-z])").match(after) and not before
+    )
+
+
+def _is_counter(before: str, phrase: str, after: str) -> bool:
+    """Not "a room with 2 views", nor "300 views of the harbour"."""
+    if after[:1].islower() and not _pattern(r"(?:since|today|so far|seit|heute)\b").match(after):
+        return False
+    return not before[-1:].isalpha() or bool(_LARGE.search(phrase)) or _is_byline(before, after)

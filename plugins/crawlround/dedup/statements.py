@@ -1,0 +1,103 @@
+"""Cuts what a page says into statements, so that one page can be shown to say all that another does.
+
+A statement is a sentence, a table row, a piece of code, or the target of a link or picture. Their order does not count,
+so each is hashed together with what gives it its meaning: its heading, its table's first row, the label before it.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from crawlround.dedup.noise.text import SENTENCE_ENDS
+from crawlround.dedup.sayings import Document, said_blocks, said_headline, said_value
+from crawlround.ids import text_id
+from crawlround.parse.text import kinds
+from crawlround.parse.text.marks import ALT
+from crawlround.parse.text.model import Block
+
+COLUMNS = ("url", "headline", "description", "text", "outline", "marks")  # of `documents`, which this reads
+
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+_PLAIN_SIGNS = str.maketrans("‘’“”", "''\"\"", "\xad\u200b")
+_TOO_SHORT_TO_STAND_ALONE = 20  # bytes; as "Yes." or "It is not."
+_SHORT_BLOCK = 80  # characters
+_SHORT_ANSWER = 200
+
+
+def statements_of(document: Document) -> np.ndarray:
+    """Their ids, sorted and distinct."""
+    return np.unique(np.fromiter(map(text_id, _statements(document)), np.int64))
+
+
+def says_all(statements: np.ndarray, of: np.ndarray) -> bool:
+    if len(of) > len(statements) or not len(of):
+        return not len(of)
+    return bool((statements.take(statements.searchsorted(of), mode="clip") == of).all())
+
+
+def _statements(document: Document) -> Iterator[str]:
+    headline = _plain(said_headline(document["headline"]))
+    if headline:
+        yield f"\0\0{headline}"
+    if document["description"]:
+        yield f"description\0{_plain(said_value(document['description']))}"
+    own_name = _name_in(document["url"])
+    heading = previous = lead_in = ""
+    for block in said_blocks(document):
+        for span in block.spans:
+            if span.kind in (kinds.LINK, kinds.IMAGE) and (name := _name_in(span.value)) not in ("", own_name):
+                yield f"target\0{name}"
+        if not (text := block.text if block.kind == kinds.CODE else _plain(block.text)):
+            continue
+        if block.level or text == headline:
+            yield f"\0\0{text}"
+            heading, previous, lead_in = "" if text == headline else text, "", ""
+            continue
+        is_item = block.kind == kinds.ROW or block.kind == kinds.BULLETS[0]
+        under = lead_in if is_item else previous if _depends_on(previous, block, text) else ""
+        yield from (f"{heading}\0{under}\0{part}" for part in _parts(block, text))
+        # Of a paragraph, any sentence may come last.
+        previous = text if len(text) <= _SHORT_ANSWER else max(_parts(block, text))
+        if not is_item and block.kind not in kinds.BULLETS:
+            lead_in = previous
+
+
+def _depends_on(previous: str, block: Block, text: str) -> bool:
+    """As a value does on its label, an answer on its question, and a step on the one before."""
+    if block.kind in kinds.NUMBERED + kinds.BULLETS + kinds.CODE or previous.endswith((":", "?", "：", "？")):
+        return True
+    if len(text.encode(errors="replace")) < _TOO_SHORT_TO_STAND_ALONE or _is_fragment(text):
+        return True
+    return _is_fragment(previous) and len(text) <= _SHORT_ANSWER
+
+
+def _is_fragment(text: str) -> bool:
+    return len(text) <= _SHORT_BLOCK and not text.endswith(SENTENCE_ENDS)
+
+
+def _parts(block: Block, text: str) -> list[str]:
+    if block.kind in (kinds.CODE, kinds.FIRST_ROW, kinds.ROW):
+        return [text]
+    sentences: list[list[str]] = []
+    is_open = False
+    for piece in filter(None, map(str.strip, _BETWEEN_SENTENCES.split(text))):
+        is_short = len(piece.encode(errors="replace")) < _TOO_SHORT_TO_STAND_ALONE
+        if sentences and (is_open or is_short or piece[0].islower() or piece[0].isdigit()):
+            sentences[-1].append(piece)
+        else:
+            sentences.append([piece])
+        is_open = piece.endswith(("?", "？"))
+    return [" ".join(pieces) for pieces in sentences]
+
+
+def _plain(text: str) -> str:
+    text = text if text.isascii() else text.translate(_PLAIN_SIGNS)
+    return "\t".join([" ".join(cell.split()) for cell in text.split("\t")])
+
+
+def _name_in(address: str) -> str:
+    """The end of an address. What comes before it differs between mirrors, releases and translations."""
+    path, mark, query = address.partition(ALT)[0].partition("#")[0].partition("?")
+    folders, _, name = path.removesuffix("index.html").rstrip("/").rpartition("/")
+    return ("" if folders.endswith("/") or name in (".", "..") else name) + mark + query
