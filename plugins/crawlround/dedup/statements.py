@@ -16,7 +16,7 @@ from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import ALT
 from crawlround.parse.text.model import Block
 
-COLUMNS = ("url", "headline", "description", "text", "outline", "marks")  # of `documents`, which this reads
+COLUMNS = ("url", "title", "headline", "description", "text", "outline", "marks")  # of `documents`, which this reads
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _PLAIN_SIGNS = str.maketrans("‘’“”", "''\"\"", "\xad\u200b")
@@ -37,16 +37,16 @@ def says_all(statements: np.ndarray, of: np.ndarray) -> bool:
 
 
 def _statements(document: Document) -> Iterator[str]:
-    headline = _plain(said_headline(document["headline"]))
+    headline = _plain(said_headline(document["headline"] or document["title"]))
     if headline:
         yield f"\0\0{headline}"
     if document["description"]:
         yield f"description\0{_plain(said_value(document['description']))}"
-    own_name = _name_in(document["url"])
+    own_name = name_in(document["url"])
     heading = previous = lead_in = ""
     for block in said_blocks(document):
         for span in block.spans:
-            if span.kind in (kinds.LINK, kinds.IMAGE) and (name := _name_in(span.value)) not in ("", own_name):
+            if span.kind in (kinds.LINK, kinds.IMAGE) and (name := name_in(span.value)) not in ("", own_name):
                 yield f"target\0{name}"
         if not (text := block.text if block.kind == kinds.CODE else _plain(block.text)):
             continue
@@ -96,7 +96,7 @@ def _plain(text: str) -> str:
     return "\t".join([" ".join(cell.split()) for cell in text.split("\t")])
 
 
-def _name_in(address: str) -> str:
+def name_in(address: str) -> str:
     """The end of an address. What comes before it differs between mirrors, releases and translations."""
     path, mark, query = address.partition(ALT)[0].partition("#")[0].partition("?")
     folders, _, name = path.removesuffix("index.html").rstrip("/").rpartition("/")

@@ -7,12 +7,15 @@ import pyarrow as pa
 
 from crawlround.config.model import Dedup
 from crawlround.dedup.bands import band_masks
-from crawlround.dedup.originals import find_duplicates
-from crawlround.frontier.discovery import PLACE_BITS
+from crawlround.dedup.originals import compare
+from crawlround.dedup.statements import COLUMNS, name_in, statements_of
+from crawlround.ids import text_id
+from crawlround.stages.dedup.late_boilerplate import find_late_boilerplate
 from crawlround.state.holds import withhold_outcomes
 from crawlround.state.stand_ins import unmask_stand_ins
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_table
+from crawlround.store.versions import read_versions
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles
@@ -20,6 +23,7 @@ from crawlround.work.tables import DEDUP_CANDIDATES
 from crawlround.work.task_writer import TaskWriter
 
 _SQL = SqlFiles(__package__)
+_MORE_THAN_ANY_SEQ = 1 << 48
 # In a replay, a page that came later is an original only for those that were its duplicates already.
 _CAME_BEFORE = """(
     p.round <= {round}
@@ -35,7 +39,9 @@ def dedup(context: StageContext) -> None:
     _find_duplicates(context)
     if withhold_outcomes(context):  # the versions held stay originals, and those withheld are none
         context.put("duplicates", {})
+        context.put("similar_pages", {})
         _find_duplicates(context)
+    find_late_boilerplate(context)
     context.figures["duplicates"] = count_rows(context.files, context.paths("duplicates"))
 
 
@@ -50,21 +56,41 @@ def _find_duplicates(context: StageContext) -> None:
             near=not settings.exact_only,
             replay=context.plan.kind == "replay",
             came_before=_CAME_BEFORE.format(round=max(context.plan.replayed)) if context.plan.replayed else "true",
-            head_start=1 << PLACE_BITS,
+            head_start=_MORE_THAN_ANY_SEQ,
         )
         # Whether a page is kept depends on those before it, so one task decides. It sees only the candidates.
-        context.add(
-            context.engine.map(partial(_decide, context.attempt, settings), [context.paths("dedup_candidates")])
-        )
+        decide = partial(_decide, context.attempt, settings, context.paths("documents") + context.paths("new_documents"))
+        context.add(context.engine.map(decide, [context.paths("dedup_candidates")]))
 
 
-def _decide(attempt: AttemptPaths, settings: Dedup, paths: list[str]) -> Tables:
+def _decide(attempt: AttemptPaths, settings: Dedup, documents: list[str], paths: list[str]) -> Tables:
     table = read_table(attempt.files, paths, DEDUP_CANDIDATES)
     standing, unchanged, place = (table[name].to_numpy() for name in ("standing", "unchanged", "place"))
     # Kept pages that were fetched again stay ahead of their new copies, the unchanged ones first.
     order = np.lexsort((place, ~unchanged))
     kept, arriving = (table.take(pa.array(order[standing[order] == wanted])) for wanted in (True, False))
+    versions = {
+        page: version
+        for rows in (kept, arriving)
+        for page, version in zip(rows["hash"].to_pylist(), rows["version"].to_pylist(), strict=True)
+    }
+    found = compare(kept, arriving, settings, partial(_read_statements, attempt, documents, versions))
     with TaskWriter(attempt, 0) as out:
-        for row in find_duplicates(kept, arriving, settings):
-            out["duplicates"].add(row)
+        for duplicate in found.duplicates:
+            out["duplicates"].add(duplicate)
+        for pair in found.similar:
+            out["similar_pages"].add(pair)
     return out.written
+
+
+def _read_statements(
+    attempt: AttemptPaths, documents: list[str], versions: dict[int, int], pages: list[int]
+) -> dict[int, np.ndarray]:
+    by_page: dict[int, np.ndarray] = {}
+    by_content: dict[int, np.ndarray] = {}  # a mirror's pages need not be cut up again
+    for row in read_versions(attempt.files, documents, {page: versions[page] for page in pages}, COLUMNS):
+        content = text_id("\0".join([row[name] or "" for name in COLUMNS if name != "url"] + [name_in(row["url"])]))
+        if content not in by_content:
+            by_content[content] = statements_of(row)
+        by_page[row["hash"]] = by_content[content]
+    return by_page

@@ -11,8 +11,13 @@ _SQL = SqlFiles(__package__)
 _REPLAYED = "o.round = s.round AND o.result IN ('ok', 'redirect') AND s.status NOT IN ('source', 'skipped')"
 _REREAD = """o.round = s.round AND s.hash IN (SELECT hash FROM rereading)
     AND (o.result IN ('redirect', 'gone') OR (o.result = 'ok' AND o.warc IN (SELECT warc FROM warcs)))"""
-# Pages that are missing from the corpus come first.
-_NEXT_TO_REREAD = "SELECT hash FROM state WHERE reread ORDER BY kept, seq LIMIT {size}"
+# Pages that are missing from the corpus come first. A duplicate is read with its original, so that both are judged by
+# the same rules.
+_NEXT_TO_REREAD = """
+    WITH chosen AS (SELECT hash FROM state WHERE {waits} ORDER BY status = 'duplicate', kept, seq LIMIT {size})
+    SELECT hash FROM chosen
+    UNION
+    SELECT s.hash FROM state s JOIN chosen c ON s.duplicate_of = c.hash WHERE s.status = 'duplicate'"""
 
 
 def list_replay(context: StageContext, plan: Plan, rounds: list[int], hosts: list[str]) -> None:
@@ -26,11 +31,13 @@ def list_reread(context: StageContext, plan: Plan) -> bool:
     """Lists a round's worth of the pages that wait to be read again, if any do."""
     if not (context.base.to_reread or "state" in context.outputs):
         return False
-    waiting = context.rows("SELECT count(*) AS n FROM state WHERE reread")[0]["n"]
+    # A page whose next visit will read it afresh does not hold up a round.
+    waits = "reread AND refetch IS NULL" if plan.listed or plan.sources else "reread"
+    waiting = context.rows("SELECT count(*) AS n FROM state WHERE {waits}", waits=waits)[0]["n"]
     if not waiting:
         return False
     size = context.settings.round.size
-    context.write("rereading", _NEXT_TO_REREAD, size=size)
+    context.write("rereading", _NEXT_TO_REREAD, waits=waits, size=size)
     plan.share_reread = min(1, size / waiting)
     for table in ("fetch_list", "host_state", "settled", "coming_names"):
         context.put(table, {})

@@ -1,37 +1,61 @@
-"""Reads a page that is in the corpus as it was read before, so that only a real change reaches the change feed."""
+"""Sets a page against its stored version, so that only a real change reaches `documents` and the change feed.
 
-from dataclasses import dataclass, replace
+A digest stands for the stored columns, noise and all. While only noise changes, the stored columns and their digest
+stay, and so a reader of the feed holds exactly what `documents` does.
+"""
+
+import re
 from typing import Any
 
-from xxhash import xxh3_64_intdigest
-
-from crawlround.dedup.fingerprint import digest_of, plain_digest_of
-from crawlround.parse.model import ParsedPage, Text
-from crawlround.parse.text.assembly import assemble
+from crawlround.dedup.changes import PAGE_COLUMNS, columns_id, says_the_same
+from crawlround.dedup.noise.text import without_noise
+from crawlround.ids import text_id
+from crawlround.parse.model import ParsedPage
 from crawlround.parse.text.boilerplate import repeated_blocks
+from crawlround.state.content_rules import READER_REVISION
 
-Held = dict[str, Any]  # a row of `held_versions`
+Row = dict[str, Any]
 
-
-@dataclass(slots=True)
-class Version:
-    text: Text
-    digest: int
-    blocks_id: int | None  # None for one that stays as format 1 stored it
-    dropped: list[int]
+STORED_COLUMNS = (*PAGE_COLUMNS, "simhash", "terms", "weights")  # of `documents`: those that stay with the text
+_NOT_IN_FORMAT_1 = ("headline", "truncated", "rendered")
+_LONGEST_WITH_NOISE = 160  # characters
+_DIGIT = re.compile("[0-9]")
 
 
-def next_version(parsed: ParsedPage, boilerplate: frozenset[int] | None, held: Held | None, is_replay: bool) -> Version:
-    """`boilerplate` is what repeats on the page's site; None if nothing is to be dropped."""
-    blocks_id, dropped = 0, list[int]()
-    if boilerplate is not None:
-        blocks_id = xxh3_64_intdigest("\0".join([parsed.block_kinds, *parsed.blocks]).encode(errors="replace")) - 2**63
-        # What is known to repeat grows with the crawl. That must not change a page that has not changed.
-        is_as_before = held is not None and held["blocks_id"] == blocks_id
-        dropped = held["dropped"] if held and is_as_before else repeated_blocks(parsed, boilerplate)
-    text = assemble(parsed, dropped)
-    # Format 1 had no marks. Gaining them is a change of the Markdown, which only a replay asks for.
-    stays_plain = held is not None and held["blocks_id"] is None and not (is_replay and text.marks)
-    if held and stays_plain and held["digest"] == plain_digest_of(parsed, text):
-        return Version(replace(text, marks=None), held["digest"], None, [])
-    return Version(text, digest_of(parsed, text), blocks_id, dropped)
+def boilerplate_in(parsed: ParsedPage, boilerplate: frozenset[int], held: Row | None) -> tuple[int, list[int]]:
+    """The `blocks_id` and `dropped` of its row in `pages`.
+
+    What repeats on a site shifts as the crawl grows. A page whose blocks are as before may lose more of them, but gets
+    none back, so it cannot flap.
+    """
+    dropped, before = repeated_blocks(parsed, boilerplate), held and held["dropped"]
+    if not (dropped or before):
+        return 0, []
+    # Only a block with a digit is searched for noise, which costs far more than all else here.
+    blocks = (
+        without_noise(block) if len(block) <= _LONGEST_WITH_NOISE and _DIGIT.search(block) else block
+        for block in parsed.blocks
+    )
+    blocks_id = text_id("\0".join([str(READER_REVISION), parsed.block_kinds, *blocks]))
+    if held and before and held["blocks_id"] == blocks_id:
+        dropped = sorted({*dropped, *before})
+    return blocks_id, dropped
+
+
+def needs_the_stored_version(page: Row, held: Row | None) -> bool:
+    """Gives a row of `pages` its digest, as far as that can be told without the stored document."""
+    is_as_stored = held is not None and held["stored_id"] == page["read_id"]
+    page["digest"] = held["digest"] if held and is_as_stored else page["read_id"]
+    page["stored_id"] = page["read_id"]
+    return held is not None and not is_as_stored
+
+
+def keep_if_unchanged(page: Row, document: Row, held: Row, stored: Row) -> None:
+    """Puts the stored columns and digest into the new rows, if the page says what it said."""
+    lacking = {name: document[name] for name in _NOT_IN_FORMAT_1} if stored["rendered"] is None else {}
+    # If new rules read a response differently, that is meant, even where all that they take out looks like noise.
+    is_by_rules = (held["reread"] or held["round"] == page["round"]) and held["read_id"] != page["read_id"]
+    if columns_id(stored | lacking) == page["read_id"] or (not is_by_rules and says_the_same(stored | lacking, document)):
+        page["digest"], page["stored_id"] = held["digest"], columns_id(stored)
+        has_terms_as_wanted = bool(stored["terms"]) == bool(document["terms"])  # `parse.terms` may have changed
+        document |= {name: stored[name] for name in STORED_COLUMNS if has_terms_as_wanted or name not in ("terms", "weights")}

@@ -20,7 +20,8 @@ WITH arriving AS (
     SELECT hash, version FROM pages WHERE canonical IN (SELECT hash FROM arriving)
 )
 SELECT p.hash, p.exact, p.simhash, p.sketch, CASE WHEN s.held_since IS NULL THEN p.canonical END AS canonical, p.variant,
-    true AS standing, true AS unchanged, s.seq AS place
+    true AS standing, true AS unchanged, s.seq AS place, p.version,
+    CASE WHEN s.held_since IS NULL THEN p.preference END AS preference, true AS was_kept, s.similar_to
 FROM candidates c
 JOIN state s ON c.hash = s.hash AND c.version = s.version
 JOIN pages p ON c.hash = p.hash AND c.version = p.version
@@ -32,5 +33,8 @@ WHERE s.kept AND {came_before} AND NOT EXISTS (SELECT 1 FROM page_outcomes v WHE
 UNION ALL
 SELECT a.hash, a.exact, a.simhash, a.sketch, a.canonical, a.variant,
     false, coalesce(s.kept AND ({replay} OR s.digest = a.digest), false),
-    CASE WHEN s.kept THEN a.place - {head_start} ELSE a.place END
+    -- Kept pages come in an order that is the same each night: first those that others are similar to.
+    CASE WHEN NOT coalesce(s.kept, false) THEN a.place WHEN s.similar_to IS NULL THEN s.seq - 2 * {head_start}
+        ELSE s.seq - {head_start} END,
+    a.version, a.preference, coalesce(s.kept, false), s.similar_to
 FROM arriving a LEFT JOIN (SELECT * FROM state WHERE hash IN (SELECT hash FROM page_outcomes)) s ON a.hash = s.hash

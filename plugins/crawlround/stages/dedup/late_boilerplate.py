@@ -1,0 +1,41 @@
+"""Finds the pages that were read before their site's boilerplate was known, so that they lose it too.
+
+That happens while a site has too few pages to fill its sample, so the sample names all of those pages.
+"""
+
+from collections import defaultdict
+from functools import partial
+
+from crawlround.parse.text.boilerplate import SAMPLE, has_boilerplate, learn
+from crawlround.store.commits import Tables
+from crawlround.store.parquet import read_rows
+from crawlround.work.attempts import AttemptPaths
+from crawlround.work.context import StageContext, by_part
+from crawlround.work.queries import SqlFiles
+from crawlround.work.task_writer import TaskWriter
+
+_SQL = SqlFiles(__package__)
+_HOSTS_IN_A_TASK = 1_000
+
+
+def find_late_boilerplate(context: StageContext) -> None:
+    if not (context.paths("layouts") and context.paths("new_layouts")):
+        return
+    if grown := context.write("growing_layouts", _SQL["growing_layouts"], split=True, size=SAMPLE, hosts=_HOSTS_IN_A_TASK):
+        context.add(context.engine.map(partial(_find, context.attempt), list(by_part(grown).items())))
+
+
+def _find(attempt: AttemptPaths, task: tuple[int, list[str]]) -> Tables:
+    part, paths = task
+    earlier: dict[int, dict[int, tuple[list[int], list[int]]]] = defaultdict(dict)  # by host and page
+    fresh: dict[int, dict[int, tuple[list[int], list[int]]]] = defaultdict(dict)
+    for row in read_rows(attempt.files, paths):
+        (fresh if row["version"] == attempt.commit else earlier)[row["host"]][row["hash"]] = row["blocks"], row["sizes"]
+    with TaskWriter(attempt, part) as out:
+        for host, pages in earlier.items():
+            sample = [layout for _, layout in sorted((pages | fresh[host]).items())[:SAMPLE]]
+            if learned := learn(sample) - learn(list(pages.values())):
+                for page in sorted(pages.keys() - fresh[host].keys()):
+                    if has_boilerplate(pages[page][0], learned):
+                        out["with_boilerplate"].add((page,))
+    return out.written
