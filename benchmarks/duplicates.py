@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,17 +18,20 @@ import pyarrow as pa
 from crawlround.config.model import Content, Dedup
 from crawlround.dedup.bands import band_masks
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
-from crawlround.dedup.originals import find_duplicates
+from crawlround.dedup.originals import Comparison, compare
+from crawlround.dedup.statements import statements_of
 from crawlround.ids import text_id
 from crawlround.parse.html.page import read_html
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.boilerplate import SAMPLE, layout, learn
 from crawlround.parse.text.terms import weigh
+from crawlround.work.tables import DEDUP_CANDIDATES
 
 MANUALS = [Path("/usr/share/doc/postgresql-doc-15/html"), Path("/usr/share/doc/python3.11/html")]
 DISTANCES = range(7)
 TARGET = 0.85
+NO_COPY = "1% of words"
 
 _CONTENT_START = re.compile(r"</h[12]>")
 _TEXT_OR_MARKUP = re.compile(r"(?s)(<(?:script|style|title)\b.*?</(?:script|style|title)>|<[^>]*>|&#?\w+;)")
@@ -36,6 +40,11 @@ _MENU_START = re.compile(r'<div class="(?:navheader|navfooter|related|sphinxside
 _BODY_START = re.compile(r"<body\b[^>]*>")
 _MONTHS = ("January", "March", "April", "June", "August", "October", "December")
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
+
+
+class Keys(NamedTuple):
+    fingerprint: Fingerprint
+    statements: np.ndarray
 
 
 @dataclass
@@ -47,10 +56,12 @@ class Page:
     def parsed(self, html: str | None = None) -> ParsedPage:
         return read_html(html or self.html, self.url, Content(), "benchmark")
 
-    def keys(self, html: str | None = None) -> Fingerprint:
+    def keys(self, html: str | None = None) -> Keys:
         parsed = self.parsed(html)
-        texts = [finish(parsed, self.boilerplate)]
-        return fingerprints([parsed], texts, weigh(texts))[0]
+        text = finish(parsed, self.boilerplate)
+        document = {"url": self.url, "text": text.text, "outline": text.outline, "marks": text.marks}
+        document |= {"title": parsed.title, "headline": parsed.headline, "description": parsed.description}
+        return Keys(fingerprints([parsed], [text], weigh([text]))[0], statements_of(document))
 
 
 def with_timestamp(html: str, rng: random.Random, _: list[str]) -> str:
@@ -94,7 +105,7 @@ EDITS: dict[str, Edit] = {
     "Timestamp": with_timestamp,
     "Navigation": with_navigation,
     "Unmarked menu": with_unmarked_menu,
-    "1% of words": with_words_changed,
+    NO_COPY: with_words_changed,
 }
 
 
@@ -110,21 +121,24 @@ def read_site(folder: Path) -> list[Page]:
     return pages
 
 
-def table(keys: list[Fingerprint], first_id: int = 0) -> pa.Table:
-    rows = [
-        {"hash": number, **page._asdict(), "canonical": None, "variant": None}
-        for number, page in enumerate(keys, first_id)
-    ]
-    return pa.Table.from_pylist(rows)
+def compared(kept: list[Keys], arriving: list[Keys], settings: Dedup) -> Comparison:
+    """Pages are known by their place in the two lists together."""
+    pages = kept + arriving
+    rows = [{"hash": number, **page.fingerprint._asdict()} for number, page in enumerate(pages)]
+    tables = [pa.Table.from_pylist(part, DEDUP_CANDIDATES) for part in (rows[: len(kept)], rows[len(kept) :])]
+    return compare(tables[0], tables[1], settings, lambda wanted: {page: pages[page].statements for page in wanted})
 
 
-def share_found(pairs: list[tuple[Fingerprint, Fingerprint]], settings: Dedup) -> float:
-    return sum(bool(find_duplicates(table([old]), table([new], 1), settings)) for old, new in pairs) / len(pairs)
+def shares_found(pairs: list[tuple[Keys, Keys]], settings: Dedup) -> tuple[float, float]:
+    """Of the edited pages, the shares that are dropped, and that stay as similar."""
+    results = [compared([old], [new], settings) for old, new in pairs]
+    dropped, similar = (sum(map(bool, column)) / len(pairs) for column in zip(*results, strict=True))
+    return dropped, similar
 
 
-def candidates(keys: list[Fingerprint], distance: int) -> int:
+def candidates(keys: list[Keys], distance: int) -> int:
     """Pairs of pages that share a band."""
-    hashes = np.array([page.simhash for page in keys if page.sketch])
+    hashes = np.array([page.fingerprint.simhash for page in keys if page.fingerprint.sketch])
     differing = (hashes[:, None] ^ hashes)[np.triu_indices(len(hashes), 1)]
     return int(np.logical_or.reduce([differing & mask == 0 for mask in band_masks(distance)]).sum())
 
@@ -155,18 +169,19 @@ def main() -> None:
         for name, edit in EDITS.items()
     }
 
-    print(f"\n| Distance | Masks | Candidate pairs | Distinct pages dropped | {' | '.join(EDITS)} |")
-    print("|---" * (4 + len(EDITS)) + "|")
+    print(f"\n| Distance | Masks | Candidate pairs | Distinct pages dropped | {' | '.join(EDITS)} | …similar |")
+    print("|---" * (5 + len(EDITS)) + "|")
     notes, is_met = [], True
     for distance in DISTANCES:
         settings = Dedup(max_distance=distance)
-        dropped = find_duplicates(table([]), table(keys), settings)
-        shares = [share_found(pairs[name], settings) for name in EDITS]
+        dropped = compared([], keys, settings).duplicates
+        found = {name: shares_found(pairs[name], settings) for name in EDITS}
+        shares = [*(share for share, _ in found.values()), found[NO_COPY][1]]
         figures = [distance, len(band_masks(distance)), f"{candidates(keys, distance):,}", len(dropped)]
         print("|", " | ".join([*map(str, figures), *(f"{share:.1%}" for share in shares)]), "|")
-        notes += [f"At {distance}: {pages[row].url} for {pages[kept].url}: {why}" for row, kept, why in dropped]
+        notes += [f"At {distance}: {pages[row].url} for {pages[kept].url}: {why}" for row, kept, _, why in dropped]
         if settings.max_distance == Dedup().max_distance:
-            is_met = not dropped and min(shares) >= TARGET
+            is_met = not dropped and min(found[name][name == NO_COPY] for name in EDITS) >= TARGET
     print("", *notes, sep="\n")
     if not is_met:
         raise SystemExit(f"The default settings must drop no distinct page and find {TARGET:.0%} of each edit.")

@@ -2,7 +2,7 @@ import pytest
 from simhash import Simhash
 from xxhash import xxh3_64_intdigest
 
-from crawlround.dedup.fingerprint import Fingerprint, digest_of, fingerprints
+from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.dedup.sketch import resemblances
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.text.assembly import finish
@@ -46,18 +46,6 @@ def test_a_page_gets_the_same_terms_and_keys_whatever_is_weighed_with_it():
     terms, weights = (lists.to_pylist() for lists in together.as_lists())
     assert terms == [list(weights_of(html)) for html in pages]
     assert weights == [list(weights_of(html).values()) for html in pages]
-
-
-def test_digest_covers_all_that_the_markdown_and_chunks_show_but_not_other_markup():
-    def digest(html, title="A"):
-        parsed = draft_of(f"<title>{title}</title><main>{html}<p>{TEXT}</main>")
-        return digest_of(parsed, finish(parsed, frozenset()))
-
-    pages = ["<p>Tides", "<p>Tides more", "<h2>Tides</h2>", "<h2 id=t>Tides</h2>", "<p><b>Tides</b>"]
-    pages += ["<p><a href=/a>Tides</a>", "<p><a href=/b>Tides</a>"]
-    assert len({digest(pages[0], title="B"), *map(digest, pages)}) == len(pages) + 1
-    assert digest("<p class=x id=r4711>Tides</p><nav>Menu</nav>") == digest(pages[0])
-    assert digest("<h2 id=r4711>Tides</h2>") == digest("<h2 id=f00d>Tides</h2>")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from crawlround.dedup.changes import PAGE_COLUMNS
 from crawlround.reports.verify import verify
 from crawlround.store.commits import FORMAT
 from tests.support.crawls import Crawl
@@ -34,3 +35,24 @@ def test_it_is_exported_as_it_was_and_the_crawl_goes_on(web, tmp_path, number):
     assert changes[kept.url("/listed")] == ("changed", prose("listed", 30))
     assert (crawl.latest.rounds, crawl.latest.figures["outcomes"]["unchanged"], purged.log) == (4, 1, [])
     assert list(verify(crawl.store)) == []
+
+
+@pytest.mark.parametrize("has_warcs", [True, False], ids=["archived", "expired"])
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_its_pages_are_read_again_and_only_corrections_reach_the_feed(web, tmp_path, number, has_warcs):
+    shutil.copytree(FIXTURES / f"format{number}" / "store", tmp_path / "store")
+    kept, purged = serve(web)
+    crawl = Crawl(tmp_path, web, [kept.url(), purged.url()], recrawl={"after": "never"})
+    if not has_warcs:
+        for path in (tmp_path / "store" / "warc").rglob("*.warc.gz"):
+            path.unlink()
+    since, before = crawl.latest.number, crawl.documents
+    crawl.run(1)
+    assert (crawl.latest.kind, crawl.latest.to_reread, kept.log) == ("reread", 0, [])
+    assert (crawl.documents[kept.url()]["version"] > since) == has_warcs
+    changed = {row["url"] for row in exported(crawl.store, "changes", since=since)}
+    after = crawl.documents
+    assert after.keys() == before.keys()
+    assert changed == {url for url in before if any(before[url][name] != after[url][name] for name in PAGE_COLUMNS)}
+    assert changed == {url for url in before if before[url]["text"] != after[url]["text"]}
+    assert not has_warcs or list(verify(crawl.store)) == []

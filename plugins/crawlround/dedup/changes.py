@@ -17,9 +17,22 @@ from crawlround.parse.text.model import Block
 _PLAIN = ("content_type", "charset", "language", "opt_out", "rendered", "truncated")
 _JSON = ("fields", "records", "structured", "metadata")
 # The columns of `documents` that come from the page. The others tell of the fetch or of the crawl.
-PAGE_COLUMNS = (*_PLAIN, *_JSON, "title", "headline", "description", "published", "canonical", "text", "outline", "marks")
+PAGE_COLUMNS = (
+    *_PLAIN,
+    *_JSON,
+    "title",
+    "headline",
+    "description",
+    "published",
+    "canonical",
+    "text",
+    "outline",
+    "marks",
+)
 
-_TIME_OF_A_CHANGE = re.compile(r".*(?:modified|modified_time|updated_time|save-date|moddate|metadatadate)|sdDatePublished", re.I)
+_TIME_OF_A_CHANGE = re.compile(
+    r".*(?:modified|modified_time|updated_time|save-date|moddate|metadatadate)|sdDatePublished", re.I
+)
 _COUNTER_OR_BUILD = re.compile(r"generator|userInteractionCount|interactionCount|.*(?:instance|document)ID", re.I)
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 

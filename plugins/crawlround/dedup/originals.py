@@ -130,7 +130,10 @@ class _Corpus:
         if (statements := self._statements.get(page.hash)) is None:
             return []
         is_told_by_its_text = page.sketch and not self._settings.exact_only
-        return [(hash(statements.tobytes()), page.variant if is_told_by_its_text else self._exact[row]), self._exact[row]]
+        return [
+            (hash(statements.tobytes()), page.variant if is_told_by_its_text else self._exact[row]),
+            self._exact[row],
+        ]
 
     def _keep(self, row: int) -> None:
         self._kept.add(row)
@@ -161,7 +164,7 @@ class _Corpus:
         return own is not None and theirs is not None and says_all(own, theirs)
 
     def _is_copy(self, row: int, other: int) -> bool:
-        """A kept page does not leave for one that says more, or the next visit would remove it though nothing changed."""
+        """A kept page does not leave for one that says more, or a visit would remove it though nothing changed."""
         page = self._pages[row]
         may_say_less = not page.was_kept or _has_better_address(self._pages[other], page)
         return self._says_all(other, row) and (may_say_less or self._says_all(row, other))

@@ -5,6 +5,7 @@ so each is hashed together with what gives it its meaning: its heading, its tabl
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,7 +21,6 @@ COLUMNS = ("url", "title", "headline", "description", "text", "outline", "marks"
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _PLAIN_SIGNS = str.maketrans("‘’“”", "''\"\"", "\xad\u200b")
-_TOO_SHORT_TO_STAND_ALONE = 20  # bytes; as "Yes." or "It is not."
 _SHORT_BLOCK = 80  # characters
 _SHORT_ANSWER = 200
 
@@ -44,6 +44,7 @@ def _statements(document: Document) -> Iterator[str]:
         yield f"description\0{_plain(said_value(document['description']))}"
     own_name = name_in(document["url"])
     heading = previous = lead_in = ""
+    said: Counter[str] = Counter()
     for block in said_blocks(document):
         for span in block.spans:
             if span.kind in (kinds.LINK, kinds.IMAGE) and (name := name_in(span.value)) not in ("", own_name):
@@ -56,9 +57,12 @@ def _statements(document: Document) -> Iterator[str]:
             continue
         is_item = block.kind == kinds.ROW or block.kind == kinds.BULLETS[0]
         under = lead_in if is_item else previous if _depends_on(previous, block, text) else ""
-        yield from (f"{heading}\0{under}\0{part}" for part in _parts(block, text))
+        parts = _parts(block, text)
+        for statement in (f"{heading}\0{under}\0{part}" for part in parts):
+            said[statement] += 1  # "The default is 5." says more the second time, of another setting
+            yield f"{statement}\0{said[statement]}"
         # Of a paragraph, any sentence may come last.
-        previous = text if len(text) <= _SHORT_ANSWER else max(_parts(block, text))
+        previous = text if len(text) <= _SHORT_ANSWER else max(parts)
         if not is_item and block.kind not in kinds.BULLETS:
             lead_in = previous
 
@@ -67,13 +71,11 @@ def _depends_on(previous: str, block: Block, text: str) -> bool:
     """As a value does on its label, an answer on its question, and a step on the one before."""
     if block.kind in kinds.NUMBERED + kinds.BULLETS + kinds.CODE or previous.endswith((":", "?", "：", "？")):
         return True
-    if len(text.encode(errors="replace")) < _TOO_SHORT_TO_STAND_ALONE or _is_fragment(text):
-        return True
-    return _is_fragment(previous) and len(text) <= _SHORT_ANSWER
+    return _is_fragment(text) or (_is_fragment(previous) and len(text) <= _SHORT_ANSWER)
 
 
 def _is_fragment(text: str) -> bool:
-    return len(text) <= _SHORT_BLOCK and not text.endswith(SENTENCE_ENDS)
+    return 0 < len(text) <= _SHORT_BLOCK and not text.endswith(SENTENCE_ENDS)
 
 
 def _parts(block: Block, text: str) -> list[str]:
@@ -82,8 +84,7 @@ def _parts(block: Block, text: str) -> list[str]:
     sentences: list[list[str]] = []
     is_open = False
     for piece in filter(None, map(str.strip, _BETWEEN_SENTENCES.split(text))):
-        is_short = len(piece.encode(errors="replace")) < _TOO_SHORT_TO_STAND_ALONE
-        if sentences and (is_open or is_short or piece[0].islower() or piece[0].isdigit()):
+        if sentences and (is_open or piece[0].islower() or piece[0].isdigit()):
             sentences[-1].append(piece)
         else:
             sentences.append([piece])

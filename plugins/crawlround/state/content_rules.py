@@ -1,28 +1,41 @@
 """Notices when stored pages must be read again from the archive."""
 
+from pathlib import Path
+
 from crawlround.config.model import Settings
-from crawlround.ids import rule_id
+from crawlround.ids import rule_id, text_id
 from crawlround.work.queries import among_hosts
 
-CONTENT = "content"  # in `applied`: the rules for reading any page; with a host name after it, that host's own
+# Raise it in a release that reads responses, or judges duplicates, differently. All stored pages are then read again.
+READER_REVISION = 1
+
+# Keys of `applied`
+CONTENT = "content"  # the rules for reading any page; with a host name after it, that host's own
+_READER = "reader"
+
+_FOR_ANY_HOST = {"fields", "records", "keep", "steps"}
 
 
 def content_rules(settings: Settings) -> dict[str, int]:
     """Hashes of all that decides what is read from a response. A change has pages read again from the archive."""
     parse = settings.parse.model_dump(exclude_defaults=True, exclude={"tika_url", "tika_timeout"})
-    own = {
-        host: site.model_dump(include={"content", "fields"}, exclude_defaults=True)
-        for host, site in settings.sites.items()
-    }
-    return {CONTENT: rule_id([parse, settings.fields])} | {
-        f"{CONTENT} {host}": rule_id(rules) for host, rules in own.items() if rules
-    }
+    common = settings.model_dump(include=_FOR_ANY_HOST, exclude_defaults=True)
+    rules = {_READER: READER_REVISION, CONTENT: rule_id([parse, common, _code_of(settings.steps, settings.folder)])}
+    for host, site in settings.sites.items():
+        # A site's `keep` and `steps` replace the crawl's even where they are set to the defaults.
+        own = site.model_dump(include={"content", "fields", "records"}, exclude_defaults=True)
+        own |= site.model_dump(include={"keep", "steps"}, exclude_unset=True)
+        if own:
+            rules[f"{CONTENT} {host}"] = rule_id([own, _code_of(site.steps, settings.folder)])
+    return rules
 
 
 def content_changed_sql(before: dict[str, int], now: dict[str, int]) -> str:
-    """SQL for whether a row's host has new content rules. A store that does not say which it had is left alone."""
+    """SQL for whether a row's host has new content rules."""
     keys = _changed_content(before, now)
-    return "true" if CONTENT in keys else among_hosts([key.partition(" ")[2] for key in keys])
+    if CONTENT in keys or (before and before.get(_READER) != now[_READER]):
+        return "true"
+    return among_hosts([key.partition(" ")[2] for key in keys])
 
 
 def content_after_a_replay(before: dict[str, int], now: dict[str, int]) -> dict[str, int]:
@@ -33,3 +46,14 @@ def content_after_a_replay(before: dict[str, int], now: dict[str, int]) -> dict[
 def _changed_content(before: dict[str, int], now: dict[str, int]) -> list[str]:
     keys = before.keys() | now.keys() if CONTENT in before else ()
     return [key for key in keys if key.startswith(CONTENT) and before.get(key) != now.get(key)]
+
+
+def _code_of(steps: list[str], folder: str | None) -> list[int]:
+    """Of the modules beside the crawl file that hold these steps. They are not imported, which may take long."""
+    ids = []
+    for step in steps if folder else ():
+        module = step.partition(":")[0] if ":" in step else step.rpartition(".")[0]
+        place = Path(folder or "", *module.split("."))
+        files = (file for file in (place.with_suffix(".py"), place / "__init__.py") if file.is_file())
+        ids += [text_id(file.read_text("latin-1")) for file in files]
+    return ids

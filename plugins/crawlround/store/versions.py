@@ -39,7 +39,9 @@ def read_versions(
                     for group in range(file.num_row_groups)
                     if _may_hold(file, group, numbers) and wanted(file.read_row_group(group, _KEY, use_threads=False))
                 ]
-                for batch in file.iter_batches(_ROWS_AT_A_TIME, groups, schema.names, use_threads=False) if groups else ():
+                for batch in (
+                    file.iter_batches(_ROWS_AT_A_TIME, groups, schema.names, use_threads=False) if groups else ()
+                ):
                     if rows := wanted(batch):
                         yield from with_columns(batch.take(pa.array(rows)), schema).to_pylist()
             except (pa.ArrowInvalid, OSError) as error:

@@ -11,7 +11,9 @@ _TOKEN = re.compile(
     re.I,
 )
 _SIGNATURE = re.compile(r".*signature|sig|hmac|md5|oh|.*token", re.I)
-_PART_OF_A_SIGNATURE = re.compile(r"e|exp|oe|s[etv]|sk\w{1,3}|t|ts|policy|key-pair-id|.*accesskeyid|googleaccessid", re.I)
+_PART_OF_A_SIGNATURE = re.compile(
+    r"e|exp|oe|s[etv]|sk\w{1,3}|t|ts|policy|key-pair-id|.*accesskeyid|googleaccessid", re.I
+)
 _VERSION = re.compile(r"v|ver|version|t|ts|time|r|rev|h|hash|build|cache|c|m|mtime|updated|lastmod|", re.I)
 _IDENTITY = re.compile(r".*id|p|q|v|doc\w*|file\w*|item|page|list|sha|commit|sku|product|article|name|ref", re.I)
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,}", re.I)

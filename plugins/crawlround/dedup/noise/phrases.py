@@ -23,7 +23,9 @@ _AMOUNT = _any(r"""
     \d{1,3} an? one two three four five six seven eight nine ten a_few several einer einem wenigen une? quelques
     un[ao]s? uma? een en ett qualche bir
 """)
-_ROUGHLY = _any("about around almost over less_than more_than etwa ca\\. environ plus_de moins_de más_de cerca_de circa")
+_ROUGHLY = _any(
+    "about around almost over less_than more_than etwa ca\\. environ plus_de moins_de más_de cerca_de circa"
+)
 _SPAN = rf"(?:{_ROUGHLY} )?(?:{_AMOUNT} ?{_UNIT}\b\.?(?:,| and| und| et| y)? ?){{1,3}}"
 _BEFORE_A_SPAN = _any("vor il_y_a hace há před acum")
 _AFTER_A_SPAN = _any(r"ago fa atrás geleden sedan siden temu назад тому önce (?:yang_)?lalu trước sitten")
@@ -32,7 +34,8 @@ AGE = "|".join(
         rf"\b{_BEFORE_A_SPAN} {_SPAN}",
         rf"\b(?:f[öo]r )?{_SPAN}{_AFTER_A_SPAN}\b",
         rf"\b{_UNIT} (?:temu|назад|тому)\b",
-        r"(?:\d{1,3}|半|几|数) ?(?:秒钟?|分[钟鐘]?|个?小[时時]|時間|天|日|[周週]間?|[个個ヶかカ]月|年|초|분|시간|일|주|개월|달|년) ?[前전]",
+        r"(?:\d{1,3}|半|几|数) ?(?:秒钟?|分[钟鐘]?|个?小[时時]|時間|天|日|[周週]間?|[个個ヶかカ]月|年) ?前",
+        r"\d{1,3} ?(?:초|분|시간|일|주|개월|달|년) ?전",
         r"(?:منذ|قبل) (?:\d{1,3} )?(?:ثوان|ثاني|دق[اي]|ساع|يوم|أيام|أس[اب]|شهر|أشهر|سن[ةوت])\w*",
     ]
 )
@@ -42,7 +45,8 @@ _LATELY = _any("""
     только_что сегодня вчера dzisiaj wczoraj
 """)
 # These say when only after a label such as "Posted".
-LATELY = rf"(?:\b{_LATELY}\b|刚刚|今天|昨天|たった今|今日|昨日|방금 전?|어제)(?:,? (?:at |um |à |в )?\d\d?:\d\d(?: ?[ap]m)?)?"
+_LATELY_UNSPACED = _any("刚刚 今天 昨天 たった今 今日 昨日 방금(?:_전)? 어제")
+LATELY = rf"(?:\b{_LATELY}\b|{_LATELY_UNSPACED})(?:,? (?:at |um |à |в )?\d\d?:\d\d(?: ?[ap]m)?)?"
 BYLINE = _any(r"""
     by posted published updated edited modified created submitted added asked answered replied commented wrote opened
     closed committed uploaded reviewed joined active seen checked last_\w+ von veröffentlicht aktualisiert gepostet
@@ -60,9 +64,11 @@ VIEWS = _any(r"""
     visningar visninger wyświetle\w+ odsłon\w* zobrazení zhlédnutí просмотр\w* перегляд\w* görüntülen?me lượt_xem
     (?:阅读|閱讀|浏览|瀏覽|点击|观看|閲覧|視聴)(?:量|数|數|次数|回数)? 조회수? مشاهد(?:ة|ات)
 """)
-COUNTER = rf"(?<![\d.,]){COUNT} ?(?:de |[次人]|回 ?)?{VIEWS}(?![a-z])|(?<![a-z]){VIEWS} ?[:：(（\t]? ?{COUNT}[)）次回회]?"
+COUNTER = (
+    rf"(?<![\d.,]){COUNT} ?(?:de |[次人]|回 ?)?{VIEWS}(?![a-z])|(?<![a-z]){VIEWS} ?[:：(（\t]? ?{COUNT}[)）次回회]?"
+)
 # These are counters wherever they stand.
-COUNTED = _any(rf"""
+COUNTED = _any(r"""
     \b(?:viewed|accessed|visited|visto|vista|leído|letto|consultée?|vue?|lue?)_#_(?:times?|veces|vezes|volte|fois)\b
     (?:^|(?<=been_)|(?<=[|·•]_))(?:read|seen)_#_times?\b
     (?<![\d.,])#[_-]?(?:mal|x|keer)_(?:gelesen|angesehen|aufgerufen|abgerufen|bekeken|gelezen)\b
@@ -79,7 +85,8 @@ WEEKDAY = _any(r"""
     (?:lune|marte|mercole|giove|vener)dì sabato domenica (?:maan|dins|woens|donder|vrij|zater|zon)dag \w+-feira
 """)
 DATE = rf"(?:{WEEKDAY}\.?,? (?:den |the )?)?" + _any(rf"""
-    \d{{1,4}}[-/.]_?\d\d?[-/.]_?\d{{1,4}} \d\d?(?:st|nd|rd|th|er|\.)?[_-](?:de_|of_)?{_WORD},?[_-](?:de_)?\d{{4}}(?:_г\.)?
+    \d{{1,4}}[-/.]_?\d\d?[-/.]_?\d{{1,4}}
+    \d\d?(?:st|nd|rd|th|er|\.)?[_-](?:de_|of_)?{_WORD},?[_-](?:de_)?\d{{4}}(?:_г\.)?
     {_WORD}_\d\d?(?:st|nd|rd|th)?,?_\d{{4}} \d{{4}}_?[年년]_?\d\d?_?[月월]_?\d\d?_?[日일]
 """)
 _ZONE = r"(?: ?[ap]\.?m\b\.?| uhr| h\b)?(?: ?\(?(?-i:Z|[A-Z]{1,3}T|UTC|MES?Z|MSK)\b\)?)?(?: ?[+-]\d\d:?\d\d)?"
@@ -116,4 +123,6 @@ CLOCK = "|".join(
     ]
 )
 DATE_LINE = rf"(?:(?:{_SUBJECT} ){{0,4}}{CHANGED}{_GAP}|(?={WEEKDAY}\b)){DATE}(?:{_GAP}{_TIME})?\.?"
-BUILD = r"\b(?:build|revision|rev\.?|commit|deploy(?:ment)?)(?: (?:id|number|no\.))?[:#\- ]{1,3}(?=[\w.+-]*\d)\w[\w.+-]*"
+BUILD = (
+    r"\b(?:build|revision|rev\.?|commit|deploy(?:ment)?)(?: (?:id|number|no\.))?[:#\- ]{1,3}(?=[\w.+-]*\d)\w[\w.+-]*"
+)

@@ -21,7 +21,9 @@ _HOSTS_IN_A_TASK = 1_000
 def find_late_boilerplate(context: StageContext) -> None:
     if not (context.paths("layouts") and context.paths("new_layouts")):
         return
-    if grown := context.write("growing_layouts", _SQL["growing_layouts"], split=True, size=SAMPLE, hosts=_HOSTS_IN_A_TASK):
+    if grown := context.write(
+        "growing_layouts", _SQL["growing_layouts"], split=True, size=SAMPLE, hosts=_HOSTS_IN_A_TASK
+    ):
         context.add(context.engine.map(partial(_find, context.attempt), list(by_part(grown).items())))
 
 

@@ -59,7 +59,9 @@ def _find_duplicates(context: StageContext) -> None:
             head_start=_MORE_THAN_ANY_SEQ,
         )
         # Whether a page is kept depends on those before it, so one task decides. It sees only the candidates.
-        decide = partial(_decide, context.attempt, settings, context.paths("documents") + context.paths("new_documents"))
+        decide = partial(
+            _decide, context.attempt, settings, context.paths("documents") + context.paths("new_documents")
+        )
         context.add(context.engine.map(decide, [context.paths("dedup_candidates")]))
 
 

@@ -82,7 +82,9 @@ class DocumentWriter:
                 self._write_page(page)
                 ready[number] = document
         if ready:
-            self._write_documents(list(ready.values()), terms=terms.take(list(ready)), weights=weights.take(list(ready)))
+            self._write_documents(
+                list(ready.values()), terms=terms.take(list(ready)), weights=weights.take(list(ready))
+            )
 
     def _compare(self) -> None:
         waiting, self._to_compare, self._size_to_compare = self._to_compare, {}, 0

@@ -55,7 +55,11 @@ def keep_if_unchanged(page: Row, document: Row, held: Row, stored: Row) -> None:
     lacking = {name: document[name] for name in _NOT_IN_FORMAT_1} if stored["rendered"] is None else {}
     # If new rules read a response differently, that is meant, even where all that they take out looks like noise.
     is_by_rules = (held["reread"] or held["round"] == page["round"]) and held["read_id"] != page["read_id"]
-    if columns_id(stored | lacking) == page["read_id"] or (not is_by_rules and says_the_same(stored | lacking, document)):
+    if columns_id(stored | lacking) == page["read_id"] or (
+        not is_by_rules and says_the_same(stored | lacking, document)
+    ):
         page["digest"], page["stored_id"] = held["digest"], columns_id(stored)
         has_terms_as_wanted = bool(stored["terms"]) == bool(document["terms"])  # `parse.terms` may have changed
-        document |= {name: stored[name] for name in STORED_COLUMNS if has_terms_as_wanted or name not in ("terms", "weights")}
+        document |= {
+            name: stored[name] for name in STORED_COLUMNS if has_terms_as_wanted or name not in ("terms", "weights")
+        }
