@@ -27,7 +27,11 @@ _CHANGED = re.compile(
     r"|mis à jour|actualiz|aggiorn|更新",
     re.I,
 )
-_OF_SOMETHING_ELSE = re.compile(r"©|copyright|until|expire|deadline|retrieved|accessed|abgerufen|joined|since", re.I)
+_OF_SOMETHING_ELSE = re.compile(
+    r"©|copyright|until|expire|deadline|retrieved|accessed|abgerufen|joined|since"
+    r"|generat|generiert|généré|rendered|printed|today is|(?:is|it's) (?:now|currently)",  # a clock
+    re.I,
+)
 _BYLINE = 120  # characters
 _JUST_BEFORE, _NEAR, _FAR = 4, 13, 60  # blocks from the headline
 _FIRST_YEAR = "1991"
