@@ -32,11 +32,11 @@ def test_a_document_gets_a_second_look_within_a_day_of_a_lapse(web, new_crawl, c
     assert site.url("/b") in crawl.run().documents
 
 
-def test_other_duplicates_are_left_alone_until_refetch(web, new_crawl, calendar):
+def test_duplicates_can_be_left_alone_until_refetch(web, new_crawl, calendar):
     site = web.site()
     site.page("/", ["/a", "/copy"])
     site.routes["/a"] = site.routes["/copy"] = tagged(html(prose("a")), {})
-    crawl = new_crawl([site.url()]).run()
+    crawl = new_crawl([site.url()], dedup={"recrawl_duplicates": False}).run()
     site.routes["/copy"] = tagged(html(prose("its own")), {})
     calendar.wait(20 * DAY)
     assert site.url("/copy") not in crawl.run().documents and site.asked.count("/copy") == 1

@@ -48,7 +48,7 @@ def test_its_pages_are_read_again_and_only_corrections_reach_the_feed(web, tmp_p
             path.unlink()
     since, before = crawl.latest.number, crawl.documents
     crawl.run(1)
-    assert (crawl.latest.kind, crawl.latest.to_reread, kept.log) == ("reread", 0, [])
+    assert (crawl.latest.to_reread, kept.asked) == (0, ["/waiting"])
     assert (crawl.documents[kept.url()]["version"] > since) == has_warcs
     changed = {row["url"] for row in exported(crawl.store, "changes", since=since)}
     after = crawl.documents
