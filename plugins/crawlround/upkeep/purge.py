@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from crawlround.ids import text_id
-from crawlround.reports import search_index
 from crawlround.reports.overview import load_overview, save_overview
+from crawlround.reports.retrieval.vectors import forget_host
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import Written, read_batches, read_table
 from crawlround.upkeep.cleanup import clean_up, remove_uncommitted
@@ -58,7 +58,7 @@ def purge_host(context: StageContext, host: str) -> Commit | None:
     context.require_claim()
     context.work.discard()
     remove_uncommitted(store)
-    store.files.remove(search_index.FOLDER)  # it holds the words of the host's pages
+    forget_host(store.files, host)
     nothing_kept = {"snapshots": 1, "grace": -np.inf, "rollback": -np.inf}
     clean_up(store, context.settings.retention.model_copy(update=nothing_kept))
     latest = store.latest()

@@ -1,0 +1,1 @@
+"""Search: the best passages for a question, by their words and, with an embedding model, their vectors."""
