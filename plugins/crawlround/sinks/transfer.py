@@ -12,7 +12,7 @@ from crawlround.sinks.feed import Batch
 log = logging.getLogger(__name__)
 
 # They differ at every visit, so they alone are no reason to write a row again.
-_INCIDENTAL = {"round", "fetched_at", "rank", "warc", "warc_offset", "warc_length"}
+_INCIDENTAL = {"round", "fetched_at", "rank", "relevance", "warc", "warc_offset", "warc_length"}
 _LOG_EVERY = 30.0
 
 

@@ -27,7 +27,7 @@ from crawlround.work.tables import SCHEMAS
 _SQL = SqlFiles(__package__)
 # The column by which a table's rows belong to a host.
 _OWNER = dict.fromkeys(("documents", "pages", "links", "layouts", "outcomes", "not_found"), "host")
-_OWNER |= {"edges": "source", "dns": "name", "robots": "name"}
+_OWNER |= {"meanings": "host", "url_vectors": "host", "edges": "source", "dns": "name", "robots": "name"}
 
 _UNPURGED = """
     SELECT count(*) AS n FROM state WHERE host = {host}
