@@ -24,6 +24,7 @@ from crawlround.parse.signals import apply_pdf_signals, apply_signals
 from crawlround.parse.stand_ins import judge_stand_in
 from crawlround.parse.steps import Steps, completed
 from crawlround.parse.tika.page import MEDIA, Wanted, to_page
+from crawlround.parse.values.typed import apply_types
 from crawlround.web.charset import to_text
 from crawlround.web.languages import language_tag
 from crawlround.web.urls import host_of
@@ -47,7 +48,6 @@ class Reader:
         self._robots_name, self._may_render = settings.robots_name, settings.may_render
         self._rules = {host: site.content for host, site in settings.sites.items() if site.content != _NO_RULES}
         self._parsers = {kind.lower(): OwnParser(path, settings) for kind, path in settings.parse.parsers.items()}
-        self._fields = {host: settings.site(host).fields for host, site in settings.sites.items() if site.fields}
         self._pdf = PdfReader(settings)
         self._tika: TikaClient | None = None
         self._lacking: str | None = None  # why this machine cannot run Tika
@@ -84,7 +84,6 @@ class Reader:
                 return None
             parsed.content_type = parsed.content_type or payload.type or None
             parsed.reason = parsed.reason or payload.cut
-            parsed.fields = parsed.fields or dict.fromkeys(self._fields_for(capture.url))
             parsed.body_id = xxh3_64_intdigest(payload.body) - 2**63
             if parsed.verdict != "sitemap":  # sitemaps are routinely marked noindex, nofollow, and still meant for us
                 apply_signals(parsed, capture, self._robots_name)
@@ -92,6 +91,7 @@ class Reader:
                 judge_stand_in(parsed, capture, payload.body)
             if parsed.verdict == "document":
                 parsed.language, parsed.headline = language_of(parsed), parsed.headline or parsed.title
+                apply_types(parsed, capture.url, self._settings.selectors_for(host_of(capture.url)))
             if capture.kind != "page" and payload.family == "html" and parsed.verdict not in ("sitemap", "feed"):
                 return _as_sitemap(parsed)
             return parsed
@@ -141,16 +141,13 @@ class Reader:
             boilerplate=boilerplate,
             favour=self._settings.parse.favour,
             utf8=utf8,
-            fields=self._fields_for(capture.url),
+            fields=self._settings.selectors_for(host_of(capture.url)),
         )
         yield None
         parsed.charset, parsed.content_type = charset, payload.type
         if capture.rendered or (self._may_render and self._settings.render_for(host_of(capture.url)).when != "never"):
             add_routes(parsed, text, capture.url, capture.rendered)
         return parsed
-
-    def _fields_for(self, url: str) -> dict[str, str]:
-        return (self._fields and self._fields.get(host_of(url))) or self._settings.fields
 
     def _source(self, capture: Capture, payload: Payload) -> ParsedPage:
         # Servers add their default charset to XML that declares another.
