@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from crawlround.reports.export import Export
-    from crawlround.reports.search import Hit
+    from crawlround.reports.retrieval.search import Hit
     from crawlround.reports.why import Explanation
     from crawlround.run.rounds import Watcher
     from crawlround.sinks.sync import Synced
@@ -139,19 +139,11 @@ class Crawl:
 
         return why(self._store, self._settings, url)
 
-    def search(self, words: str, limit: int = 10) -> list["Hit"]:
-        """The best pages for some words, by their weighted terms and their rank."""
-        from crawlround.reports.search import search
+    def search(self, words: str, limit: int = 10, *, site: str | None = None) -> list["Hit"]:
+        """The best pages for a question or some words, each with its best passage. `site` names a host."""
+        from crawlround.reports.retrieval.search import search
 
-        return search(self._store, words, limit)
-
-    def _own_store(self) -> str | None:
-        """Comes before `_crawl`. Returns a notice if the store is new."""
-        from crawlround.store.ownership import new_store_notice, own_store
-
-        self._settings = own_store(self._settings)
-        self._store = Store.of(self._settings)
-        return new_store_notice(self._settings, self._store)
+        return search(self._store, self._settings, words, limit, site).hits
 
     def _crawl(self, rounds: int | None, max_pages: int | None, watcher: "Watcher") -> "SeedList":
         """Returns the seeds."""

@@ -62,10 +62,13 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     flag("--no-links", "in Markdown, leave out the addresses of links and pictures")
     flag("--json", "print its row of `documents`")
 
-    option = command("search", "pages:search", "find the best pages for some words")
+    option = command("search", "search:search", "find the best passages for a question or some words")
     option("words", metavar="WORDS", nargs="+")
     option("--limit", metavar="N", type=_at_least(1), default=10, help="how many pages (default 10)")
+    option("--site", metavar="HOST", help="only this host and its subdomains")
     flag("--json", "print one JSON object for each page")
+
+    command("mcp", "mcp:serve", "serve the corpus to an agent, over the Model Context Protocol")
 
     option = command("sync", "sync:sync", "bring sinks up to the newest commit")
     option("sink", metavar="SINK", nargs="?", help="default: all of them")

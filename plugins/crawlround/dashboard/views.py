@@ -17,8 +17,9 @@ from crawlround.dashboard.diffs import diff
 from crawlround.errors import CrawlError, UsageError
 from crawlround.reports.many_crawls import read_crawls, worst_first
 from crawlround.reports.page import stored_page
+from crawlround.reports.retrieval.search import EMBEDDED_WHILE_ONE_WAITS
+from crawlround.reports.retrieval.search import search as search_corpus
 from crawlround.reports.runs import all_runs
-from crawlround.reports.search import search as search_corpus
 from crawlround.reports.sink_lag import sink_lag
 from crawlround.reports.status import iso_time
 from crawlround.reports.typed_urls import meant_url
@@ -108,11 +109,15 @@ def difference(url: str, commit: int, store: Store, settings: Settings) -> Value
     return values
 
 
-def search(words: str, store: Store, _: Settings) -> Values:
+def search(words: str, store: Store, settings: Settings) -> Values:
+    values: Values = {"words": words, "hits": [], "refusal": None, "warning": None}
+    if not words.strip():
+        return values
     try:
-        return {"words": words, "hits": search_corpus(store, words, _HITS) if words.strip() else [], "refusal": None}
+        found = search_corpus(store, settings, words, _HITS, most_embedded=EMBEDDED_WHILE_ONE_WAITS)
     except UsageError as error:
-        return {"words": words, "hits": [], "refusal": str(error)}
+        return values | {"refusal": str(error)}
+    return values | {"hits": found.hits, "warning": found.warning}
 
 
 def hosts(part: str, skip: int, store: Store, settings: Settings) -> Values:

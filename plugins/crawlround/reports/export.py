@@ -91,9 +91,14 @@ def read(
 
 
 @contextmanager
-def stream(store: Store, commit: Commit, query: str, as_text: bool = False) -> Iterator[pa.RecordBatchReader]:
-    """A query's rows, in bounded memory. With `as_text`, values are as JSON and CSV should show them."""
-    with connect(store, commit, _READS) as database:
+def stream(
+    store: Store, commit: Commit, query: str, as_text: bool = False, checked: bool = True
+) -> Iterator[pa.RecordBatchReader]:
+    """A query's rows, in bounded memory. With `as_text`, values are as JSON and CSV should show them.
+
+    Without `checked`, large tables are not first read whole for their checksums.
+    """
+    with connect(store, commit, _READS if checked else ()) as database:
         database.execute(_STREAMING)
         relation = database.sql(query)
         if as_text:
