@@ -145,6 +145,14 @@ class Crawl:
 
         return search(self._store, self._settings, words, limit, site).hits
 
+    def _own_store(self) -> str | None:
+        """Comes before `_crawl`. Returns a notice if the store is new."""
+        from crawlround.store.ownership import new_store_notice, own_store
+
+        self._settings = own_store(self._settings)
+        self._store = Store.of(self._settings)
+        return new_store_notice(self._settings, self._store)
+
     def _crawl(self, rounds: int | None, max_pages: int | None, watcher: "Watcher") -> "SeedList":
         """Returns the seeds."""
         from crawlround.fetch.auth.secrets import secrets_from_environment
