@@ -21,6 +21,12 @@ def check_references(settings: Settings) -> None:
             raise UsageError(f"{key}: {error}") from None
         if not callable(found):
             raise UsageError(f"{key}: {path} cannot be called. Name a function.")
+    if settings.embedding.model:
+        from crawlround.meaning.model import load_model  # a crawl without a model starts faster without it
+
+        load_model(settings)
+    elif wanting := [name for name, sink in settings.sinks.items() if sink.embed is True]:
+        raise UsageError(f"sinks.{wanting[0]}.embed is true, but there is no `embedding.model`. Add one.")
     if settings.network.ca_file and not Path(settings.network.ca_file).is_file():
         raise UsageError(f"network.ca_file: there is no file {settings.network.ca_file}.")
     if "://" not in settings.store and Path(settings.store).is_file():
