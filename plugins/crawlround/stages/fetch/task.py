@@ -1,7 +1,6 @@
 """One fetch task: the fetcher, fed from the store and writing to it."""
 
 import json
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +19,7 @@ from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import describe_host
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
+from crawlround.scratch import ScratchFolder
 from crawlround.stages.fetch.for_browser import browser_need, for_browser, unconditional_if_rendered
 from crawlround.stages.fetch.handover import adopt_segments, counted_segments
 from crawlround.store.blocklist import blocked_hosts
@@ -83,7 +83,7 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
     done = sum(row["step"] == 0 for row in read_rows(files, earlier("round_outcomes"), ["step"]))
     progress = _Progress(files, f"{work}/progress/{part}", done)
     # Beside the store, a finished WARC file is moved in without being copied.
-    with tempfile.TemporaryDirectory(prefix="crawlround-", dir=files.local and files.local / work) as spool:
+    with ScratchFolder("spool", inside=files.local and files.local / work) as spool:
         job = FetchJob(
             setup.settings,
             name=f"{setup.settings.name}-{setup.plan.round:06d}-{part}-{lease.token}",
