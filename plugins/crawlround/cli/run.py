@@ -24,6 +24,8 @@ MAX_SEEDS_EXPLAINED = 5
 
 def run(arguments: Namespace) -> None:
     crawl, progress = api.open(arguments.crawl, engine=arguments.engine), Progress()
+    if notice := crawl._own_store():
+        tell(notice)
     with progress.showing_logged_warnings():
         seeds = crawl._crawl(arguments.rounds, arguments.max_pages, progress)
     latest = crawl._store.latest()
