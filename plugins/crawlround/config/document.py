@@ -1,8 +1,9 @@
 """The YAML of a crawl file. Messages give line numbers and never quote a line, which may hold a password."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -22,6 +23,14 @@ _HINTS = {
 }
 
 
+class Document(NamedTuple):
+    """Shared between callers, so it must not be changed."""
+
+    content: Any
+    lines: dict[Key, int]  # of each key
+    nulls: set[Key]  # the keys that say `null`, as against nothing
+
+
 class _Loader(yaml.SafeLoader):
     """Leaves scalars as text, for their setting to read: YAML 1.1 takes 010 for 8, 1:30 for 90 and `no` for false."""
 
@@ -32,8 +41,7 @@ _Loader.yaml_implicit_resolvers = {
 }
 
 
-def read_document(path: Path) -> tuple[Any, dict[Key, int]]:
-    """The file's content, and the line of each key."""
+def read_document(path: Path) -> Document:
     text = read_text(path).replace("\xa0", " ")
     try:
         try:
@@ -55,17 +63,18 @@ def read_document(path: Path) -> tuple[Any, dict[Key, int]]:
         raise UsageError(f"{path}: not valid YAML ({reason}).") from None
 
 
-def _parse(text: str, path: Path) -> tuple[Any, dict[Key, int]]:
-    loader = _Loader(text)
-    lines: dict[Key, int] = {}
+@lru_cache(maxsize=1024)  # hundreds of crawl files may extend one
+def _parse(text: str, path: Path) -> Document:
+    loader, document = _Loader(text), Document(None, {}, set())
     root = loader.get_single_node()
     if root is None:
-        return None, lines
-    _index(root, (), lines, path, set())
-    return loader.construct_document(root), lines
+        return document
+    _index(root, (), document, path, set())
+    return document._replace(content=loader.construct_document(root))
 
 
-def _index(node: yaml.Node, key: Key, lines: dict[Key, int], path: Path, seen: set[int]) -> None:
+def _index(node: yaml.Node, key: Key, document: Document, path: Path, seen: set[int]) -> None:
+    lines = document.lines
     if id(node) in seen:
         return
     seen.add(id(node))
@@ -77,11 +86,13 @@ def _index(node: yaml.Node, key: Key, lines: dict[Key, int], path: Path, seen: s
                     f"{path}:{line}: {quoted(name.value)} is set twice, here and on line {lines[child]}. Join the two."
                 )
             lines[child] = line
-            _index(value, child, lines, path, seen)
+            _index(value, child, document, path, seen)
     elif isinstance(node, yaml.SequenceNode):
         for index, value in enumerate(node.value):
             lines[(*key, index)] = value.start_mark.line + 1
-            _index(value, (*key, index), lines, path, seen)
+            _index(value, (*key, index), document, path, seen)
+    elif node.tag == _KEPT_TAGS[0] and node.value:
+        document.nulls.add(key)
     elif not getattr(node, "style", None) and re.fullmatch("[“‘„].*[”’“]", node.value):
         name = ".".join(part for part in key if isinstance(part, str))
         raise UsageError(f"{path}:{node.start_mark.line + 1}: {name} has curly quotes. Use straight ones.")

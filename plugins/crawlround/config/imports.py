@@ -22,14 +22,18 @@ from typing import Any
 
 from crawlround.errors import UsageError
 
-IMPORT_PATH = re.compile(r"(?:[^\W\d]\w*\.)*[^\W\d]\w*[.:][^\W\d]\w*(?:\.[^\W\d]\w*)*")
+# Loading adds "@FOLDER" to a path whose module lies beside an extended file.
+IMPORT_PATH = re.compile(r"(?:[^\W\d]\w*\.)*[^\W\d]\w*[.:][^\W\d]\w*(?:\.[^\W\d]\w*)*(?:@.+)?")
 
 
 def import_object(path: str, folder: str | None = None) -> Any:
     """What `package.module.name` or `package.module:name` names. The module may also lie in `folder`."""
     if not IMPORT_PATH.fullmatch(path):
         raise UsageError(f"{path!r} is not an import path. Write it as module.name.")
-    module_name, _, name = path.partition(":") if ":" in path else path.rpartition(".")
+    bare, _, elsewhere = path.partition("@")
+    module_name, _, name = bare.partition(":") if ":" in bare else bare.rpartition(".")
+    if elsewhere:
+        folder = os.path.normpath(Path(folder or "", elsewhere).absolute())
     try:
         module = _FOLDERS.import_from(folder, module_name) if folder else importlib.import_module(module_name)
     except Exception as error:

@@ -8,31 +8,57 @@ from urllib.parse import unquote
 
 from pydantic import ValidationError
 
-from crawlround.config.document import Key, read_document
-from crawlround.config.fields import FieldRule
+from crawlround.config.document import read_document
+from crawlround.config.inheritance import Merged, extended_path, merge
 from crawlround.config.model import Settings
-from crawlround.config.problems import SET_BY_LOADING, describe, section_at, unknown_key
+from crawlround.config.problems import SET_BY_LOADING, describe, unknown_key
 from crawlround.config.stores import store_for
+from crawlround.config.values import site_name
 from crawlround.errors import UsageError
+
+_NAME_OF_DEFAULTS = re.compile(r"_.*|(?:.*[-_.])?defaults?|base|common|shared", re.I)
+_TOP_LEVEL_LINE = re.compile(r"""^(\w+):[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^#\n]*))""", re.M)
 
 
 def load(path: str | os.PathLike[str]) -> Settings:
     """Raises UsageError, with one line for each wrong key."""
     file = Path(path)
-    content, lines = read_document(file)
-    if not isinstance(content, dict):
-        raise UsageError(
-            f"{file} is not a crawl file, which has at least the line `seeds: [URL]` or `seeds: FILE`. "
-            "`crawlround init URL` writes one."
-        )
-    for name in content.keys() & SET_BY_LOADING:
-        raise UsageError(f"{_place(file, (name,), lines)}: {unknown_key((name,))}")
+    merged = merge(file)
+    for name in merged.content.keys() & SET_BY_LOADING:
+        raise UsageError(f"{merged.place((name,))}: {unknown_key((name,))}")
     try:
-        settings = Settings.model_validate({"name": name_from(file.stem)} | _without_empty_sections(content))
+        settings = Settings.model_validate({"name": name_from(file.stem)} | merged.content)
     except ValidationError as error:
-        problems = [f"{_place(file, problem['loc'], lines)}: {describe(problem)}" for problem in error.errors()]
+        problems = [f"{merged.place(problem['loc'])}: {describe(problem)}" for problem in error.errors()]
         raise UsageError("\n".join(dict.fromkeys(problems))) from None
+    if inherited := _inherited(merged):
+        settings = settings.model_copy(update={"inherited": inherited})
     return _anchored(settings, Path(os.path.normpath(file.absolute())))
+
+
+def crawl_files(folder: Path) -> list[Path]:
+    """In order, and broken ones too. A file holds defaults if two of these are true of it:
+
+    it has no seeds; another file extends it; its name is one like `defaults.yaml`.
+    """
+    files = _yaml_files(folder)
+    nearby = files + [file for below in folder.iterdir() if below.is_dir() for file in _yaml_files(below)]
+    extended = {base for file in nearby for base in _bases(file)}
+
+    def holds_defaults(file: Path) -> bool:
+        signs = (extended_path(file, file.name) in extended) + bool(_NAME_OF_DEFAULTS.fullmatch(file.stem))
+        return signs == 2 or (signs == 1 and "seeds" not in readable_keys(file))
+
+    return [file for file in files if not holds_defaults(file)]
+
+
+def readable_keys(file: Path) -> dict[Any, Any]:
+    """As much of a crawl file and of those that it extends as can be read, unchecked. It never fails."""
+    try:
+        return merge(file).content
+    except (UsageError, OSError, RecursionError):
+        inherited = {name: value for base in _bases(file) for name, value in _own_keys(base).items() if name != "name"}
+        return inherited | _own_keys(file)
 
 
 def name_from(text: str) -> str:
@@ -40,21 +66,11 @@ def name_from(text: str) -> str:
     return re.sub(r"[^\w.-]+|\.{2,}", "_", text).lstrip(".-")[:200] or "crawl"
 
 
-def _without_empty_sections(content: dict[Any, Any], key: Key = ()) -> dict[Any, Any]:
-    """A section whose lines are all commented out reads as null."""
-    kept = {}
-    for name, value in content.items():
-        if section_at((*key, name)) in (None, FieldRule) or not isinstance(value, dict | None):
-            kept[name] = value
-        elif value is not None:
-            kept[name] = _without_empty_sections(value, (*key, name))
-    return kept
-
-
-def _place(file: Path, key: Key, lines: dict[Key, int]) -> str:
-    while key and key not in lines:
-        key = key[:-1]
-    return f"{file}:{lines[key]}" if key else str(file)
+def _inherited(merged: Merged) -> list[str]:
+    sites = [
+        f"sites.{site_name(key)}" for key in merged.content.get("sites", ()) if merged.is_inherited(("sites", key))
+    ]
+    return ["store", *sites] if merged.is_inherited(("store",)) else sites
 
 
 def _anchored(settings: Settings, file: Path) -> Settings:
@@ -77,3 +93,25 @@ def _anchored(settings: Settings, file: Path) -> Settings:
         changes["render"] = settings.render.model_copy(update={"browser": absolute(browser)})
     settings = settings.model_copy(update=changes)
     return settings if store else settings.model_copy(update={"store": store_for(settings), "has_default_store": True})
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("[!.]*") if file.suffix in (".yaml", ".yml"))
+
+
+def _bases(file: Path) -> list[Path]:
+    names = _own_keys(file).get("extends")
+    return [extended_path(file, n) for n in (names if isinstance(names, list) else [names]) if n and isinstance(n, str)]
+
+
+def _own_keys(file: Path) -> dict[Any, Any]:
+    try:
+        content = read_document(file).content
+        return content if isinstance(content, dict) else {}
+    except UsageError:
+        pass
+    try:
+        text = file.read_text("utf-8-sig", "replace")
+    except (OSError, ValueError):
+        return {}
+    return {name: "".join(value).strip() for name, *value in _TOP_LEVEL_LINE.findall(text)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
@@ -10,7 +11,7 @@ from crawlround.config.document import Key
 from crawlround.config.model import Settings
 from crawlround.config.text import quoted
 
-SET_BY_LOADING = frozenset({"folder", "file", "has_default_store"})
+SET_BY_LOADING = frozenset({"folder", "file", "has_default_store", "inherited"})
 _EXPECTED = {
     "int": "is not a whole number. Write plain digits, such as 5000",
     "float": "is not a number. Write one such as 0.5",
@@ -70,6 +71,7 @@ def unknown_key(key: Key) -> str:
     return f"{start} The nearest is {inside}{''.join(nearest)}; the keys here are {', '.join(known)}."
 
 
+@lru_cache(maxsize=4096)
 def section_at(key: Key) -> Any:
     """The model or dict type that a key holds; None for a plain value or an unknown key."""
     kind: Any = Settings
@@ -90,7 +92,8 @@ def _is_model(kind: Any) -> bool:
 
 
 def _keys(model: Any) -> list[str]:
-    return [name for name in model.model_fields if name not in SET_BY_LOADING] if _is_model(model) else []
+    names = [name for name in model.model_fields if name not in SET_BY_LOADING] if _is_model(model) else []
+    return [*names, "extends"] if model is Settings else names
 
 
 def _all_keys(model: Any, key: tuple[str, ...] = ()) -> Iterator[str]:

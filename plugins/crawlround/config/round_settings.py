@@ -8,7 +8,7 @@ from crawlround.config.model import Settings
 _OPERATIONAL: dict[str, Any] = {
     **dict.fromkeys(("name", "folder", "seeds", "store", "engine", "schedule", "continue_for", "backfill"), True),
     **dict.fromkeys(("network", "retention", "thresholds", "spark", "store_connection", "chunks", "sinks"), True),
-    **dict.fromkeys(("file", "has_default_store", "owner", "tags"), True),
+    **dict.fromkeys(("file", "has_default_store", "inherited", "owner", "tags"), True),
     "fetch": {"engine", "max_connections"},
     "render": {"browser"},
     "parse": {"tika_url", "tika_timeout"},

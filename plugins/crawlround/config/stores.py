@@ -8,6 +8,7 @@ import glob
 import json
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
@@ -20,7 +21,7 @@ from crawlround.web.urls import host_of
 
 NOTE = "crawl-file.json"
 _HOSTS_NOTED = 1000
-_NOT_COMPARED = {"store", "has_default_store", "file", "folder", "seeds"}
+_NOT_COMPARED = {"store", "has_default_store", "inherited", "file", "folder", "seeds"}
 # The folders in which Airflow's DAG bundles and git-sync keep each version of a repository.
 _CHECKOUT = re.compile(r"/(?:tracking_repo|versions/[0-9a-f]{7,}|[0-9a-f]{40})(?=/)")
 _BUNDLE_VERSION = re.compile(r"(/dag_bundles/[^/]+)/versions/[^/]+(?=/)")
@@ -39,8 +40,12 @@ class Owner:
 
     @classmethod
     def read(cls, store: Path) -> "Owner | None":
+        return cls.read_with(lambda name: (store / name).read_bytes())
+
+    @classmethod
+    def read_with(cls, read: Callable[[str], bytes]) -> "Owner | None":
         try:
-            return cls(**json.loads((store / NOTE).read_bytes()))
+            return cls(**json.loads(read(NOTE)))
         except (OSError, ValueError, TypeError):
             return None
 

@@ -34,7 +34,10 @@ def unmatched_sites(settings: Settings, seeds: Callable[[], list[str]], store: S
 
 def _unmatched(settings: Settings, hosts: set[str]) -> list[str]:
     written = (key for key in settings.sites if key == written_key(settings.sites, key))
-    return [key for key in written if hosts.isdisjoint((key, twin_of(key)))]
+    # An extended file may hold the rules for the sites of many crawls.
+    return [
+        key for key in written if hosts.isdisjoint((key, twin_of(key))) and f"sites.{key}" not in settings.inherited
+    ]
 
 
 def _hint(key: str, hosts: set[str]) -> str:
