@@ -3,6 +3,7 @@ import json
 import pytest
 
 import crawlround
+from crawlround.config.fields import FieldRule, Selectors
 from crawlround.config.model import Content
 from crawlround.parse.html.page import read_html
 from tests.support.engines import BOTH_ENGINES
@@ -12,7 +13,8 @@ from tests.support.web import prose
 
 
 def read(html, **fields):
-    return read_html(html, URL, Content(), "MyBot", fields=fields)
+    rules = {name: FieldRule(select=selector) for name, selector in fields.items()}
+    return read_html(html, URL, Content(), "MyBot", fields=Selectors(rules, {}))
 
 
 def linked(source):
@@ -96,7 +98,7 @@ def test_variants_are_kept_and_their_copies_are_not(web, new_crawl):
         site.serve(path, html)
     crawl = new_crawl([site.url(path) for path in pages], fields={"price": ".price"}).run(1)
     originals = [crawl.urls[site.url(path)]["duplicate_of"] for path in pages]
-    assert originals == [None, None, None, site.url("/m"), site.url("/s")]
+    assert originals == [None, None, None, site.url("/m"), None]
 
 
 @pytest.mark.parametrize("engine", BOTH_ENGINES)

@@ -27,11 +27,11 @@ def show_page(arguments: Namespace) -> None:
         show_field(name.replace("_", " "), page.get(name))
     show_field("fetched", f"{page['fetched_at']}, in round {page['round']}")
     show_field("opts out", *page["opt_out"] or ())
-    show_data(page["fields"], page["structured"], page.get("records", {}))
+    show_data(page["fields"], page["structured"], page["records"])
     show(f"\n{page['text']}")
 
 
-def show_data(fields: Mapping[str, Any], structured: list[Any], records: Mapping[str, list[Any]] = {}) -> None:
+def show_data(fields: Mapping[str, Any], structured: list[Any], records: Mapping[str, list[Any]]) -> None:
     show_field("fields", *(f"{name}: {_as_shown(value)}" for name, value in fields.items()))
     for name, rows in records.items():
         show_field("records", f"{name}: {len(rows) or '(no match)'}", *(f"  {_as_shown(row)}" for row in rows))

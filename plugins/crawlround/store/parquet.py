@@ -54,9 +54,8 @@ class TableWriter:
             self._flush()
 
     def add_columns(self, columns: Iterable[Sequence[Any] | pa.Array]) -> None:
-        """Some rows, by column in the schema's order. Columns left off the end are null."""
-        given = list(columns)
-        self._batches.append(self._as_batch(given + [[None] * len(given[0])] * (len(self._schema) - len(given))))
+        """Some rows, by column in the schema's order."""
+        self._batches.append(self._as_batch(columns))
         self._weight += self._batches[-1].nbytes
         if self._weight > _ROW_GROUP:
             self._flush()

@@ -21,8 +21,6 @@ _CENTS = re.compile(r"\s*\d\d\s*")
 
 
 def pick_values(parsed: ParsedPage, tree: LexborHTMLParser, selectors: Selectors) -> None:
-    if isinstance(selectors, dict):
-        selectors = Selectors(selectors, {})
     if not (selectors.fields or selectors.records) or (root := tree.root) is None:
         return
     picker = _Picker()
@@ -39,11 +37,6 @@ def pick_values(parsed: ParsedPage, tree: LexborHTMLParser, selectors: Selectors
     parsed.matched = sorted(picker.matched)
     if picker.room <= 0:
         parsed.reason = parsed.reason or f"its fields and records were cut at {MAX_PICKED:,} characters"
-
-
-def read_fields(tree: LexborHTMLParser, rules: Mapping[str, Any]) -> dict[str, Any]:
-    given = {name: FieldRule(select=rule) if isinstance(rule, str) else rule for name, rule in rules.items()}
-    return _Picker().pick(tree.root, given, "fields") if tree.root else {}
 
 
 class _Picker:
