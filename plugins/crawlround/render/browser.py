@@ -1,8 +1,11 @@
 """Chromium: started when first needed, started again if it dies, and never left behind."""
 
 import asyncio
+import logging
 import os
+import re
 from contextlib import suppress
+from functools import partial
 
 import psutil
 from playwright import async_api as playwright
@@ -10,9 +13,15 @@ from playwright import async_api as playwright
 from crawlround.render.model import BrowserUnavailableError
 from crawlround.render.program import find_browser
 
+log = logging.getLogger(__name__)
+
 MAX_MEMORY = 1536 * 2**20  # of one tab
 _WATCHED_EVERY = 0.25
 _TO_CLOSE = 10.0
+
+_SANDBOX = "CRAWLROUND_BROWSER_SANDBOX"
+# Chromium's words without a setuid helper and with one, and Playwright's for the former.
+_NO_SANDBOX = re.compile(r"No usable sandbox|move to new (?:\w+ )?namespace|SUID sandbox|sandboxing failed", re.I)
 
 _FLAGS = [
     # Every name and address fails to resolve, so whatever the tab does not hand to us goes nowhere.
@@ -62,13 +71,7 @@ class Browser:
     async def _start(self) -> playwright.Browser:
         self._driver = self._driver or await playwright.async_playwright().start()
         try:
-            browser = await self._driver.chromium.launch(
-                executable_path=self._path,
-                args=_FLAGS,
-                env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
-                chromium_sandbox=os.geteuid() != 0,  # as root, Chromium does not start with it
-                handle_sigint=False,
-            )
+            browser = await self._launch(self._driver)
             session = await browser.new_browser_cdp_session()
         except playwright.Error as error:
             self._fault = BrowserUnavailableError(f"{self._path} did not start: {_gist(error.message)}")
@@ -77,6 +80,22 @@ class Browser:
             self._watch.cancel()
         self._watch = asyncio.create_task(_kill_gluttons(session))
         return browser
+
+    async def _launch(self, driver: playwright.Playwright) -> playwright.Browser:
+        launch = partial(
+            driver.chromium.launch,
+            executable_path=self._path,
+            args=_FLAGS,
+            env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
+            handle_sigint=False,
+        )
+        try:
+            return await launch(chromium_sandbox=os.geteuid() != 0)  # as root, Chromium does not start with it
+        except playwright.Error as error:
+            if not (_NO_SANDBOX.search(error.message) and os.environ.get(_SANDBOX) == "optional"):
+                raise
+        log.warning("Chromium's sandbox cannot start here. It runs without one, since %s=optional.", _SANDBOX)
+        return await launch(chromium_sandbox=False)
 
 
 async def _kill_gluttons(session: playwright.CDPSession) -> None:
@@ -94,7 +113,10 @@ async def _kill_gluttons(session: playwright.CDPSession) -> None:
 
 
 def _gist(message: str) -> str:
-    if "sandbox" in message.replace("--no-sandbox", "").replace("-sandbox", "").lower():
-        return "its sandbox is not allowed here. Allow user namespaces, or install the package chromium-sandbox"
+    if _NO_SANDBOX.search(message):
+        return (
+            "its sandbox needs namespaces, which are refused here, as under Docker's defaults. Allow user namespaces, "
+            f"or set the environment variable {_SANDBOX}=optional to let it run without the sandbox"
+        )
     said = [line.partition("[err] ")[2] for line in message.splitlines() if "[err] " in line]
     return (said or message.splitlines())[-1 if said else 0][:300]
