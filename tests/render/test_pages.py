@@ -68,7 +68,7 @@ def test_a_shadow_root_is_written_out_as_it_is_shown(results):
 
 
 def test_an_endless_page_is_scrolled_a_bounded_way(results):
-    assert 5 <= results["/endless"].count(">more<") <= 20
+    assert 5 <= results["/endless"].count(">more<") <= 20 and "cut short: it still grew" in results["/endless"]
 
 
 def test_links_are_relative_to_the_address_that_the_script_set(results):

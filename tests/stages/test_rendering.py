@@ -8,6 +8,7 @@ from crawlround.run.rounds import held_stages
 from crawlround.warc.reader import read_records
 from crawlround.work.request import RoundRequest
 from tests.support.apps import app, content, shell
+from tests.support.upkeep import exported
 from tests.support.web import response
 
 AUTO = {"when": "auto", "timeout": "2m"}
@@ -104,3 +105,17 @@ def test_try_uses_the_browser(web, capsys):
     assert not main(["try", site.url("/#/a"), "--allow-private", f"{site.address}/32", "--dns", web.dns.address])
     shown = capsys.readouterr().out
     assert site.text("/a") in shown and site.url("/#/b") in shown
+
+
+def test_a_served_listing_is_expanded_and_is_kept_as_served_if_the_browser_fails(web, new_crawl):
+    site = web.site()
+    press = "list.insertAdjacentHTML('beforeend', '<li>2,5'); this.remove()"
+    listing = (
+        f'<main><p>{site.text("/")}</p><ul id=list><li>1,5</ul><button onclick="{press}">Load more</button></main>'
+    )
+    site.serve("/", listing)
+    records = {"rows": {"each": "li", "fields": {"size": {"select": "::text", "type": "number"}}}}
+    for browser, sizes, is_cut in [({}, [1.5, 2.5], False), ({"browser": "/bin/false"}, [1.5], True)]:
+        crawl = new_crawl([site.url()], render={"when": "auto"} | browser, records=records).run()
+        assert [row["fields"]["size"] for row in exported(crawl.store, "records")] == sizes
+        assert crawl.documents[site.url()]["truncated"] == is_cut

@@ -8,6 +8,8 @@ from pathlib import Path
 from crawlround.config.model import Settings
 from crawlround.fetch.model import FetchJob
 from crawlround.parse.model import Capture
+from crawlround.parse.reader import Reader
+from crawlround.parse.text.assembly import finish
 from crawlround.render.model import Page
 from crawlround.render.renderer import render
 
@@ -36,6 +38,12 @@ def app(site, routes, headers=None):
 
 def content(site, path, text, links=()):
     site.serve(f"/api{path}", json.dumps({"text": text, "links": list(links)}), headers=JSON)
+
+
+def as_read(url, html):
+    """What `parse` makes of rendered HTML, and its text."""
+    parsed = Reader(Settings(seeds=[url])).read(Capture(url, [], b"").as_rendered(html.encode()))
+    return parsed, finish(parsed, frozenset()).text
 
 
 def rendered(web, pages, job=None, **settings):

@@ -9,6 +9,7 @@ from crawlround.web.codings import decode
 from crawlround.web.media_types import media_type
 
 MAX_UNPACKED = 64 * 2**20  # for sitemaps, whose protocol allows 50 MB, and binary documents
+_SHORTFALL = b"<!DOCTYPE html><!--cut short: "
 _media_type = lru_cache(maxsize=256)(media_type)
 
 
@@ -44,7 +45,14 @@ def unpack(capture: Capture, max_size: int) -> Payload:
         reason = "cut short when it was fetched (see fetch.max_size and fetch.timeout)"
     elif cut:
         reason = "its compressed stream is damaged or cut short"
+    elif capture.rendered and body.startswith(_SHORTFALL):
+        reason = body[len(_SHORTFALL) : body.find(b"-->")].decode(errors="replace")
     return Payload(without_padding(body), header, declared, family, found, reason)
+
+
+def with_shortfall(html: bytes, reason: str) -> bytes:
+    """Rendered HTML that says why it is not the whole page. It says so in the archive, so a replay knows too."""
+    return _SHORTFALL + reason.encode() + b"-->" + html.removeprefix(b"<!DOCTYPE html>")
 
 
 def missing_end(payload: Payload) -> str | None:

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ _WORTH_A_TAB = 8  # pages
 _TAB_LIFE = 200  # pages
 _TICK = 0.5
 _BATCH_AGE, _BATCH_BYTES = 30.0, 32 * 2**20
+_OF_THE_BROWSER = (Cause.NO_BROWSER, Cause.RENDER_TIMED_OUT, Cause.RENDER_CRASHED, Cause.RENDER_FAILED)
 _CRASHED = Reason(Cause.RENDER_CRASHED, "it crashed the browser twice, or took too much memory")
 
 
@@ -113,6 +115,13 @@ class _Renderer:
         for page in self._suspects:
             await self._work_through(deque([page]), is_alone=True)
 
+    def _fail(self, page: Page, refusal: Refusal) -> None:
+        served = None
+        if refusal.reason.cause in _OF_THE_BROWSER:
+            with suppress(Refusal):
+                served = self._need.as_served(page.read(), f"the browser could not expand it ({refusal.reason.cause})")
+        self._done.append((page, served or refusal))
+
     async def _work_through(self, queue: deque[Page], is_alone: bool) -> None:
         from crawlround.render.tab import Tab
         from crawlround.render.visit import Visit
@@ -127,15 +136,15 @@ class _Renderer:
                 self._done.append((page, result))
                 self._size += len(result)
             except Refusal as refusal:
-                self._done.append((page, refusal))
+                self._fail(page, refusal)
             except BrowserUnavailableError as error:
-                self._done.append((page, _no_browser(error)))
+                self._fail(page, _no_browser(error))
             except CrashError:
                 if is_alone:
-                    self._done.append((page, Refusal("retry", _CRASHED)))
+                    self._fail(page, Refusal("retry", _CRASHED))
                 else:
                     self._suspects.append(page)
-            if tab and (result is None or tab.pages >= _TAB_LIFE or not queue):
+            if tab and (result is None or tab.is_spent or tab.pages >= _TAB_LIFE or not queue):
                 await tab.close()
                 tab = None
         if tab:

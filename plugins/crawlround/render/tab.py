@@ -15,9 +15,13 @@ from playwright import async_api as playwright
 
 from crawlround.render.model import CrashError, Page, PageRequest, Reply
 from crawlround.render.traffic import Traffic
+from crawlround.render.words import PATTERNS
 from crawlround.web.urls import normalise
 
-_SCRIPT = files(__package__).joinpath("in_page.js").read_text(encoding="utf-8")
+# These share one scope, and run in every document before its own scripts.
+_SOURCES = ("rest", "tree", "controls", "steps", "lists", "panels", "expand")
+_CODE = "".join(files(__package__).joinpath(f"in_page/{name}.js").read_text(encoding="utf-8") for name in _SOURCES)
+_SCRIPT = f"(() => {{\nconst PATTERNS = {json.dumps(PATTERNS, ensure_ascii=False)};\n{_CODE}}})();"
 _LOADS = 3  # of the page itself, for one that reloads
 _TO_OPEN, _TO_CLOSE = 60.0, 10.0
 
@@ -30,6 +34,9 @@ class Tab:
     def __init__(self, context: playwright.BrowserContext, session: playwright.CDPSession, frame: str) -> None:
         self.pages = 0
         self.redirect: str | None = None  # where the page's scripts wanted to go
+        self.ways_out: list[str] = []  # the same, after a press
+        self.is_spent = False  # it must not be given another page
+        self._stays = False
         self._context, self._session, self._frame = context, session, frame
         self._url, self.loads = "", 0
         self._response: Reply | None = None
@@ -72,17 +79,22 @@ class Tab:
                 cookies = [{"name": name, "value": value, "url": url, "path": "/"} for name, _, value in pairs]
                 await self._send("Network.setCookies", cookies=cookies)
         self._url, self._response, self._traffic, self.loads, self.redirect = url, response, traffic, 0, None
+        self.ways_out, self._stays = [], False
         self.pages += 1
         if error := (await self._send("Page.navigate", url=page.url)).get("errorText"):
             raise ScriptError(error)
 
     async def call(self, function: str, *arguments: object) -> Any:
-        """Calls a function of in_page.js. Raises ScriptError or CrashError."""
+        """Calls a function of in_page/expand.js. Raises ScriptError or CrashError."""
         expression = f"__crawlround.{function}(...{json.dumps(arguments)})"
         answer = await self._send("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
         if "exceptionDetails" in answer:
             raise ScriptError(str(answer["result"].get("description", "an exception")).partition("\n")[0][:200])
         return answer["result"].get("value")
+
+    def stay(self) -> None:
+        """From now on, the page can neither leave nor reload."""
+        self._stays = True
 
     def cut_off(self) -> None:
         """The page gets no further answer."""
@@ -159,6 +171,9 @@ class Tab:
         if asked.method != "GET" or not self._traffic:
             return None
         target = normalise(asked.url)
+        if self._stays:
+            self.ways_out += [target] if target and target != self._url else []
+            return None
         if target == self._url:
             self.loads += 1
             return self._response if self.loads <= _LOADS else None

@@ -9,6 +9,7 @@ from contextlib import suppress
 from crawlround.fetch.model import Refusal
 from crawlround.render.gateway import CODE, Gateway
 from crawlround.render.model import Page, PageRequest, Reply
+from crawlround.render.reading import Reading
 from crawlround.web.urls import host_of, normalise, origin_of
 
 MAX_REQUESTS = 500
@@ -18,6 +19,7 @@ _METHODS = ("GET", "POST", "OPTIONS")
 # A page is taken to be polling from its third request for one thing, or its 21st to one path.
 _SAME_REQUESTS, _TO_ONE_PATH = 2, 20
 _STAMP = re.compile(r"[0-9]{10,}|0\.[0-9]{6,}")  # the time, or a random number
+_ANALYTICS = re.compile(r"analytics|telemetry|/(?:collect|track|event|beacon|metrics|rum|envelope)/?$")
 _ON_ITS_WAY = 3.0  # seconds that a request may take between the page and us
 
 
@@ -27,8 +29,12 @@ class Traffic:
     def __init__(self, page: Page, gateway: Gateway) -> None:
         self.changes = 0  # requests that began or ended, and that the page is taken to wait for
         self.failures: list[tuple[PageRequest, Refusal]] = []
+        self.withheld = 0  # requests after a press that were not sent, and may have been for content
+        self._reading = Reading()
+        self._while_loading: Counter[object] | None = None  # `_repeats` at the first press
         self._page, self._gateway = page, gateway
         self._counts: Counter[object] = Counter()
+        self._repeats: Counter[object] = Counter()
         self._rooms: dict[str, asyncio.Semaphore] = {}
         self._awaited = 0
         self._announced: dict[str, float] = {}
@@ -58,6 +64,12 @@ class Traffic:
             self._stirred.clear()
             await self._stirred.wait()
 
+    def begin_step(self) -> None:
+        """The page is about to be pressed or scrolled. From the first time on, it may only read."""
+        if self._while_loading is None:
+            self._while_loading = self._repeats
+        self._repeats = self._while_loading.copy()  # asking again at each press is not polling
+
     def announce(self, request_id: str) -> None:
         """The page has made a request. It says so at once, whereas the request itself takes a longer way to us."""
         if request_id not in self._polls:
@@ -69,13 +81,21 @@ class Traffic:
 
     async def answer(self, asked: PageRequest, request_id: str) -> Reply | None:
         """None for a request that is not sent, or has failed."""
-        if not self._is_wanted(asked):
+        is_wanted = self._is_wanted(asked)
+        if self._while_loading is None:
+            if is_wanted:
+                self._reading.note(asked)
+        elif asked.kind in (*CODE, *_DATA, "Document"):
+            is_wanted = is_wanted and self._reading.allows(asked)
+            self.withheld += not (is_wanted or _ANALYTICS.search(asked.url.partition("?")[0]))
+        if not is_wanted:
             self._ignore(request_id)
             return None
         same = (asked.url, asked.body) if asked.kind in CODE else _STAMP.sub("", f"{asked.url} {asked.body!r}")
         exact, path = (asked.method, asked.url), asked.url.partition("?")[0]
-        self._counts.update([None, (asked.method, same, "unstamped"), exact, path])
-        is_poll = self._counts[asked.method, same, "unstamped"] > _SAME_REQUESTS or self._counts[path] > _TO_ONE_PATH
+        self._counts.update([None, exact])
+        self._repeats.update([(asked.method, same), path])
+        is_poll = self._repeats[asked.method, same] > _SAME_REQUESTS or self._repeats[path] > _TO_ONE_PATH
         if is_poll:
             self._ignore(request_id)
         else:

@@ -8,7 +8,8 @@ from typing import Any
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
 from crawlround.fetch.model import Refusal
-from crawlround.parse.payload import unpack
+from crawlround.parse.payload import unpack, with_shortfall
+from crawlround.render.expansion import Expansion
 from crawlround.render.gateway import Gateway, for_the_browser
 from crawlround.render.model import CrashError, Page, PageRequest, Reply
 from crawlround.render.need import Need
@@ -30,20 +31,30 @@ class Visit:
         self._rules = settings.render_for(host_of(page.url))
         self._capture = page.read()
         self._traffic = Traffic(page, gateway)
+        self._scrolls = 0
 
     async def run(self) -> bytes:
         """The page as HTML. Raises Refusal, or CrashError; after either, the tab is of no more use."""
         try:
             await self._load()
             html = await self._settle()
+            return await self._expand(html)
         except TimeoutError:
             raise self._timed_out("its scripts did not finish") from None
         except ScriptError as error:
             raise Refusal("retry", Reason(Cause.RENDER_FAILED, f"the browser could not read it: {error}")) from None
         finally:
             self._tab.cut_off()
-        self._judge(html)
-        return html
+
+    async def _expand(self, html: bytes) -> bytes:
+        # A press that fails leaves the page cut short. It is no reason to doubt what was there before.
+        failures, was_waiting, shortfall = list(self._traffic.failures), self._traffic.is_waiting, None
+        if not self._tab.redirect:
+            expansion = Expansion(self._rules, self._tab, self._traffic, self._max_size)
+            html, shortfall = await expansion.run(html, self._scrolls == SCROLLS)
+        failures += [each for each in self._traffic.failures[len(failures) :] if each[1].result == "deferred"]
+        self._judge(html, failures, was_waiting)
+        return with_shortfall(html, shortfall) if shortfall else html
 
     async def _load(self) -> None:
         payload = unpack(self._capture, self._max_size)
@@ -63,7 +74,7 @@ class Visit:
             raise
 
     async def _settle(self) -> bytes:
-        traffic, scrolls, calm_since = self._traffic, 0, time.monotonic()
+        traffic, calm_since = self._traffic, time.monotonic()
         while True:
             await traffic.wait(self._rules.timeout)
             changes, is_late = traffic.changes, traffic.seconds >= self._rules.timeout
@@ -82,8 +93,8 @@ class Visit:
             calm_for = time.monotonic() - calm_since
             if not state["quiet"] and calm_for < _RESTLESS:
                 continue
-            if scrolls < SCROLLS and await self._call("scroll"):
-                scrolls += 1
+            if self._scrolls < SCROLLS and await self._call("scroll"):
+                self._scrolls += 1
                 calm_since = time.monotonic() if state["quiet"] else calm_since
                 continue
             if state["found"]:
@@ -109,12 +120,12 @@ class Visit:
         async with asyncio.timeout(max(self._rules.timeout - self._traffic.seconds, _LAST_CALL)):
             return await self._tab.call(function, *arguments)
 
-    def _judge(self, html: bytes) -> None:
+    def _judge(self, html: bytes, failures: list[tuple[PageRequest, Refusal]], was_waiting: bool) -> None:
         """Raises Refusal if this is not the page, but what it shows when its content has not come."""
         parsed, host = self._need.read(self._capture, html), host_of(self._page.url)
         is_shell = parsed.verdict == "shell"
         is_short = sum(map(len, parsed.blocks)) < _A_NOTICE
-        for asked, refusal in self._traffic.failures:
+        for asked, refusal in failures:
             asked_of = host_of(asked.url)
             if refusal.result == "deferred" and asked_of == host:
                 raise refusal
@@ -122,11 +133,11 @@ class Visit:
             is_passing = refusal.result in ("retry", "deferred") and asked.kind != "Stylesheet"
             if is_passing and (is_shell or (is_own and is_short)):
                 raise Refusal("retry", Reason(Cause.RENDER_FAILED, _failed(asked, refusal)))
-        if self._traffic.is_waiting and is_short:
+        if was_waiting and is_short:
             raise self._timed_out("its requests did not finish")
         # A page of nothing but new links is still of use.
         if is_shell and not set(parsed.links) - set(self._need.read(self._capture).links):
-            why = "".join(f"; {_failed(*failure)}" for failure in self._traffic.failures[:1])
+            why = "".join(f"; {_failed(*failure)}" for failure in failures[:1])
             raise Refusal("failed", Reason(Cause.RENDER_FAILED, f"the page stays empty in the browser{why}"))
 
     def _timed_out(self, what: str) -> Refusal:
