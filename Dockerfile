@@ -19,6 +19,8 @@ RUN PIP_NO_CACHE_DIR=1 /opt/crawlround/scripts/install.sh python /opt/crawlround
 
 COPY --chown=airflow:root dags /opt/airflow/dags
 COPY --chown=airflow:root include /opt/airflow/include
+# Docker's defaults refuse the namespaces that Chromium's sandbox needs. Where they are allowed, it is still used.
+ENV CRAWLROUND_BROWSER_SANDBOX=optional
 # Crawls without a `store` of their own go here. Mount a volume that every worker and the API server share.
 ENV CRAWLROUND_HOME=/opt/airflow/crawlround
 RUN mkdir -m 775 "$CRAWLROUND_HOME"
