@@ -55,8 +55,8 @@ def crawl_files(folder: Path) -> list[Path]:
 def readable_keys(file: Path) -> dict[Any, Any]:
     """As much of a crawl file and of those that it extends as can be read, unchecked. It never fails."""
     try:
-        return merge(file).content
-    except (UsageError, OSError, RecursionError):
+        return merge(file).content if file.is_file() else {}
+    except (UsageError, OSError, ValueError, RecursionError):
         inherited = {name: value for base in _bases(file) for name, value in _own_keys(base).items() if name != "name"}
         return inherited | _own_keys(file)
 
@@ -101,10 +101,13 @@ def _yaml_files(folder: Path) -> list[Path]:
 
 def _bases(file: Path) -> list[Path]:
     names = _own_keys(file).get("extends")
-    return [extended_path(file, n) for n in (names if isinstance(names, list) else [names]) if n and isinstance(n, str)]
+    listed = names if isinstance(names, list) else [names]
+    return [extended_path(file, name) for name in listed if name and isinstance(name, str) and "\0" not in name]
 
 
 def _own_keys(file: Path) -> dict[Any, Any]:
+    if not os.path.isfile(file):  # noqa: PTH113 - Path's may raise. To read a pipe would hold up a whole folder.
+        return {}
     try:
         content = read_document(file).content
         return content if isinstance(content, dict) else {}
