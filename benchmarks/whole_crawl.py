@@ -13,7 +13,7 @@ from benchmarks.support.web import Site, Web
 CONTENDERS = ("embedded", "scrapy", "dag")
 # By web: the delay, and the most that each contender may take, as a multiple of the limit.
 WEBS = {"few": (0.3, {"embedded": 1.5, "scrapy": None}), "many": (1.0, {"embedded": 1.25, "dag": 2.0})}
-_NO_PAGES = 3  # requests to each host: robots.txt, and two looks for a sitemap
+_NO_PAGES = 4  # requests to each host: robots.txt, tdmrep.json, and two looks for a sitemap
 Links = dict[str, list[str]]
 
 
