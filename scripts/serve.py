@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from include.demo_web.server import DNS_PORT, WEB_PORT, demo_web
-from scripts.local_airflow import ROOT, USER, LocalAirflow
+from scripts.local_airflow import ROOT, SERVICES, USER, LocalAirflow
 
 WELCOME = """
 Airflow is ready at {url}
@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--home", type=Path, default=ROOT / ".local" / "airflow")
     parser.add_argument("--dags", type=Path, default=ROOT / "dags")
     parser.add_argument("--demo-ports", type=int, nargs=2, default=(WEB_PORT, DNS_PORT), metavar=("WEB", "DNS"))
+    parser.add_argument("--services", nargs="+", choices=SERVICES, default=list(SERVICES))
     options = parser.parse_args()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _stop)
@@ -33,7 +34,7 @@ def main() -> None:
         print("Starting Airflow.", flush=True)
         airflow.call("db", "migrate")
         airflow.apply_settings(ROOT / "airflow_settings.yaml")
-        with airflow.serving():
+        with airflow.serving(tuple(options.services)):
             print(WELCOME.format(url=airflow.url, user=USER, password=airflow.password, home=airflow.home), flush=True)
             while True:
                 airflow.require_services()

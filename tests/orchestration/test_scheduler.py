@@ -57,7 +57,7 @@ def world(web, tmp_path_factory):
     write_crawl(folder / "grouped", "grouped", web, seeds["grouped"], store="../../stores/grouped")
     (folder / "dags").mkdir()
     (folder / "dags" / "own.py").write_text(OWN_DAG)
-    with running_airflow(folder) as airflow:
+    with running_airflow(folder, triggerer=True) as airflow:
         yield World(airflow, folder, sites)
 
 

@@ -171,13 +171,15 @@ class World:
 
 
 @contextmanager
-def running_airflow(folder: Path) -> Iterator[Airflow]:
+def running_airflow(folder: Path, triggerer: bool = False) -> Iterator[Airflow]:
     """Serves the DAG files in FOLDER/dags, the project's others, and the crawls that `write_crawl` has put there."""
     dags, crawls, home = folder / "dags", folder / "crawls", folder / "airflow"
     shutil.copytree(ROOT / "dags", dags, dirs_exist_ok=True, ignore=lambda *_: [own.name for own in dags.glob("*")])
     local = LocalAirflow(home, crawls, dags, reserve_port())
     (home / "airflow.cfg").write_text(CONFIG.format(secret=secrets.token_hex(32)))
     options = ["--home", home, "--dags", dags, "--port", str(local.port), "--demo-ports", "0", "0"]
+    if not triggerer:  # no task of a crawl needs it
+        options += ["--services", "api-server", "scheduler", "dag-processor"]
     with subprocess.Popen(
         [sys.executable, "-m", "scripts.serve", *options],
         cwd=ROOT,

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from crawlround.cli.main import main
 from crawlround.errors import CrawlError, StoreBusyError
 from crawlround.reports.verify import verify
 from crawlround.run.purge import purge
@@ -83,6 +84,14 @@ def test_an_interrupted_round_is_committed_first_and_without_a_request(sites, ne
     assert purge(crawl.settings, angry.host).number == 2
     assert (list(crawl.documents), len(angry.log) + len(calm.log)) == ([calm.url()], requests)
     assert files_that_hold(crawl, SECRET) == []
+
+
+def test_the_command_says_that_sinks_need_a_sync(web, new_crawl, capsys):
+    site = web.site()
+    site.page("/")
+    crawl = new_crawl([site.url()], sinks={"index": {"type": "tests.support.sinks.SqliteSink"}}).run()
+    assert main(["block", str(crawl.file), site.host, "--purge"]) == 0
+    assert f"crawlround sync {crawl.file}" in capsys.readouterr().err
 
 
 def test_a_second_purge_finishes_an_interrupted_one(sites, new_crawl, monkeypatch):

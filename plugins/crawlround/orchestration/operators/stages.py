@@ -57,6 +57,12 @@ class StageOperator(SparkSubmitOperator):
     template_fields = ()
     ui_color = "#d6ecf3"
     program = PROGRAM
+    # Up to 3.1.6, Airflow starts a task that waits for the store again at once, unless it is marked as a sensor is.
+    _is_sensor = reschedule = True
+
+    @classmethod
+    def get_serialized_fields(cls) -> frozenset[str]:
+        return super().get_serialized_fields() | {"_is_sensor", "reschedule"}
 
     def __init__(self, *, settings: Settings, **kwargs: Any) -> None:
         super().__init__(application=self.program, conn_id=settings.spark.connection, **kwargs)
