@@ -8,15 +8,14 @@ from benchmarks.support.places import workspace
 from scripts.local_airflow import ROOT, LocalAirflow
 
 MOST_SECONDS = 5
+DEFAULTS = "owner: search-team\ncontinue_for: 6h\nthresholds: {max_failed_share: 0.2}\n"
 CRAWL = """\
+extends: defaults.yaml
 seeds: ["https://customer-{number}.test/"]
-owner: search-team
 tags: [customer-{number}]
 store: ../stores/{number}
 schedule: "{minute} 2 * * *"
-continue_for: 6h
 scope: {{exclude: ['/search\\?', '/print/']}}
-thresholds: {{max_failed_share: 0.2}}
 sites:
   customer-{number}.test: {{content: {{drop: [.banner]}}}}
 """
@@ -46,6 +45,7 @@ def main() -> None:
     columns, seconds = {}, {}
     with workspace("many_crawls", args.keep) as folder:
         (folder / "crawls").mkdir()
+        (folder / "crawls" / "defaults.yaml").write_text(DEFAULTS)
         for number in range(args.crawls):
             (folder / "crawls" / f"c{number}.yaml").write_text(CRAWL.format(number=number, minute=number % 60))
         for name in args.only:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from crawlround.errors import CrawlError
@@ -31,7 +33,9 @@ def test_only_visible_yaml_files_count(catalogue):
         (GOOD + "schedule: null\nname: a b/c", "crawl_a_b_c", None),
         ("seeds: [", "crawl_bad", "@daily"),
         ("name: shop  # ours\nschedule: '@hourly'\nseeds: [", "crawl_shop", "@hourly"),
-        ("name: [a, b]\nschedule: [\ntags: {}", "crawl_bad", "@daily"),
+        ("name: [a, b]\nschedule: []\ntags: {}", "crawl_bad", None),
+        (GOOD + 'extends: "~a\\0"', "crawl_bad", "@daily"),
+        (GOOD + "extends: [~nobody_here/x, {}, bad.yaml]", "crawl_bad", "@daily"),
         ("- a list", "crawl_bad", "@daily"),
         ("", "crawl_bad", "@daily"),
         (b"\x89PNG\0\xff", "crawl_bad", "@daily"),
@@ -46,8 +50,18 @@ def test_a_broken_file_keeps_what_identity_it_can_and_hides_no_other(catalogue, 
 
 
 def test_a_broken_file_stays_among_its_owners_dags(catalogue):
-    crawl = catalogue({"bad.yaml": "owner: shop\ntags:\n  - a\n  - b\nseeds: ["})["crawl_bad"].crawl
+    found = catalogue({"bad.yaml": "extends: defaults.yaml\nowner: shop\nseeds: [", "defaults.yaml": "tags: [a, b]"})
+    assert list(found) == ["crawl_bad"]
+    crawl = found["crawl_bad"].crawl
     assert (crawl.owner, crawl.tags) == ("shop", ["a", "b"])
+
+
+def test_what_is_no_file_holds_up_no_crawl(catalogue, tmp_path):
+    os.mkfifo(tmp_path / "pipe.yaml")
+    (tmp_path / "folder.yaml").mkdir()
+    (tmp_path / "link.yaml").symlink_to("link.yaml")
+    found = catalogue({"good.yaml": GOOD, "heir.yaml": GOOD + "extends: pipe.yaml"})
+    assert [dag_id for dag_id, entry in found.items() if not isinstance(entry.crawl, Broken)] == ["crawl_good"]
 
 
 def test_a_copy_does_not_take_the_dag_of_its_original(catalogue):

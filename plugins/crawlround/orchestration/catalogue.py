@@ -1,21 +1,15 @@
 """The crawl files in a folder, and the DAG id of each."""
 
 import os
-import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from crawlround.config.loading import load, name_from
+from crawlround.config.loading import crawl_files, load, name_from, readable_keys
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 
 FOLDER_VARIABLE = "CRAWLROUND_CRAWLS"
-_KEPT_KEYS = re.compile(r"^(name|schedule|owner|tags):(.*(?:\n *- .*)*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -40,9 +34,8 @@ def read_catalogue(default_folder: str | Path) -> list[Entry]:
     folder = Path(os.environ.get(FOLDER_VARIABLE) or default_folder).expanduser().absolute()
     if not folder.is_dir():
         raise CrawlError(f"There is no folder {folder}. Put crawl files there, or name theirs in {FOLDER_VARIABLE}.")
-    files = sorted(file for file in folder.iterdir() if file.suffix in (".yaml", ".yml") and file.name[0] != ".")
     entries: dict[str, Entry] = {}
-    for entry in sorted(map(_read, files), key=_claim_to_its_id):
+    for entry in sorted(map(_read, crawl_files(folder)), key=_claim_to_its_id):
         if rival := entries.get(entry.dag_id):
             problem = f"{entry.file}: {rival.file.name} already makes the DAG {entry.dag_id}. Change `name` in one."
             crawl = entry.crawl if isinstance(entry.crawl, Broken) else Broken(problem)
@@ -58,7 +51,7 @@ def _claim_to_its_id(entry: Entry) -> tuple[bool, bool]:
 
 
 def _read(file: Path) -> Entry:
-    if not file.is_file():  # to read a pipe would hold up every other crawl
+    if not os.path.isfile(file):  # noqa: PTH113 - Path's may raise. To read a pipe would hold up every other crawl.
         return Entry(_dag_id(file.stem), file, Broken(f"{file} is not a file."))
     try:
         settings = load(file)
@@ -68,21 +61,16 @@ def _read(file: Path) -> Entry:
 
 
 def _salvage(file: Path, problem: str) -> Entry:
-    """Reads each key by itself, since the file as a whole may not even be YAML."""
-    keys: dict[str, Any] = {}
-    with suppress(OSError):
-        for key, text in _KEPT_KEYS.findall(file.read_text("utf-8-sig", errors="replace")):
-            with suppress(yaml.YAMLError, ValueError, RecursionError):
-                keys[key] = yaml.safe_load(text)
-    name = keys.pop("name", None)
-    for key, value in list(keys.items()):
+    found = readable_keys(file)
+    name, keys = found.get("name"), {key: found[key] for key in ("schedule", "owner", "tags") if key in found}
+    for key, value in keys.items():
         try:
             Settings(seeds="-", **{key: value})
         except ValueError:
             keys[key] = None
     usable = Settings(seeds="-", **keys)
     crawl = Broken(problem, usable.schedule, usable.owner, usable.tags)
-    return Entry(_dag_id(str(name) if isinstance(name, str | int) else file.stem), file, crawl)
+    return Entry(_dag_id(name if name and isinstance(name, str) else file.stem), file, crawl)
 
 
 def _dag_id(name: str) -> str:

@@ -113,8 +113,9 @@ def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, A
         "doc_md": f"Each run is one round of the crawl in `{_printable(file.name)}`, "
         "or replays the rounds of its logical date.",
     }
-    options = _labelled(options, settings)
-    with DAG(dag_id, **(_defaults(settings.schedule) | own | options | {"auto_register": False})) as dag:
+    arguments = _defaults(settings.schedule) | own | _labelled(options, settings)
+    arguments["auto_register"] = False
+    with DAG(dag_id, **arguments) as dag:
         _add_round(settings, continues=bool(settings.continue_for))
         # After the tasks, which get the DAG's params when they run. Copies in each would make parsing thrice as slow.
         dag.params.update({name: param for name, param in _trigger_form().items() if name not in dag.params})

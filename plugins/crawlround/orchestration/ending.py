@@ -15,7 +15,8 @@ def end_of(series: Series, settings: Settings, store: Store, last: Commit, so_fa
         return "A replay is not continued: the links that it found join the next live round."
     if time.time() >= series.began + (settings.continue_for or 0):
         return "continue_for has run out; the next scheduled run goes on from here."
-    if Figures.of(last.figures).was_futile:
+    rereads_go_on = last.to_reread and not last.figures.get("archive")  # a backfill from a web archive does none
+    if Figures.of(last.figures).was_futile and not rereads_go_on:
         return f"Round {last.rounds} got nothing, and another would do no better."
     if so_far.tried >= SAMPLE and run_breaches(settings.thresholds, store, so_far):
         return f"With round {last.rounds}, the run has broken a threshold."

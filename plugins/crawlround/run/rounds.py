@@ -78,7 +78,7 @@ def run_rounds(
                     break
                 commits.append(commit)
                 request.is_manual = False
-                if Figures.of(commit.figures).was_futile:
+                if Figures.of(commit.figures).was_futile and not commit.to_reread:
                     break
     return commits
 

@@ -27,9 +27,9 @@ class Figures:
         """Empty for a commit that fetched nothing, such as a replay: its outcomes are those of earlier rounds."""
         if "round" not in figures:
             return cls()
-        numbers = {name: figures.get(name, 0) for name in ("listed", "requests", "notices")}
-        counters = {name: Counter(dict(figures.get(name, ()))) for name in ("outcomes", "causes", "reasons")}
-        return cls((figures["round"],), **numbers, **counters)
+        counts: dict[str, Any] = {name: figures.get(name, 0) for name in ("listed", "requests", "notices")}
+        counts |= {name: Counter(dict(figures.get(name, ()))) for name in ("outcomes", "causes", "reasons")}
+        return cls((figures["round"],), **counts)
 
     def __add__(self, other: "Figures") -> "Figures":
         return Figures(**{each.name: getattr(self, each.name) + getattr(other, each.name) for each in fields(self)})

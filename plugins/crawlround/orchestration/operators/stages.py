@@ -150,7 +150,7 @@ class GenerateOperator(StageOperator):
 
     def execute(self, context: Context) -> Any:
         with plain_errors():
-            self.settings = own_store(self.settings)
+            self.settings = own_store(self.settings, open_store)
         return super().execute(context)
 
     def _run(self, store: Store, turn: Turn, context: Context) -> dict[str, Any] | None:
