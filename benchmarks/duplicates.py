@@ -19,7 +19,7 @@ from crawlround.config.model import Content, Dedup
 from crawlround.dedup.bands import band_masks
 from crawlround.dedup.fingerprint import Fingerprint, fingerprints
 from crawlround.dedup.originals import Comparison, compare
-from crawlround.dedup.statements import statements_of
+from crawlround.dedup.statements import Statements
 from crawlround.ids import text_id
 from crawlround.parse.html.page import read_html
 from crawlround.parse.model import ParsedPage
@@ -44,7 +44,7 @@ _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
 class Keys(NamedTuple):
     fingerprint: Fingerprint
-    statements: np.ndarray
+    statements: Statements
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Page:
         text = finish(parsed, self.boilerplate)
         document = {"url": self.url, "text": text.text, "outline": text.outline, "marks": text.marks}
         document |= {"title": parsed.title, "headline": parsed.headline, "description": parsed.description}
-        return Keys(fingerprints([parsed], [text], weigh([text]))[0], statements_of(document))
+        return Keys(fingerprints([parsed], [text], weigh([text]))[0], Statements(document))
 
 
 def with_timestamp(html: str, rng: random.Random, _: list[str]) -> str:

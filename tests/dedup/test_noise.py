@@ -8,7 +8,7 @@ import pytest
 
 from crawlround.dedup.changes import PAGE_COLUMNS, columns_id, says_the_same
 from crawlround.dedup.noise.links import quiet_address
-from crawlround.dedup.statements import says_all, statements_of
+from crawlround.dedup.statements import Statements
 from tests.dedup.documents import TEXT, document
 from tests.support.web import prose
 
@@ -108,6 +108,10 @@ Do <a href="/cdn-cgi/l/email-protection#<<214061430f424e|214461430f424e>>">write
 """
 
 
+def says_all(kept, page):
+    return Statements(kept).cover(Statements(page))
+
+
 def versions(case):
     return [re.sub(r"<<(.*?)\|(.*?>?)>>", rf"\{side}", case) for side in (1, 2)]
 
@@ -121,14 +125,14 @@ def test_noise_is_no_change(case):
     before, after = documents(case)
     assert columns_id(before) != columns_id(after) and says_the_same(before, after)
     if "2027" not in case:  # only a recrawl knows that a date is today's
-        assert statements_of(before).tolist() == statements_of(after).tolist()
+        assert says_all(before, after) and says_all(after, before)
 
 
 @pytest.mark.parametrize("case", CHANGES.strip().split("\n"))
 def test_what_a_page_says_is_a_change_and_makes_it_no_copy(case):
     before, after = documents(case)
     assert not says_the_same(before, after)
-    assert 'alt="<<' in case or not says_all(statements_of(before), statements_of(after))
+    assert 'alt="<<' in case or not says_all(before, after)
 
 
 @pytest.mark.parametrize("body", ["<h2>Tides</h2>", "<p><b>Tides</b>", "<ul><li>Tides</ul>"])
@@ -218,24 +222,24 @@ def test_addresses(case, is_picture, is_noise):
     ids=range(12),
 )
 def test_one_page_says_all_that_another_does(kept, page, is_copy):
-    assert says_all(statements_of(document(kept)), statements_of(document(page))) == is_copy
+    assert says_all(document(kept), document(page)) == is_copy
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_order_of_sentences_never_counts_and_any_word_does(seed):
-    chance, whole = random.Random(seed), statements_of(document(""))
+    chance, whole = random.Random(seed), document("")
     sentences = re.findall(r"\S[^.]*\.", TEXT)
     chance.shuffle(sentences)
     shuffled = "".join(chance.choice([" ", "<p>"]) + sentence for sentence in sentences).removeprefix("<p>")
-    assert statements_of(document("", text=shuffled)).tolist() == whole.tolist()
+    assert says_all(whole, document("", text=shuffled))
     words = TEXT.split()
     words.insert(chance.randrange(len(words)), chance.choice(["not", "7", "2026-03-02"]))
     edited = document("", text=" ".join(words))
-    assert not says_all(whole, statements_of(edited)) and not says_the_same(document(""), edited)
+    assert not says_all(whole, edited) and not says_the_same(document(""), edited)
 
 
 @pytest.mark.parametrize("filler", ["1 ", "1,", "1:11 ", "a ", "updated ", "· ", "2 hours ago ", "x", "/", "1a"])
 def test_long_odd_text_ends(filler):
     long = filler * (300_000 // len(filler))
     page = document("", description=long[:2000], fields=json.dumps({"a": long[:9000]})) | {"text": long, "marks": None}
-    assert len(statements_of(page)) and not says_the_same(page | {"fields": "{}"}, page)
+    assert len(Statements(page).ids) and not says_the_same(page | {"fields": "{}"}, page)

@@ -11,6 +11,7 @@ from crawlround.dedup import near
 from crawlround.dedup.addresses import preference_of
 from crawlround.dedup.originals import compare
 from crawlround.dedup.sketch import make_sketch, resemblances
+from crawlround.dedup.statements import COLUMNS, Statements
 from crawlround.parse.model import ParsedPage
 from crawlround.work.tables import DEDUP_CANDIDATES
 
@@ -26,8 +27,13 @@ def page(number, text=None, more=(), **columns):
     return {"hash": number, "says": [text, *more], **keys, **columns}
 
 
+def statements(says):
+    text = " ".join(f"It says {number}." for number in says)
+    return Statements(dict.fromkeys(COLUMNS) | {"url": "", "text": text})
+
+
 def compared(standing, arriving, **options):
-    says = {row["hash"]: np.unique(row["says"]) for row in standing + arriving if row["says"] is not None}
+    says = {row["hash"]: statements(row["says"]) for row in standing + arriving if row["says"] is not None}
     tables = (pa.Table.from_pylist(rows, DEDUP_CANDIDATES) for rows in (standing, arriving))
     return compare(*tables, Dedup(**options), lambda pages: {each: says[each] for each in pages if each in says})
 

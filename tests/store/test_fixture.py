@@ -48,11 +48,11 @@ def test_its_pages_are_read_again_and_only_corrections_reach_the_feed(web, tmp_p
             path.unlink()
     since, before = crawl.latest.number, crawl.documents
     crawl.run(1)
-    assert (crawl.latest.to_reread, kept.asked) == (0, ["/waiting"])
+    assert (crawl.latest.to_reread, kept.asked) == (0, ["/waiting"] if has_warcs else ["/copy", "/waiting"])
     assert (crawl.documents[kept.url()]["version"] > since) == has_warcs
     changed = {row["url"] for row in exported(crawl.store, "changes", since=since)}
     after = crawl.documents
     assert after.keys() == before.keys()
     assert changed == {url for url in before if any(before[url][name] != after[url][name] for name in PAGE_COLUMNS)}
-    assert changed == {url for url in before if before[url]["text"] != after[url]["text"]}
+    assert changed <= {kept.url("/steady")}  # format 1 took its made-up words for English
     assert not has_warcs or list(verify(crawl.store)) == []

@@ -4,16 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from crawlround.causes import Cause
 from crawlround.config.model import Dedup
 from crawlround.dedup.near import CROWD, NearIndex
-from crawlround.dedup.statements import says_all
+from crawlround.dedup.statements import Statements
 
 # From the hashes of pages to their statements. A page that it leaves out is no copy, and has none.
-ReadStatements = Callable[[list[int]], Mapping[int, np.ndarray]]
+ReadStatements = Callable[[list[int]], Mapping[int, Statements]]
 
 
 class Comparison(NamedTuple):
@@ -125,15 +124,11 @@ class _Corpus:
         ]
 
     def _keys(self, row: int) -> list[object]:
-        """Pages that say exactly the same find each other by the first, however many others are close."""
+        """Identical pages find each other by the first, however many others are close."""
         page = self._pages[row]
         if (statements := self._statements.get(page.hash)) is None:
             return []
-        is_told_by_its_text = page.sketch and not self._settings.exact_only
-        return [
-            (hash(statements.tobytes()), page.variant if is_told_by_its_text else self._exact[row]),
-            self._exact[row],
-        ]
+        return [(statements.id, self._exact[row]), self._exact[row]]
 
     def _keep(self, row: int) -> None:
         self._kept.add(row)
@@ -161,7 +156,7 @@ class _Corpus:
 
     def _says_all(self, row: int, other: int) -> bool:
         own, theirs = (self._statements.get(self._pages[each].hash) for each in (row, other))
-        return own is not None and theirs is not None and says_all(own, theirs)
+        return own is not None and theirs is not None and own.cover(theirs)
 
     def _is_copy(self, row: int, other: int) -> bool:
         """A kept page does not leave for one that says more, or a visit would remove it though nothing changed."""

@@ -4,11 +4,14 @@ A statement is a sentence, a table row, a piece of code, or the target of a link
 so each is hashed together with what gives it its meaning: its heading, its table's first row, the label before it.
 """
 
+import marshal
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from crawlround.dedup.noise.text import SENTENCE_ENDS
 from crawlround.dedup.sayings import Document, said_blocks, said_headline, said_value
@@ -19,21 +22,36 @@ from crawlround.parse.text.model import Block
 
 COLUMNS = ("url", "title", "headline", "description", "text", "outline", "marks")  # of `documents`, which this reads
 
+_CODEC = pa.Codec("zstd", 1)
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _PLAIN_SIGNS = str.maketrans("‘’“”", "''\"\"", "\xad\u200b")
 _SHORT_BLOCK = 80  # characters
 _SHORT_ANSWER = 200
 
 
-def statements_of(document: Document) -> np.ndarray:
-    """Their ids, sorted and distinct."""
-    return np.unique(np.fromiter(map(text_id, _statements(document)), np.int64))
+class Statements:
+    """Of one page. Most copies are identical, so its text is kept packed, and cut up only when that is needed."""
 
+    def __init__(self, document: Document) -> None:
+        values = [document[name] for name in COLUMNS]
+        compared = (document["headline"] or document["title"], *values[3:], _name_in(document["url"]))
+        self.id = text_id("\0".join([value or "" for value in compared]))  # equal only for pages that say the same
+        packed = marshal.dumps(values)
+        self._size, self._packed = len(packed), _CODEC.compress(packed, asbytes=True)
 
-def says_all(statements: np.ndarray, of: np.ndarray) -> bool:
-    if len(of) > len(statements) or not len(of):
-        return not len(of)
-    return bool((statements.take(statements.searchsorted(of), mode="clip") == of).all())
+    def cover(self, other: "Statements") -> bool:
+        """Whether this page says all that the other does."""
+        if self.id == other.id or not len(other.ids):
+            return True
+        if len(other.ids) > len(self.ids):
+            return False
+        return bool((self.ids.take(self.ids.searchsorted(other.ids), mode="clip") == other.ids).all())
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """Sorted and distinct."""
+        values, self._packed = marshal.loads(_CODEC.decompress(self._packed, self._size)), b""
+        return np.unique(np.fromiter(map(text_id, _statements(dict(zip(COLUMNS, values, strict=True)))), np.int64))
 
 
 def _statements(document: Document) -> Iterator[str]:
@@ -42,12 +60,12 @@ def _statements(document: Document) -> Iterator[str]:
         yield f"\0\0{headline}"
     if document["description"]:
         yield f"description\0{_plain(said_value(document['description']))}"
-    own_name = name_in(document["url"])
+    own_name = _name_in(document["url"])
     heading = previous = lead_in = ""
     said: Counter[str] = Counter()
     for block in said_blocks(document):
         for span in block.spans:
-            if span.kind in (kinds.LINK, kinds.IMAGE) and (name := name_in(span.value)) not in ("", own_name):
+            if span.kind in (kinds.LINK, kinds.IMAGE) and (name := _name_in(span.value)) not in ("", own_name):
                 yield f"target\0{name}"
         if not (text := block.text if block.kind == kinds.CODE else _plain(block.text)):
             continue
@@ -97,7 +115,7 @@ def _plain(text: str) -> str:
     return "\t".join([" ".join(cell.split()) for cell in text.split("\t")])
 
 
-def name_in(address: str) -> str:
+def _name_in(address: str) -> str:
     """The end of an address. What comes before it differs between mirrors, releases and translations."""
     path, mark, query = address.partition(ALT)[0].partition("#")[0].partition("?")
     folders, _, name = path.removesuffix("index.html").rstrip("/").rpartition("/")

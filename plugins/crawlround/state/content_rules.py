@@ -1,5 +1,6 @@
 """Notices when stored pages must be read again from the archive."""
 
+from functools import cache
 from pathlib import Path
 
 from crawlround.config.model import Settings
@@ -50,10 +51,11 @@ def _changed_content(before: dict[str, int], now: dict[str, int]) -> list[str]:
 
 def _code_of(steps: list[str], folder: str | None) -> list[int]:
     """Of the modules beside the crawl file that hold these steps. They are not imported, which may take long."""
-    ids = []
-    for step in steps if folder else ():
-        module = step.partition(":")[0] if ":" in step else step.rpartition(".")[0]
-        place = Path(folder or "", *module.split("."))
-        files = (file for file in (place.with_suffix(".py"), place / "__init__.py") if file.is_file())
-        ids += [text_id(file.read_text("latin-1")) for file in files]
-    return ids
+    modules = [step.partition(":")[0] if ":" in step else step.rpartition(".")[0] for step in steps]
+    return [_module_id(Path(folder, *module.split("."))) for module in modules] if folder else []
+
+
+@cache  # as the module itself is: a process that runs the old code must not count the new as applied
+def _module_id(place: Path) -> int:
+    files = (place.with_suffix(".py"), place / "__init__.py")
+    return text_id("".join(file.read_text("latin-1") for file in files if file.is_file()))

@@ -76,6 +76,15 @@ COUNTED = _any(r"""
     (?<![\d.,])#_(?:users?|people|visitors?|guests?|members?|besucher)_(?:are_)?(?:online|viewing|reading_this)\b
 """).replace("#", COUNT)
 
+# Every age and counter has one of these words. A line without any is not searched.
+_TELLING = _any("""
+    il 前 전 منذ قبل now last eben instant hui mismo только xem times? veces vezes volte fois gelesen angesehen
+    aufgerufen abgerufen bekeken gelezen visitor besucher online viewing reading
+""")
+TELLING_WORD = (
+    rf"(?<![a-z])(?:{'|'.join([_TELLING, _BEFORE_A_SPAN, _AFTER_A_SPAN, _LATELY, _LATELY_UNSPACED, VIEWS])})(?![a-z])"
+)
+
 # Clocks
 
 _WORD = r"[^\W\d]{3,12}\.?"

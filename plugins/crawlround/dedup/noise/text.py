@@ -6,7 +6,7 @@ a remark about the page: after a label, between separators, or in a short line t
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from crawlround.dedup.noise import phrases
 
@@ -18,6 +18,9 @@ _SEPARATORS = tuple(f"|·•()[]–—\t{_MARK}")
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"\w")
 _LEFT_OVER = re.compile(rf"[\s|·•,.()\[\]–—-]*{_MARK}[\s|·•,.()\[\]–—{_MARK}-]*")
+_WORD = re.compile(r"[^\W\d]+")
+_LIKE_A_CLOCK = re.compile(r"\d(?:[:h]\d\d|\d{3}|[-/.] ?\d\d?[-/.] ?\d| ?[mMsS])|[ -][iI][dD]\b")
+_ON_OFFER = re.compile(r"latest|newest|stable|download|requires", re.I)  # such a build is not the site's own
 _SECONDS = re.compile(r"\d:\d\d:\d\d")
 _LARGE = re.compile(r"\d[,.' ]?\d\d|\d ?[km万]", re.I)
 
@@ -44,6 +47,11 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.I)
 
 
+@lru_cache(maxsize=1 << 16)
+def _is_telling(word: str) -> bool:
+    return _pattern(phrases.TELLING_WORD).search(word) is not None
+
+
 def _is_noise_under(label: str, text: str) -> bool:
     if len(text) > _LINE or not _DIGIT.search(text):
         return False
@@ -54,7 +62,8 @@ def _is_noise_under(label: str, text: str) -> bool:
 
 def _quiet_line(original: str, has_label: bool, is_heading: bool, is_marginal: bool) -> str:
     line = original.replace("\xa0", " ").replace("\u202f", " ").strip()
-    has_digit = _DIGIT.search(line) is not None
+    ends = line if len(line) <= 3 * _LINE else f"{line[:_LINE]} {line[-_LINE:]}"
+    has_digit = _DIGIT.search(ends) is not None
     if not has_digit and len(line) > _LINE:
         return original
     is_remark = len(line) <= _LINE and not is_heading and not line.endswith(SENTENCE_ENDS)
@@ -67,14 +76,16 @@ def _quiet_line(original: str, has_label: bool, is_heading: bool, is_marginal: b
     if has_digit:
         if not (has_label or is_heading) and _SECONDS.search(line) and _pattern(phrases.STAMP).fullmatch(line):
             return ""
-        line = _without(phrases.CLOCK, line, _always)
-    line = _without(phrases.AGE, line, is_age)
-    line = _without(phrases.LATELY, line, lambda before, _, after: _is_byline(before, after))
-    if has_digit:
-        line = _without(phrases.COUNTED, line, _always)
-        line = _without(phrases.COUNTER, line, _is_counter if is_remark else lambda b, _, a: _is_apart(b, a))
-        if is_marginal and is_remark and not _pattern(r"latest|newest|stable|download|requires").search(line):
-            line = _without(phrases.BUILD, line, _always)
+        if _LIKE_A_CLOCK.search(ends):
+            line = _without(phrases.CLOCK, line, _always)
+    if any(map(_is_telling, _WORD.findall(ends))):
+        line = _without(phrases.AGE, line, is_age)
+        line = _without(phrases.LATELY, line, lambda before, _, after: _is_byline(before, after))
+        if has_digit:
+            line = _without(phrases.COUNTED, line, _always)
+            line = _without(phrases.COUNTER, line, _is_counter if is_remark else lambda b, _, a: _is_apart(b, a))
+    if has_digit and is_marginal and is_remark and not _ON_OFFER.search(line):
+        line = _without(phrases.BUILD, line, _always)
     return _LEFT_OVER.sub(" ", line).strip() if _MARK in line else original
 
 

@@ -8,8 +8,7 @@ import pyarrow as pa
 from crawlround.config.model import Dedup
 from crawlround.dedup.bands import band_masks
 from crawlround.dedup.originals import compare
-from crawlround.dedup.statements import COLUMNS, name_in, statements_of
-from crawlround.ids import text_id
+from crawlround.dedup.statements import COLUMNS, Statements
 from crawlround.stages.dedup.late_boilerplate import find_late_boilerplate
 from crawlround.state.holds import withhold_outcomes
 from crawlround.state.stand_ins import unmask_stand_ins
@@ -87,12 +86,10 @@ def _decide(attempt: AttemptPaths, settings: Dedup, documents: list[str], paths:
 
 def _read_statements(
     attempt: AttemptPaths, documents: list[str], versions: dict[int, int], pages: list[int]
-) -> dict[int, np.ndarray]:
-    by_page: dict[int, np.ndarray] = {}
-    by_content: dict[int, np.ndarray] = {}  # a mirror's pages need not be cut up again
+) -> dict[int, Statements]:
+    by_page: dict[int, Statements] = {}
+    distinct: dict[int, Statements] = {}  # identical pages share one
     for row in read_versions(attempt.files, documents, {page: versions[page] for page in pages}, COLUMNS):
-        content = text_id("\0".join([row[name] or "" for name in COLUMNS if name != "url"] + [name_in(row["url"])]))
-        if content not in by_content:
-            by_content[content] = statements_of(row)
-        by_page[row["hash"]] = by_content[content]
+        statements = Statements(row)
+        by_page[row["hash"]] = distinct.setdefault(statements.id, statements)
     return by_page

@@ -3,6 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from crawlround.causes import Cause, Reason
+from crawlround.parse.keep import Keeper
 from crawlround.parse.text.assembly import assemble
 from crawlround.parse.text.boilerplate import learn
 from crawlround.stages.parse.document_rows import DocumentWriter, Reading
@@ -45,6 +47,7 @@ def write_documents(setup: ReadSetup, tables: dict[str, list[str]], task: tuple[
         if number == 0 and (fresh := read_matching(attempt.files, sample, LAYOUTS, "version", [attempt.commit])):
             out["new_layouts"].add_table(fresh)
         writer = DocumentWriter(out, attempt, tables["documents"], rules.terms)
+        keeper = Keeper(setup.settings)
         for outcome, parsed in read_pages(stream):
             if parsed.verdict != "document":
                 writer.add_other(outcome, parsed)
@@ -52,6 +55,14 @@ def write_documents(setup: ReadSetup, tables: dict[str, list[str]], task: tuple[
             held, blocks_id, dropped = held_versions.get(outcome["hash"]), 0, list[int]()
             if rules.boilerplate:
                 blocks_id, dropped = boilerplate_in(parsed, boilerplate[outcome["host"]], held)
-            writer.add(Reading(outcome, parsed, assemble(parsed, dropped), blocks_id, dropped, held))
+            kept = keeper(outcome["url"], parsed, assemble(parsed, dropped))
+            if isinstance(kept, Reason):
+                writer.add_other(outcome, parsed, verdict="noindex", cause=kept.cause, reason=kept.message)
+                if kept.cause == Cause.DROPPED_BY_STEP:
+                    out["removed_words"].add((outcome["hash"], None))
+                continue
+            if kept.removed_words:
+                out["removed_words"].add((outcome["hash"], sorted(kept.removed_words)), 20 * len(kept.removed_words))
+            writer.add(Reading(outcome, parsed, kept.text, blocks_id, dropped, held))
         writer.finish()
     return out.written
