@@ -81,14 +81,14 @@ def test_new_content_rules_and_fields_reach_held_pages_a_round_at_a_time(web, ne
     assert site.asked == []
 
 
-def test_the_same_bytes_give_no_change_however_much_was_learned_since(web, new_crawl):
+def test_the_same_bytes_give_no_change_once_the_boilerplate_is_gone(web, new_crawl):
     site, paths = web.site(), [f"/{number}" for number in range(8)]
     for path in ["/", *paths]:
         links = "".join(f"<a href={other}></a>" for other in paths)
         site.serve(path, f"<title>{path}</title><div>{prose('banner', 20)}</div><p>{site.text(path)}</p>{links}")
     crawl = new_crawl([site.url()], recrawl=ALWAYS_DUE).run(2)
     has_banner = [prose("banner", 20) in row["text"] for row in crawl.documents.values()]
-    assert sum(has_banner) == 1  # the seed was read before anything was known to repeat
+    assert not any(has_banner)  # the seed has lost it at its second visit
     since = crawl.latest.number
     crawl.run(1).replay(replay_since=0)
     assert exported(crawl.store, "changes", since=since) == []
