@@ -86,8 +86,8 @@ def _with_shipped_ca(network: Network) -> Network:
 
 
 def _own_modules(settings: Settings) -> set[Path]:
-    """The filters' and parsers' modules, and those beside them that they have imported."""
-    paths = [*settings.scope.filters, *settings.parse.parsers.values()]
+    """The modules of filters, parsers and steps, and those beside them that they have imported."""
+    paths = [*settings.scope.filters, *settings.parse.parsers.values(), *settings.all_steps]
     paths += [path for site in settings.sites.values() for path in site.scope.filters]
     named = set()
     for path in paths:
