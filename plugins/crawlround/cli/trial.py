@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from crawlround.causes import Cause
+from crawlround.causes import Cause, Reason
 from crawlround.cli.pages import show_data
 from crawlround.cli.terminal import counted, show, show_field
 from crawlround.config.loading import load
@@ -20,6 +20,7 @@ from crawlround.fetch.auth.secrets import secrets_from_environment
 from crawlround.fetch.fetcher import fetch
 from crawlround.fetch.model import OUT_OF_TIME, FetchJob, Item, Outcome, Refusal, Segment
 from crawlround.frontier.scope import Scope
+from crawlround.parse.keep import Keeper
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.reader import Reader
 from crawlround.parse.text.assembly import finish
@@ -60,7 +61,7 @@ def try_url(arguments: Namespace) -> None:
                 if url := parsed.redirect:
                     show_field("refreshes to", url)
                 else:
-                    _show_page(parsed, capture.url, arguments)
+                    _show_page(parsed, capture.url, settings, arguments)
             elif last.cause == Cause.PRIVATE_ADDRESS:
                 show_field("note", "For this command, give the range with --allow-private.")
 
@@ -159,7 +160,13 @@ class _Trial:
         show_field("redirects to", outcome.location)
 
 
-def _show_page(parsed: ParsedPage, url: str, arguments: Namespace) -> None:
+def _show_page(parsed: ParsedPage, url: str, settings: Settings, arguments: Namespace) -> None:
+    text = finish(parsed, frozenset())
+    if parsed.verdict == "document":
+        if isinstance(kept := Keeper(settings)(url, parsed, text), Reason):
+            show_field("left out", kept.message)
+        else:
+            text = kept.text
     show_field("verdict", f"{parsed.verdict} ({parsed.reason})" if parsed.reason else parsed.verdict)
     for name in ("content_type", "charset", "title", "headline", "description", "language", "published", "canonical"):
         show_field(name.replace("_", " "), getattr(parsed, name))
@@ -168,7 +175,6 @@ def _show_page(parsed: ParsedPage, url: str, arguments: Namespace) -> None:
     show_data(parsed.fields, parsed.structured, parsed.records)
     show_field("warning", *parsed.unread.values())
     if parsed.verdict == "document":
-        text = finish(parsed, frozenset())
         show("\nText (a crawl also drops the blocks that repeat across the site):\n")
         markdown = to_markdown(text.text, text.outline, text.marks, url, not arguments.no_links)
         show(markdown if arguments.markdown else text.text)

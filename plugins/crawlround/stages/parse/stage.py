@@ -6,6 +6,7 @@ from functools import partial
 from crawlround.parse.text.boilerplate import SAMPLE
 from crawlround.stages.parse.documents import write_documents
 from crawlround.stages.parse.field_check import field_warnings
+from crawlround.stages.parse.link_texts import clean_link_texts
 from crawlround.stages.parse.page_files import PageFile
 from crawlround.stages.parse.page_outcomes import write_page_outcomes
 from crawlround.stages.parse.pages import ReadSetup, read_outcomes
@@ -35,6 +36,7 @@ def parse(context: StageContext) -> None:
     tables = {name: context.paths(name) for name in ("sample", "held_versions", "documents")}
     finish = partial(write_documents, setup, tables)
     context.add(context.engine.map(finish, list(enumerate(parsed_pages))))
+    clean_link_texts(context)
     write_page_outcomes(context)
     context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)
     write_edges(context, "new_edges", f"SELECT hash, {context.work.commit} AS version FROM page_outcomes WHERE clears")
