@@ -23,6 +23,7 @@ NAMES = (
     "duplicates",
     "history",
     "outputs",
+    "search",
     "waste",
     "extraction",
     "rendering",

@@ -145,6 +145,16 @@ class Crawl:
 
         return search(self._store, self._settings, words, limit, site).hits
 
+    def embed(self, questions: list[str]) -> list[list[float]]:
+        """Their vectors, from `embedding.model`, with which to query a sink that has `embed: true`."""
+        from crawlround.meaning.model import load_model
+
+        if isinstance(questions, str):
+            raise UsageError("`embed` takes a list of texts.")
+        if (model := load_model(self._settings)) is None:
+            raise UsageError("The crawl file has no `embedding.model`.")
+        return model.embed(questions, query=True).tolist()
+
     def _own_store(self) -> str | None:
         """Comes before `_crawl`. Returns a notice if the store is new."""
         from crawlround.store.ownership import new_store_notice, own_store
