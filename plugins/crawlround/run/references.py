@@ -12,6 +12,7 @@ def check_references(settings: Settings) -> None:
     """The files and Python objects that a crawl file names, which loading leaves alone."""
     check_strategy(settings)
     paths = [("parse.parsers", path) for path in settings.parse.parsers.values()]
+    paths += [("steps", path) for path in settings.all_steps]
     for scope in (settings.scope, *(site.scope for site in settings.sites.values())):
         paths += [("scope.filters", path) for path in scope.filters]
     for key, path in paths:
