@@ -1,13 +1,12 @@
-"""`show` and `search`."""
+"""`show`."""
 
 import json
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from crawlround import api
-from crawlround.cli.terminal import show, show_field, tell
+from crawlround.cli.terminal import show, show_field
 from crawlround.errors import CrawlError
 
 _SHOWN = ("url", "title", "headline", "description", "language", "published", "content_type", "canonical")
@@ -43,14 +42,3 @@ def _as_shown(value: Any) -> str:
     if value is None:
         return "(no match)"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def search(arguments: Namespace) -> None:
-    hits = api.open(arguments.crawl).search(" ".join(arguments.words), arguments.limit)
-    if not hits:
-        tell("No kept page has any of these words.")
-    for hit in hits:
-        if arguments.json:
-            show(json.dumps(asdict(hit)))
-        else:
-            show(f"{' '.join((hit.title or '(no title)').split())}\n  {hit.url}\n  {hit.snippet}\n")
