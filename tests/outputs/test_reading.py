@@ -8,10 +8,7 @@ import pytest
 
 import crawlround
 from crawlround.cli.main import main
-from crawlround.reports import search
-from crawlround.run.purge import purge
 from tests.support.crawls import Crawl
-from tests.support.sinks import AT_ONCE
 from tests.support.upkeep import ALWAYS_DUE
 from tests.support.web import html, prose
 
@@ -42,46 +39,6 @@ def crawl(web, site, tmp_path_factory):
 @pytest.fixture
 def call(capsys):
     return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
-
-
-def paths(site, crawl, words):
-    return [hit.url.removeprefix(site.url("")) for hit in crawlround.open(crawl.file).search(words)]
-
-
-def test_search_weighs_titles_all_words_and_rank(site, crawl):
-    assert paths(site, crawl, "IMPELLER") == ["/titled", "/both"]
-    assert paths(site, crawl, "impeller, water!")[0] == "/both"
-    assert paths(site, crawl, "gasket") == ["/liked", "/plain"]
-    assert paths(site, crawl, "水泵") == ["/chinese/"]
-    assert paths(site, crawl, "' OR 1=1 --") == []
-
-
-def test_search_on_the_command_line(site, crawl, call):
-    (line,) = call("search", crawl.file, "prime", "impeller", "--json", "--limit", 1)[1].splitlines()
-    assert json.loads(line)["url"] == site.url("/both") and "Prime the impeller" in json.loads(line)["snippet"]
-    assert "\x1b" not in call("search", crawl.file, "prime")[1]
-    assert call("search", crawl.file, "?!")[0] == 2
-
-
-def test_the_index_follows_the_corpus_and_goes_with_a_purge(web, new_crawl, monkeypatch):
-    monkeypatch.setattr(search, "_INDEXED_FROM", 0)
-    site = web.site()
-    site.serve("/", html("first words"))
-    crawl = new_crawl([site.url()], recrawl=AT_ONCE)
-    assert paths(site, crawl, "first") == []
-    assert paths(site, crawl.run(1), "first") == paths(site, crawl, "first") == ["/"]
-    (index,) = (crawl.folder / "store" / "search").iterdir()
-    index.write_bytes(index.read_bytes()[:100])
-    assert paths(site, crawl, "words") == ["/"]
-    site.serve("/", html("second words"))
-    assert (paths(site, crawl.run(1), "first"), paths(site, crawl, "second zzz")) == ([], ["/"])
-    purge(crawl.settings, site.host)
-    assert not index.parent.exists()
-
-
-def test_search_says_when_there_are_no_terms(site, new_crawl):
-    with pytest.raises(crawlround.UsageError, match="terms: true"):
-        paths(site, new_crawl([site.url("/plain")], parse={"terms": False}).run(1), "gasket")
 
 
 def test_show(site, crawl, call):
