@@ -20,7 +20,8 @@ from crawlround.errors import UsageError
 
 # Each job brings crawlround. The others serve only the driver.
 _NOT_FOR_TASKS = ("crawlround", "duckdb", "fsspec", "scipy")
-_OPTIONAL = ("obstore", "hdfs_native", "onnxruntime", "tokenizers", "huggingface_hub")  # from extras, and packed if installed
+# From extras, and packed if installed.
+_OPTIONAL = ("obstore", "hdfs_native", "onnxruntime", "tokenizers", "huggingface_hub")
 _LAUNCHER = """#!/bin/sh
 # Runs this node's Python {version} with the packed libraries, and none of the node's own.
 PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}$(cd "$(dirname "$0")/../lib" && pwd -P)"

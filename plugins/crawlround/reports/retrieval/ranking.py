@@ -12,7 +12,7 @@ from crawlround.reports.retrieval.vectors import Space
 
 _CANDIDATES = 200  # passages, by words and by vectors each
 _VECTORS_SHARE = 0.5
-_FURTHER_PASSAGES = (0.1, 0.05, 0.025)  # what a page gains from its next best ones
+_FURTHER_PASSAGES = (0.2, 0.15, 0.1, 0.05, 0.05)  # what a page gains from its next best ones
 _RANK_SHARE = 0.05  # what a page gains each time that its rank doubles
 
 
