@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,13 +17,20 @@ from crawlround.config.outputs import Chunks
 from crawlround.errors import UsageError
 from crawlround.reports.broken_links import broken_links_query
 from crawlround.store.commits import Commit, Store
+from crawlround.store.page_files import with_only_pages
 from crawlround.store.parquet import footer
 from crawlround.store.views import DOCUMENT_COLUMNS, LINK_COLUMNS, TERM_COLUMNS, connect, records_query
 
 TABLES = ("urls", "documents", "chunks", "records", "links", "broken-links", "terms", "changes")
 JSON_COLUMNS = ("metadata", "fields", "structured", "records")
 
-_READS = ("state", "urls", "documents", "links", "changes")
+_PAGE_TABLES = ("state", "urls", "documents")
+_READS = {
+    "urls": ("state", "urls"),
+    "links": ("state", "documents", "links"),
+    "broken-links": (*_PAGE_TABLES, "links"),
+    "changes": (*_PAGE_TABLES, "changes"),
+}
 _OPTED_OUT = "coalesce(len(opt_out), 0) > 0"
 # Text is never sorted or put in a hash table, where it would outgrow memory. Joins run as written, with the wide table
 # on the left, and one thread keeps its rows in the same order each time.
@@ -75,9 +82,12 @@ def export(store: Store, wanted: Export, out: BinaryIO, commit: Commit | None = 
 def read(
     store: Store, wanted: Export, commit: Commit, only: str = "true", as_text: bool = False
 ) -> Iterator[pa.RecordBatchReader]:
-    """A public table. `only` is a condition on the kept pages, in SQL."""
+    """A public table. `only` is a condition on the `hash` and `version` of the kept pages, in SQL."""
     wanted.check_against(store, commit)
-    with stream(store, commit, _query(wanted, only), as_text) as reader:
+    if wanted.since:
+        only = f"""({only}) AND hash IN (SELECT hash FROM raw.changes WHERE "commit" > {wanted.since})"""
+    reads = _READS.get(wanted.table, _PAGE_TABLES)
+    with stream(store, commit, _query(wanted, only), as_text, only, reads) as reader:
         if wanted.table == "chunks":
             from crawlround.reports.chunks import in_chunks
 
@@ -92,13 +102,19 @@ def read(
 
 @contextmanager
 def stream(
-    store: Store, commit: Commit, query: str, as_text: bool = False, checked: bool = True
+    store: Store,
+    commit: Commit,
+    query: str,
+    as_text: bool = False,
+    only: str = "true",
+    reads: Collection[str] = (*_PAGE_TABLES, "changes"),
 ) -> Iterator[pa.RecordBatchReader]:
     """A query's rows, in bounded memory. With `as_text`, values are as JSON and CSV should show them.
 
-    Without `checked`, large tables are not first read whole for their checksums.
+    The tables that it `reads` are checked first. With `only`, it sees just the files that hold those pages.
     """
-    with connect(store, commit, _READS if checked else ()) as database:
+    commit = commit if only == "true" else with_only_pages(store, commit, only)
+    with connect(store, commit, reads) as database:
         database.execute(_STREAMING)
         relation = database.sql(query)
         if as_text:
