@@ -91,7 +91,7 @@ def test_try_shows_redirects_text_and_links(call, web):
     assert status == 0 and out.replace("\n", "").isprintable()
     for part in (f"redirects to {site.url('/a')}", "allows it", "[red]Hi", site.text("/b"), site.url("/closed")):
         assert part in out
-    assert [request.path for request in site.log] == ["/robots.txt", "/", "/a", "/b", "/.well-known/tdmrep.json"]
+    assert [request.path for request in site.log] == ["/robots.txt", "/", "/a", "/.well-known/tdmrep.json", "/b"]
     assert "disallows it" in call("try", site.url("/closed"), *options)[1]
 
 
