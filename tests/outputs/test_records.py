@@ -11,8 +11,10 @@ from crawlround.config.model import Settings
 from crawlround.errors import UsageError
 from crawlround.parse.model import Capture
 from crawlround.parse.reader import Reader
+from crawlround.run.purge import purge
 from tests.support.engines import BOTH_ENGINES
 from tests.support.sinks import AT_ONCE
+from tests.support.upkeep import files_that_hold
 from tests.support.web import prose
 
 URL = "https://shop.test/list/"
@@ -135,6 +137,9 @@ def test_records_reach_every_output(web, new_crawl, tmp_path, capsys):
     )
     crawl.run(1)
     assert opened.page(site.url())["records"] == {"products": [{"name": "P0"}]}
+    purge(crawl.settings, site.host)
+    assert opened.sync()[0].total == opened.table("records").read_all().num_rows == 0
+    assert files_that_hold(crawl, '"P0"') == []
 
 
 @pytest.mark.parametrize("engine", BOTH_ENGINES)

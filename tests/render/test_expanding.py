@@ -36,6 +36,20 @@ WHOLE = {
         " : ''}`); root.querySelector('a')?.addEventListener('click', draw) }; draw()",
         6,
     ),
+    "/says-it-folds": (
+        MORE % "Load more" + "b.ariaExpanded = false; b.onclick = () => n < 6 && add(lines(n, n += 2))",
+        6,
+    ),
+    "/plain-element": (
+        "show(`<div id=list></div><div id=b style=cursor:pointer>Load more</div>`); add(lines(0, n = 2));"
+        "b.addEventListener('click', () => n < 6 && add(lines(n, n += 2)))",
+        6,
+    ),
+    "/small-pane": (
+        "show('<div id=list style=height:99px;width:300px;overflow:auto>'); add(lines(0, n = 4));"
+        "list.onscroll = () => n < 16 && add(lines(n, n += 4))",
+        16,
+    ),
     "/replaced": (MORE % "Older posts" + "b.onclick = () => n < 6 && (list.innerHTML = lines(n, n += 2))", 6),
     "/tabs": (
         "const draw = (at, open) => { show(`<div role=tablist>${[0, 1, 2].map(n => `<button role=tab aria-selected="

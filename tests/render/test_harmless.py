@@ -25,6 +25,8 @@ LEFT_ALONE = [
     "<form action=/sent><button ON>Load more</button><button aria-expanded=false ON>Details</button></form>",
     "<form action=/sent><input type=submit value=Next ON></form>",
     "<div class=cookie-banner><button ON>Show more</button><button aria-expanded=false ON>Partners</button></div>",
+    "<form><input name=card><button type=button ON>Next</button></form>",
+    "<h3><button aria-expanded=false ON>Delete account</button></h3>",
     "<div role=dialog><button ON>Next</button></div>",
     "<div class=stars><button ON>1</button><button ON>2</button><button ON>3</button></div>",
     "<nav><button aria-expanded=false ON>Products</button></nav>",

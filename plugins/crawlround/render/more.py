@@ -12,7 +12,7 @@ from crawlround.render.words import asks_for_more
 
 # Looking for a literal is many times faster than looking for a pattern.
 _SIGNS = ("<button", "<BUTTON", 'href="#"', "href='#'", "href=#", "javascript:", "role=", "onclick=", "-more", "More")
-_TAG_END = re.compile(r"[^<>]{0,1000}>")
+_TAG = re.compile(r"""<(?:[^<>"']++|"[^"]{0,5000}+"|'[^']{0,5000}+'){1,100}+>""")
 _LABEL = re.compile(r"(?:\s*+<(?!/(?:a|button|div)>)[^<>]*+>){0,12}([^<>]{2,200})<")
 _CONTROLS = "button, [role=button], [onclick], a[href='#'], a[href^='javascript:'], [class*=more i]:not([href])"
 _BESIDE = "nav, aside, dialog, [role=navigation], [role=complementary], [role=dialog], [role=contentinfo], [hidden]"
@@ -39,7 +39,8 @@ def _labels(html: str) -> Iterator[str]:
         for _ in range(_MOST_CONTROLS):
             if (at := html.find(sign, at + 1)) < 0:
                 break
-            if (end := _TAG_END.match(html, at + len(sign))) and (label := _LABEL.match(html, end.end())):
+            start = html.rfind("<", max(at - 1000, 0), at + 1)
+            if (end := _TAG.match(html, start if start >= 0 else at)) and (label := _LABEL.match(html, end.end())):
                 yield unescape(label[1])
 
 

@@ -66,6 +66,7 @@ _UNSPACED_ACTION = (
 PATTERNS = {
     "more": f"^(?:{_MORE})$",
     "details": f"^(?:{_DETAILS})$",
+    "question": "^(?:how|what|why|when|where|who|which|wie|warum|comment|pourquoi|cómo|como|come|hoe|как) ",
     "next": f"^(?:{_NEXT})$",
     "action": f"(?:^| )(?:{_ACTION})(?: |$)|{_UNSPACED_ACTION}",
     "loading": "^(?:loading|please wait|wird geladen|lädt|laden|chargement|cargando|caricamento|carregando|загрузка"

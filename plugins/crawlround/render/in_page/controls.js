@@ -14,6 +14,7 @@ const NEVER =
   "[data-method], [data-turbo-method], [hx-delete], [hx-put], [hx-patch], [hx-confirm]";
 const CONSENT =
   /(cookie|consent|gdpr|privacy)[-_ ]?(banner|bar|notice|popup|modal|dialog|box|wall|manager|consent|law)/i;
+const OF_AN_API = /^(get|put|post|patch|delete|head|options)[\s\u200b]*\/|^[1-5]\d\d\b|^expand \S+$/i;
 const SHORT_LABEL = 5; // words
 
 const compiled = {};
@@ -24,6 +25,7 @@ const wordsOf = (text) =>
     .replace(/[^\p{L}\p{M}]+/gu, " ")
     .trim();
 const isLoading = (text) => text.length < LEAD && pattern("loading").test(wordsOf(text));
+const asksForMore = (text) => text.length < 2 * LEAD && pattern("more").test(wordsOf(text));
 const attribute = (element, name) => element.getAttribute(name) ?? "";
 const namesOf = (element) => `${attribute(element, "id")} ${attribute(element, "class")}`;
 
@@ -34,15 +36,13 @@ function labelsOf(control) {
 }
 
 // A heading may well speak of deleting or buying: "How do I delete my account?", "DELETE /pets/{id}".
-function isAction(label) {
-  const isCall = /^(get|put|post|patch|delete|head|options)[\s\u200b]*\/|^[1-5]\d\d\b|^(expand|collapse) \S+$/i.test(
-    label,
-  );
-  const words = wordsOf(label).split(" ");
-  if (isCall || (/[?？]\W*$/.test(label) && (words.length > 4 || (words.length === 1 && label.length > 8))))
-    return false;
-  const found = pattern("action").exec(words.join(" "));
-  return Boolean(found) && (words.length <= SHORT_LABEL || found.index === 0);
+function isAction(label, isHeading) {
+  const words = wordsOf(label);
+  const count = words.split(" ").length;
+  const isQuestion = /[?？]\W*$/.test(label) && (count > 4 || (count === 1 && label.length > 8));
+  if (isQuestion || pattern("question").test(words) || OF_AN_API.test(label) || (isHeading && count > 3)) return false;
+  const found = pattern("action").exec(words);
+  return Boolean(found) && (count <= SHORT_LABEL || found.index === 0);
 }
 
 const leadsAway = (node) =>
@@ -67,10 +67,10 @@ function claimedKind(control) {
     const rest = details?.open === false && textsOf(details, (node) => node === control).join(" ");
     return rest === "" || (rest && isLoading(rest)) ? "fold" : null;
   }
-  if (control.matches("[aria-expanded=false]")) return "fold";
+  if (control.matches("[aria-expanded=false]")) return labelsOf(control).some(asksForMore) ? "more" : "fold";
   if (control.textContent.length > 200 || control.querySelector("a, button, input, [role=button]")) return null;
   const labels = labelsOf(control);
-  if (labels.some((label) => pattern("more").test(wordsOf(label)))) return "more";
+  if (labels.some(asksForMore)) return "more";
   // Redoc's folds do not say that they are: "expand address", "200 successful operation".
   const isAnswer =
     control.localName === "button" && /^([1-5](\d\d|XX)|default) /.test(labels[0]) && around(control, ".redoc-wrap");
@@ -88,9 +88,11 @@ function kindOf(control) {
   if (!kind || control.matches(NEVER) || !isShown(control) || around(control, isOffLimits)) return null;
   const labels = labelsOf(control);
   const isMethod = kind === "tab" && labels[0] === "DELETE" && /GET|POST/.test(textOf(tabListOf(control)));
-  if (labels.some(isAction) && !isMethod) return null;
+  const isHeading = kind === "fold" && around(control, "h1, h2, h3, h4, h5, h6, [role=heading], summary, dt");
+  if (labels.some((label) => isAction(label, isHeading)) && !isMethod) return null;
   if (!labels.some(wordsOf) && kind === "fold" && pattern("action").test(wordsOf(namesOf(control)))) return null;
-  if (kind === "next" || kind === "number") return kind;
+  const isOfAForm = around(control, "form") && !around(control, isPaging); // its next step
+  if (kind === "next" || kind === "number") return isOfAForm ? null : kind;
   const navigation = around(control, NAVIGATION);
   if (kind === "more") return navigation && !around(navigation, MAIN) ? null : kind;
   if (navigation && kind === "fold") return null;
@@ -102,7 +104,15 @@ const tabListOf = (tab) => around(tab, "[role=tablist]") ?? parentOf(tab);
 const isChosen = (tab) => tab.matches("[aria-selected=true], .active:not([aria-selected])");
 
 function controlsIn(scope) {
-  const found = allIn(scope, CONTROLS).map((control) => ({ control, kind: kindOf(control) }));
+  // A plain element with a script's listener shows that it is a control only by its cursor.
+  const plain = allIn(scope, ":is(div, span, p):last-child:not(pre *)").filter(
+    (node) =>
+      !node.firstElementChild &&
+      asksForMore(node.textContent) &&
+      !around(node, CONTROLS) &&
+      getComputedStyle(node).cursor === "pointer",
+  );
+  const found = [...allIn(scope, CONTROLS), ...plain].map((control) => ({ control, kind: kindOf(control) }));
   return found.filter(({ kind }) => kind);
 }
 

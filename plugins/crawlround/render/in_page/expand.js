@@ -83,8 +83,15 @@ class Part {
       const numbered = texts.map((text) => `${text}\0${counts.set(text, (counts.get(text) ?? 0) + 1).get(text)}`);
       return [...numbered, ...linksIn(element).map(([href]) => href)];
     };
-    items().forEach((item) => known.add(item));
-    const news = () => items().filter((item) => !known.has(item) && !isLoading(item));
+    const before = items();
+    before.forEach((item) => known.add(item));
+    const news = () => {
+      const after = items();
+      const fresh = after.filter((item) => !known.has(item) && !isLoading(item));
+      const isTicking =
+        after.length <= before.length && fresh.every((item) => item.length < LEAD && item.includes("\0"));
+      return isTicking && kind === "more" ? [] : fresh; // as a clock is
+    };
     const [path, title] = [route(), document.title];
     const hasNews = await press(kind, control, () => news().join(" "));
     const heading = this.copy.querySelector("h1");
@@ -148,14 +155,22 @@ class Part {
   async grow() {
     await this.pressNamed();
     if (!opensAll || !this.find()) return;
-    await gatherRows(await probe(this.find(), !this.outer), this);
-    if (!(await this.loadMore()) || !this.find()) return;
+    const hasGrown = await this.scroll(!this.outer);
     // After a first press, many lists load the rest as they are scrolled.
-    for (let n = 0, size = -1; this.find() && size !== (size = textOf(this.find()).length); n++) {
-      if (n === STEPS) return void shortfalls.add("scrolls");
-      await gatherRows(await probe(this.find(), false), this);
-      this.keep();
-    }
+    if (!(await this.loadMore()) && !hasGrown) return;
+    for (let n = 1; await this.scroll(false); n++) if (n === STEPS) return void shortfalls.add("scrolls");
+  }
+
+  // Returns whether that brought more.
+  async scroll(isFirst) {
+    if (!this.find()) return false;
+    const size = () => (this.find() ? allIn(this.find(), "*").length : 0);
+    const before = size();
+    const targets = await probe(this.find(), isFirst);
+    const hasGrown = size() > before;
+    const isVirtual = await gatherRows(targets, this);
+    if (hasGrown) this.keep();
+    return hasGrown && !isVirtual;
   }
 
   async openPanels() {
@@ -176,7 +191,10 @@ class Part {
       each.group = each.kind === "tab" ? tabListOf(each.control) : each.control;
     }
     const folds = own.filter(({ kind }) => kind === "fold");
-    for (const group of new Set(own.map((each) => each.group))) {
+    // What lies in an open item of an accordion comes first, since opening another may close it.
+    const open = allIn(scope, "[aria-expanded=true]").map((control) => controlledBy(control) ?? whatFollows(control));
+    const inOpen = own.filter(({ control }) => open.some((panel) => panel && holds(panel, control)));
+    for (const group of new Set([...inOpen, ...own].map((each) => each.group))) {
       const members = own.filter((each) => each.group === group);
       await (members[0].kind === "tab" ? openTabs(this, members) : openFold(this, members[0], folds));
     }

@@ -105,7 +105,9 @@ async function probe(scope, isFirst) {
   return targets.filter((node) => !around(node, NAVIGATION) && !around(node, isOffLimits));
 }
 
+// Returns whether there was a virtual list among the elements.
 async function gatherRows(targets, part) {
+  let isVirtual = false;
   const lists = [...new Set(targets.slice(-200).map(listAt))].filter(Boolean).map((list) => new VirtualList(list));
   for (const pane of new Set(lists.map((list) => list.pane))) {
     const own = lists.filter((list) => list.pane === pane);
@@ -116,7 +118,7 @@ async function gatherRows(targets, part) {
     await step("scroll", () => scrollPane(pane, 0), shown);
     const atTheTop = new Set(seen());
     if (atTheEnd.every((text) => atTheTop.has(text))) continue; // it only grew
-    part.isStale = true; // time may run out at any step
+    part.isStale = isVirtual = true; // time may run out at any step
     for (let top = -1; pane.scrollTop > top;) {
       own.forEach((list) => list.look());
       top = pane.scrollTop;
@@ -125,4 +127,5 @@ async function gatherRows(targets, part) {
     own.forEach((list) => list.look());
     part.keep();
   }
+  return isVirtual;
 }

@@ -155,7 +155,7 @@ async function openTabs(part, tabs) {
       const marked = () => (find() && panelOf(find())) || null;
       const [old, changed] = [marked(), marked() ? null : watchBeside(() => find() && tabListOf(find()), [])];
       const oldText = old && shownTextOf(old);
-      const isNew = (panel) => isChosen(find()) || panel !== old || shownTextOf(panel) !== oldText;
+      const isNew = (panel) => !chosen || isChosen(find()) || panel !== old || shownTextOf(panel) !== oldText;
       shown = () => (marked() ? [marked()].filter(isNew) : (changed?.().panels ?? []));
       const isStill = () => marked() && marked() === old && shownTextOf(old) === oldText;
       await press("tab", find(), () => (isStill() ? "" : textOfPanels(shown())));
@@ -168,7 +168,7 @@ async function openTabs(part, tabs) {
     for (const name of ["aria-controls", "href"]) twin.removeAttribute(name);
     home.setAttribute("role", "tabpanel");
     home.setAttribute("aria-labelledby", twin.id);
-    (tab === chosen ? firstTwin : panelTwin)?.remove();
+    (tab === (chosen ?? tabs[0]) ? firstTwin : panelTwin)?.remove();
     const reopen = async () => {
       if (find() && !isChosen(find()) && kindOf(find()))
         await press("tab", find(), () => textOfPanels([panelOf(find()) ?? find()]));
