@@ -44,6 +44,7 @@ class ReadSetup:
     plan: Plan
     scope: Scope
     fetch_list: list[str]
+    topic: list[str]
 
 
 @dataclass
@@ -139,6 +140,11 @@ class _Recorder:
         listed = read_matching(setup.attempt.files, setup.fetch_list, FETCH_LIST, "position", outcomes["position"])
         self._listed = {row["position"]: row for row in listed.to_pylist()}
         self._sources = SourceNews(setup.settings, setup.scope, setup.plan, out)
+        self._meanings = None
+        if setup.settings.focus:
+            from crawlround.stages.focus.recorder import MeaningRecorder  # other crawls need not load a stemmer
+
+            self._meanings = MeaningRecorder(setup.settings, setup.attempt, setup.scope, setup.topic)
 
     def record(self, outcome: OutcomeRow, parsed: ParsedPage | None) -> None:
         if parsed and parsed.verdict == "deferred" and (warning := _waiting(parsed)) not in self._result.warnings:
@@ -177,6 +183,8 @@ class _Recorder:
         if parsed.links:
             row = (*key, url, is_redirect, parsed.links, parsed.anchors, parsed.nofollow)
             self._out["new_links"].add(row, 250 * len(parsed.links))
+        if self._meanings:
+            self._meanings.record(self._out, outcome, parsed)
         # A redirect within a host is followed at once, and the page that it leads to pays out the cash.
         passes_on = is_redirect and outcome["result"] == "redirect" and host_of(parsed.redirect or url) == host_of(url)
         cash = 0.0 if passes_on else listed.get("cash", 0.0)

@@ -25,7 +25,9 @@ _WARNINGS_SHOWN = 20
 
 def parse(context: StageContext) -> None:
     scope = planned_scope(context)
-    setup = ReadSetup(context.settings, context.attempt, context.plan, scope, context.paths("fetch_list"))
+    setup = ReadSetup(
+        context.settings, context.attempt, context.plan, scope, context.paths("fetch_list"), context.paths("topic")
+    )
     parsed_pages = _read(context, setup, "round_outcomes", _FEWEST_IN_A_TASK, _MOST_IN_A_TASK)
     # Each task of this pass starts a Tika server, so there are no more of them than can run at once.
     parsed_pages += _read(context, setup, "for_tika", _FEWEST_FOR_A_TIKA, math.inf)
