@@ -40,6 +40,7 @@ def crawl_shop(folder, web):
     for path, name in names.items():
         site.serve(path, product(name, 10, name))
     settings = {"fields": {"price": ".price", "size": ".size"}, "name": "shop", "schedule": None, "recrawl": ALWAYS_DUE}
+    settings["records"] = {"offers": {"each": "main", "fields": {"name": "h1"}}}
     crawl = Crawl(folder, web, [site.url(path) for path in names], **settings).run(1)
     site.serve("/rope", product("Rope", 99, "Rope"))
     site.serve("/anchor", status=404)

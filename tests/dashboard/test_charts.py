@@ -22,6 +22,12 @@ def test_the_fetch_rate_of_one_host_never_exceeds_its_delay(requests, seconds, r
     assert {chart.title: chart.latest for chart in round_charts([figures], 2)}["Fetch rate"] == rate
 
 
+def test_the_share_on_topic_is_charted_only_with_a_focus():
+    plain, focused = ({"round": 1, "committed_at": 0.0} | figures for figures in ({}, {"on_topic": 0.25}))
+    assert "On topic" not in [chart.title for chart in round_charts([plain], 1)]
+    assert {chart.title: chart.latest for chart in round_charts([plain, focused], 1)}["On topic"] == "25.0%"
+
+
 def test_no_two_series_of_a_chart_share_a_colour():
     for chart in round_charts([{"round": 1, "committed_at": 0.0}], 1):
         assert len({colour for _, colour in chart.legend}) == len(chart.legend), chart.title

@@ -23,6 +23,7 @@ def test_a_page_shows_its_text_fields_language_and_attempts(shop):
     page = view(shop.settings, "page", url=shop.site.url("/rope"))
     assert "The price is 99 a coil." in texts(page, "#text")[0]
     assert texts(page, "#fields dt, #fields dd") == ["price", "99", "size", "no match"]
+    assert texts(page, ".records h2, .records th, .records td") == ["offers", "name", "Rope"]
     assert "Language en" in texts(page, "#about")[0]
     assert texts(page, "#answer")[0].count("ok (HTTP 200)") == 2
     assert texts(page, "#changes .badge") == ["changed", "added"]

@@ -46,7 +46,10 @@ def round_charts(rounds: list[dict[str, Any]], delay: float) -> list[Chart]:
         return _stacked(title, rounds, series, unit, top)
 
     stages = [(stage, colour, _part("seconds", stage)) for stage, colour in zip(STAGES, cycle(_STAGE_COLOURS))]
+    on_topic = ("of the pages read", "green", lambda figures: figures.get("on_topic"))
+    has_focus = any("on_topic" in figures for figures in rounds)
     return [
+        *([chart("On topic", on_topic, unit=formats.percent, top=1)] if has_focus else []),
         chart(
             "Pages fetched",
             ("downloaded", "blue", _part("outcomes", "ok")),
