@@ -80,10 +80,10 @@ class Feed:
     def _pages(self, since: int, again: Sequence[int]) -> Iterator[tuple[str, list[Row]]]:
         listed = f"hash IN ({', '.join(map(str, again))})" if again else "false"
         store, commit, touched = self._store, self._commit, _TOUCHED.format(since=since, again=listed)
-        with stream(store, commit, _GONE.format(since=since, again=listed)) as gone:
+        with stream(store, commit, _GONE.format(since=since, again=listed), only="false") as gone:
             yield from ((row["url"], []) for row in as_dicts(gone))
         with (
-            stream(store, commit, f"SELECT {PAGE_COLUMNS} FROM raw.live_documents WHERE {touched}")
+            stream(store, commit, f"SELECT {PAGE_COLUMNS} FROM raw.live_documents WHERE {touched}", only=touched)
             if self._chunk_size
             else read(store, self._documents, commit, touched)
         ) as pages:

@@ -154,11 +154,12 @@ def _read(store: Store, commit: Commit, pages: np.ndarray) -> Iterator[dict[str,
     if not len(pages):
         return
     waiting = dict(zip(pages["hash"].tolist(), pages["version"].tolist(), strict=True))
-    query = f"SELECT hash, version, {_INDEXED} FROM raw.documents WHERE version IN {_listed(set(waiting.values()))}"
+    only = f"version IN {_listed(set(waiting.values()))}"
     if len(pages) <= _FEW_PAGES:
-        query += f" AND hash IN {_listed(set(waiting))}"
+        only += f" AND hash IN {_listed(set(waiting))}"
+    query = f"SELECT hash, version, {_INDEXED} FROM raw.documents WHERE {only}"
     logged = time.monotonic()
-    with stream(store, commit, query, checked=len(pages) > _FEW_PAGES) as batches:
+    with stream(store, commit, query, only=only, reads=["documents"]) as batches:
         for page in (page for batch in batches for page in batch.to_pylist()):
             if waiting.get(page["hash"]) == page.pop("version"):
                 del waiting[page["hash"]]
