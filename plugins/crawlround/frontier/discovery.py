@@ -18,7 +18,7 @@ from crawlround.frontier.scope import Scope
 from crawlround.frontier.shapes import shape_of
 from crawlround.frontier.traps import family, trap, without_values
 from crawlround.ids import text_id
-from crawlround.web.urls import host_of, origin_of, registered_domain
+from crawlround.web.urls import host_of, registered_domain
 
 _INDEX_BITS, _STEP_BITS, _POSITION_BITS, _DEPTH_BITS = 17, 10, 24, 11
 PLACE_BITS = _INDEX_BITS + _STEP_BITS + _POSITION_BITS + 1
@@ -69,10 +69,8 @@ class Discoveries:
     def add(self, parent: Parent, links: Sequence[str], dates: Sequence[float | None] = ()) -> list[int]:
         """Returns the hashes of those links that could be in scope, less the one to the page itself."""
         slots, own = self._slots, parent.url
-        if own and not parent.is_redirect and (origin := self._scope.seed_origin_for(own)):
-            # Where a site answers both with and without `www.`, one stray link would have it crawled twice.
-            twin = f"{origin_of(own)}/"
-            links = [origin + url[len(twin) - 1 :] if url.startswith(twin) else url for url in links]
+        if own and not parent.is_redirect:
+            links = self._scope.as_seeds_spell(own, links)
         seen = [slots[url] if url in slots else self._meet(url) for url in links if url != own]
         inside = [slot for slot in seen if slot != _OUT_OF_SCOPE]
         if inside:

@@ -1,6 +1,6 @@
 """Which URLs belong to a crawl."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,11 @@ from crawlround.config import model
 from crawlround.config.imports import import_object
 from crawlround.config.twins import twin_of, written_key
 from crawlround.errors import CrawlError
+from crawlround.frontier.focus.examples import example_forms
 from crawlround.frontier.patterns import Patterns
 from crawlround.frontier.roots import Roots, path_of
 from crawlround.web.file_types import FileTypes
-from crawlround.web.urls import host_of, registered_domain
+from crawlround.web.urls import host_of, origin_of, registered_domain
 
 
 @dataclass(slots=True)
@@ -53,12 +54,16 @@ class Scope:
         }
         self.roots = seeds if isinstance(seeds, Roots) else Roots.of(settings, seeds, aliases)
         self._skipped_types = FileTypes(settings.fetch.skip_types)
+        self._examples = example_forms(settings)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_filters": {}}  # another process finds them by their import paths
 
     def refusal(self, url: str, depth: int) -> str | None:
-        """The rule that leaves a normalised URL out, if one does."""
+        """The rule that leaves a normalised URL out, if one does. An example of the focus is always let in."""
+        return None if url in self._examples else self._refusal(url, depth)
+
+    def _refusal(self, url: str, depth: int) -> str | None:
         host = host_of(url)
         host = self._stands_for(host) or host
         rules = self._rules_for(url)
@@ -79,6 +84,8 @@ class Scope:
 
     def only_followed(self, url: str) -> str | None:
         """The rule by which a page's links are followed but the page is not kept, if one applies."""
+        if url in self._examples and (refusal := self._refusal(url, 0)):
+            return f"read only for focus.examples, and {refusal}"
         rules = self._rules_for(url)
         found = rules.follow_only.first_match(url)
         return f"matches {rules.key}.follow_only ({found})" if found else None
@@ -91,6 +98,13 @@ class Scope:
         """If the URL is in scope only as a seed's host with or without `www.`, that seed's origin."""
         twin = self._stands_for(host_of(url))
         return self.roots.seed_origin(twin) if twin and self._rules_for(url).follow in ("host", "prefix") else None
+
+    def as_seeds_spell(self, page: str, links: Sequence[str]) -> Sequence[str]:
+        """Where a site answers both with and without `www.`, one stray link would have it crawled twice."""
+        if not (origin := self.seed_origin_for(page)):
+            return links
+        twin = f"{origin_of(page)}/"
+        return [origin + url[len(twin) - 1 :] if url.startswith(twin) else url for url in links]
 
     def _stands_for(self, host: str) -> str | None:
         if host in self.roots.hosts:

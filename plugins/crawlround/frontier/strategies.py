@@ -3,7 +3,7 @@
 from crawlround.config.imports import import_object
 from crawlround.errors import UsageError
 
-COLUMNS = ("url", "seq", "depth", "seed", "rank", "cash", "found_at", "dated", "visited_at", "walk", "host_waiting")
+COLUMNS = ("url", "seq", "depth", "seed", "rank", "relevance", "cash", "found_at", "dated", "visited_at", "walk", "host_waiting",)
 
 
 class Strategy:
@@ -36,6 +36,10 @@ class Newest(Strategy):
     order = "coalesce(dated, found_at) DESC"
 
 
+class Focused(Strategy):
+    order = "relevance DESC NULLS FIRST, depth"
+
+
 BUILT_IN = {
     "pagerank": PageRank,
     "opic": Opic,
@@ -43,6 +47,7 @@ BUILT_IN = {
     "dfs": DepthFirst,
     "large-site": LargeSite,
     "newest": Newest,
+    "focus": Focused,
 }
 
 

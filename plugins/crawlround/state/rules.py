@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from crawlround.causes import Cause
 from crawlround.config.model import DAY, HOUR, Settings, Site
+from crawlround.frontier.focus.words import WORDS_VERSION
 from crawlround.frontier.scope import Scope
 from crawlround.ids import rule_id, text_id
 from crawlround.java import has_java
@@ -22,6 +23,7 @@ from crawlround.work.queries import literal
 
 # A page comes due a little early, so that `after: 1d` catches the next nightly run.
 SLACK = 0.9
+FOCUS = "focus"  # in `applied`, if there is one
 
 
 @dataclass
@@ -58,6 +60,10 @@ def read_rules(settings: Settings, files: Files, added_seeds: list[str], extra_s
         applied["scope"] = rule_id([applied["scope"], sorted(settings.fetch.skip_types)])
     if settings.fetch.headers or _by_site(settings, "fetch"):
         applied["access"] = rule_id([applied["access"], settings.fetch.headers, _by_site(settings, "fetch")])
+    if settings.focus:
+        applied[FOCUS] = rule_id([settings.focus.model_dump(), settings.embedding.model, WORDS_VERSION])
+        if settings.focus.examples:
+            applied["scope"] = rule_id([applied["scope"], sorted(settings.focus.examples)])
     return Rules(seed_list, Scope(settings, seed_list.roots), blocked, applied)
 
 

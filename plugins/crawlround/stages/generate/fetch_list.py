@@ -7,6 +7,7 @@ from crawlround.causes import Cause
 from crawlround.frontier.discovery import MAX_ROUND_SIZE
 from crawlround.frontier.strategies import COLUMNS, strategy_named
 from crawlround.parse.text.boilerplate import SAMPLE
+from crawlround.stages.focus.round_size import first_visits_while_learning
 from crawlround.state.rules import Rules, budget_sql, per_site
 from crawlround.store.parquet import read_batches
 from crawlround.work.context import StageContext
@@ -55,6 +56,8 @@ def write_fetch_list(context: StageContext, plan: Plan, rules: Rules, request: R
     _define_waiting(context, plan, values)
     _define_eligible(context, plan, values)
     first_visits, share = _first_visits_allowed(context, size), _share(str(size), plan)
+    if settings.focus and settings.strategy == "focus" and "size" not in settings.round.model_fields_set:
+        first_visits = min(first_visits, first_visits_while_learning(context))
     context.define("chosen", _SQL["chosen"], keep=True, first_visits=first_visits, round_share=share, **values)
     context.define("listed", _SQL["listed"], keep=True, sources_per_host=SOURCES_PER_HOST, **values)
     delay = per_site(settings, lambda site: site.politeness.delay)

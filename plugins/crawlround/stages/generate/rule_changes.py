@@ -6,12 +6,14 @@ from functools import partial
 from crawlround.config.model import Traps
 from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import Discoveries, Parent, place_of
+from crawlround.frontier.focus.examples import example_urls
 from crawlround.frontier.scope import Scope
+from crawlround.stages.focus.relevance import forget_focus, write_relevance
 from crawlround.stages.pagerank.stage import rank_graph
 from crawlround.state.content_rules import CONTENT, content_changed_sql
 from crawlround.state.holds import scope_holds, withhold_refusals
 from crawlround.state.link_writer import LinkWriter
-from crawlround.state.rules import Rules, per_site, recrawl_sql
+from crawlround.state.rules import FOCUS, Rules, per_site, recrawl_sql
 from crawlround.state.update import (
     STALE_DEPTHS,
     depths_fell,
@@ -63,6 +65,8 @@ class _Job:
 def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
     base = context.base
     changed = {name: base.applied.get(name) != value for name, value in rules.applied.items()}
+    changed[FOCUS] = base.applied.get(FOCUS) != rules.applied.get(FOCUS)
+    is_new_focus = changed[FOCUS]
     deepen = STALE_DEPTHS in base.applied
     held, released = scope_holds(context)
     changed[CONTENT] = content_changed_sql(base.applied, rules.applied) != "false"
@@ -82,6 +86,11 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
         changed, deepen, reshaped = dict.fromkeys(changed, False), True, True
     if reshaped and context.paths("edges"):
         _rank_again(context)
+    if context.settings.focus:
+        write_relevance(context, "state")
+    elif is_new_focus:
+        forget_focus(context)
+    context.fold_in()
 
 
 def _rank_again(context: StageContext) -> None:
@@ -156,6 +165,10 @@ def _offer_seeds(context: StageContext, rules: Rules) -> None:
             found.add(Parent(None, place_of(start // _SEEDS_AT_A_TIME), 0), admitted)
             for row in found.rows():
                 writer.add(row)
+        found = Discoveries(rules.scope, context.settings.traps)
+        found.add(Parent(None, place_of(0), 0), example_urls(context.settings))
+        for row in found.rows():
+            writer.add(row)
     context.add([{"found": writer.written}])
 
 

@@ -1,4 +1,4 @@
-"""Tries a user's strategy on an empty table, so that a mistake shows before any round."""
+"""Finds mistakes in the strategy and the focus before any round. A user's strategy is tried on an empty table."""
 
 import re
 
@@ -6,14 +6,23 @@ import pyarrow as pa
 
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
+from crawlround.frontier.focus.words import terms_in
 from crawlround.frontier.strategies import BUILT_IN, COLUMNS, strategy_named
 from crawlround.store.schemas import LONG, STATE, TEXT
 
 _NOT_IN_STATE = {"url": TEXT, "host_waiting": LONG}
+_NEEDS_A_TOPIC = 'needs a topic. Add one, such as `focus: {about: "railways and trains"}`.'
 _UNKNOWN_COLUMN = re.compile(r'Referenced (?:column|table) "(.*?)" (?:was )?not found').search
 
 
 def check_strategy(settings: Settings) -> None:
+    if settings.focus is None:
+        if settings.strategy == "focus":
+            raise UsageError(f"strategy: focus {_NEEDS_A_TOPIC}")
+        if any(each.keep.min_relevance for each in (settings, *settings.sites.values())):
+            raise UsageError(f"keep.min_relevance {_NEEDS_A_TOPIC}")
+    elif not (settings.focus.examples or settings.embedding.model or terms_in("en").of(settings.focus.about or "")):
+        raise UsageError("focus.about has only the commonest words. Name what the pages should be about.")
     order = strategy_named(settings.strategy, settings.folder).order
     if settings.strategy in BUILT_IN:
         return

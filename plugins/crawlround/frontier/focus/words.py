@@ -1,0 +1,55 @@
+"""Turns text into term numbers. They lie in the store, so a change here needs a new WORDS_VERSION."""
+
+import re
+from array import array
+from functools import cache
+from urllib.parse import unquote
+
+from xxhash import xxh3_64_intdigest
+
+from crawlround.meaning.stems import stem_language, stems
+
+WORDS_VERSION = 1
+TERM_NUMBERS = 1 << 20  # stems are hashed into so many, so that a topic is an array whatever the vocabulary
+TERM_SIZE = 4  # bytes
+
+_MOST_CACHED, _LONGEST_CACHED = 200_000, 40  # words; characters
+_MOST_OF_A_URL = 200  # characters
+_EXTENSION = re.compile(r"\.\w{2,5}(?=$|\?)")
+_URL_WORDS = re.compile(r"[^\W\d_]{2,}").findall
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+class Terms(dict[str, bytes]):
+    """The term numbers of one language's words, as 32-bit integers. Looking a word up is faster than stemming it."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def __missing__(self, word: str) -> bytes:
+        found = (stem for stem in stems(word, self._language, stop_words=False) if not stem.isdigit())
+        numbers = array("i", [xxh3_64_intdigest(stem.encode()) % TERM_NUMBERS for stem in found]).tobytes()
+        if len(self) > _MOST_CACHED:
+            self.clear()
+        if len(word) <= _LONGEST_CACHED:
+            self[word] = numbers
+        return numbers
+
+    def of(self, text: str) -> bytes:
+        return b"".join(map(self.__getitem__, text.split()))
+
+
+def terms_in(language: str | None) -> Terms:
+    return _terms(stem_language(language))
+
+
+@cache
+def _terms(language: str) -> Terms:
+    return Terms(language)
+
+
+def url_words(url: str) -> list[str]:
+    """The words of each part of a URL's path that has any. The query counts towards the last."""
+    path = _EXTENSION.sub("", url[url.find("/", 8) :])[-_MOST_OF_A_URL:]
+    parts = (" ".join(_URL_WORDS(_CAMEL_CASE.sub(" ", unquote(part)))) for part in path.split("/"))
+    return [part for part in parts if part]

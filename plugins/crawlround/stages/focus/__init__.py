@@ -1,0 +1,1 @@
+"""Gives each URL of a focused crawl its relevance. `parse`, `merge` and `generate` call on this."""

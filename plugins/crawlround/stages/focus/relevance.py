@@ -1,0 +1,101 @@
+"""Refines the topic when the crawl has grown, and writes each URL's relevance into the state."""
+
+from functools import partial
+from typing import Any
+
+from crawlround.frontier.focus.examples import example_forms, example_urls
+from crawlround.frontier.focus.meanings import model_id
+from crawlround.frontier.focus.topic import FULL_SCORE, MODEL_SHARE, ON_TOPIC
+from crawlround.ids import text_id
+from crawlround.meaning.model import load_model
+from crawlround.stages.focus.tasks import Job, learn_topic, score_pages, score_urls
+from crawlround.stages.focus.topic_table import TopicRecord, topic_id, topic_record
+from crawlround.state.rules import per_site
+from crawlround.work.attempts import AttemptPaths, new_token
+from crawlround.work.bundles import bundles
+from crawlround.work.context import StageContext
+from crawlround.work.focus_tables import FOCUS_TABLES
+from crawlround.work.queries import SqlFiles
+
+_SQL = SqlFiles(__package__)
+# Refining means scoring all pages again. Done only after this much growth, it costs each page a fixed amount.
+_GROWTH = 0.05
+_SAMPLE = 2_000  # the best pages, and as many others, are learned from
+_URLS_WITH_A_MODEL, _URLS_WITHOUT = 2**17, 2**23  # bytes in a task
+# What an estimate is made of: the anchor and URL, the words around the link, the linking pages, and their other links.
+_WEIGHTS = {"name": 0.24, "context": 0.16, "parents": 0.4, "siblings": 0.2}
+_WEIGHTS_WITH_A_MODEL = {"name": 0.37, "context": 0.08, "parents": 0.37, "siblings": 0.18}
+_IS_READ = "version IS NOT NULL AND status <> 'gone' AND cause <> {Cause.REDIRECT} AND status <> 'source'"
+_ON_TOPIC = """
+    SELECT count(*) AS pages, count_if(relevance >= {on_topic}) AS on_topic FROM relevances
+    WHERE is_measured AND hash IN (SELECT hash FROM page_outcomes WHERE clears)"""
+
+
+def write_relevance(context: StageContext, state: str) -> None:
+    """Writes `next_state` from the table of that name: `next_state` itself after a round, else `state`."""
+    settings = context.settings
+    context.attempt = AttemptPaths(context.files, context.work.commit, new_token())
+    examples = ", ".join(str(text_id(url)) for url in sorted(example_forms(settings)))
+    values: dict[str, Any] = {"state": state, "model": model_id(load_model(settings)), "full": FULL_SCORE}
+    values["is_example"] = f"hash IN ({examples})" if examples else "false"
+    before = topic_record(context.files, context.paths("topic"))
+    is_new = before is None or before.id != topic_id(settings)
+    is_refined = _refine(context, None if is_new else before, values)
+    # A change of rules can bring in URLs that stored pages link to.
+    scores_all = is_refined or state == "state"
+    _score(context, context.paths("next_topic" if is_refined else "topic"), values | {"all": scores_all})
+    superseded = context.paths("next_state")
+    least = per_site(settings, lambda site: site.keep.min_relevance)
+    context.write("next_state", _SQL["with_relevance"], least=least, is_refined=is_refined, is_new=is_new, **values)
+    if state == "next_state" and context.plan.kind == "round":
+        counts = context.rows(_ON_TOPIC, on_topic=ON_TOPIC)[0]
+        if counts["pages"]:
+            context.figures["on_topic"] = round(counts["on_topic"] / counts["pages"], 4)
+    for path in superseded:
+        context.files.remove(path)
+    for table in FOCUS_TABLES:
+        context.put(table, {})
+
+
+def forget_focus(context: StageContext) -> None:
+    context.rewrite("next_state", "SELECT {state_except: relevance}, NULL AS relevance FROM state")
+    for table in ("topic", "meanings", "url_vectors"):
+        context.put(f"next_{table}", {})
+
+
+def _score(context: StageContext, topic: list[str], values: dict[str, Any]) -> None:
+    """Writes `relevances`."""
+    job, with_model = Job(context.settings, context.attempt, topic), bool(context.settings.embedding.model)
+    stored = context.tables.get("meanings", {}) if values["all"] else {}
+    context.require_sound(stored)
+    tasks = bundles(sorted((stored | context.tables.get("new_meanings", {})).items()))
+    context.add(context.engine.map(partial(score_pages, job, values["model"]), list(enumerate(tasks))))
+    context.define("linked_urls", _SQL["linked_urls"], keep=True, **values)
+    urls = context.write("urls_to_score", _SQL["urls_to_score"], split=True, parts=context.engine.slots, **values)
+    tasks = bundles(sorted(urls.items()), _URLS_WITH_A_MODEL if with_model else _URLS_WITHOUT)
+    context.add(context.engine.map(partial(score_urls, job), list(enumerate(tasks))))
+    weights = _WEIGHTS_WITH_A_MODEL if with_model else _WEIGHTS
+    context.write("relevances", _SQL["relevances"], with_model=with_model, model_share=MODEL_SHARE, **weights, **values)
+
+
+def _refine(context: StageContext, before: TopicRecord | None, values: dict[str, Any]) -> bool:
+    """Writes `next_topic`, unless the last one will do."""
+    pages = context.rows(f"SELECT count(*) AS n FROM {{state}} WHERE {_IS_READ}", **values)[0]["n"]
+    has_grown = before is None or abs(pages - before.pages) > _GROWTH * before.pages
+    if not (has_grown or (before and before.lacking and context.paths("new_meanings"))):
+        return False
+    context.define("live_meanings", _SQL["live_meanings"], keep=True, **values)
+    counts = context.rows(_SQL["count_meanings"], **values)[0]
+    examples = len(example_urls(context.settings))
+    unread_examples = max(examples - int(counts["examples"] or 0), 0)
+    lacking = max(pages - counts["pages"], 0) + unread_examples
+    if not has_grown and before and lacking >= before.lacking:
+        return False
+    if unread_examples and not counts["examples_waiting"]:
+        context.warnings.append(
+            f"{unread_examples} of the {examples} URLs in focus.examples gave no page. `crawlround why` says why."
+        )
+    sample = list(context.write("topic_sample", _SQL["topic_sample"], size=_SAMPLE, **values))
+    record = TopicRecord(topic_id(context.settings), pages, lacking)
+    context.add(context.engine.map(partial(learn_topic, Job(context.settings, context.attempt, []), record), [sample]))
+    return True
