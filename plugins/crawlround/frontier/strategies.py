@@ -3,7 +3,20 @@
 from crawlround.config.imports import import_object
 from crawlround.errors import UsageError
 
-COLUMNS = ("url", "seq", "depth", "seed", "rank", "relevance", "cash", "found_at", "dated", "visited_at", "walk", "host_waiting",)
+COLUMNS = (
+    "url",
+    "seq",
+    "depth",
+    "seed",
+    "rank",
+    "relevance",
+    "cash",
+    "found_at",
+    "dated",
+    "visited_at",
+    "walk",
+    "host_waiting",
+)
 
 
 class Strategy:

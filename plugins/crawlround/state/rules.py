@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from crawlround.causes import Cause
 from crawlround.config.model import DAY, HOUR, Settings, Site
-from crawlround.frontier.focus.words import WORDS_VERSION
+from crawlround.frontier.focus import WORDS_VERSION
 from crawlround.frontier.scope import Scope
 from crawlround.ids import rule_id, text_id
 from crawlround.java import has_java

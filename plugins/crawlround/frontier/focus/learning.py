@@ -18,7 +18,7 @@ _BEST_SHARE, _FEWEST_BEST = 1 / 6, 3
 _OF_THE_TOP = 0.2  # a page is learned from only with this share of the best score
 _WORDS_PULL, _MODEL_PULL = 1.0, 1.5  # the best pages' weight beside the stated topic's
 _FULLY_TRUSTED = 50  # pages; fewer pull less
-_TERMS_KEPT = 200
+_TERMS_KEPT = 100
 # On a site that is all about the topic, its words are on every page, and must still count.
 _LEAST_RARITY, _STATED_RARITY = 0.3, 2.0
 _OF_A_LANGUAGE = 0.1  # the share of pages from which the topic is also stemmed in their language

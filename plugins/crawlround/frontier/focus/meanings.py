@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawlround.frontier.focus.words import WORDS_VERSION, terms_in, url_words
+from crawlround.frontier.focus import WORDS_VERSION
+from crawlround.frontier.focus.words import terms_in, url_words
 from crawlround.ids import rule_id, text_id
 from crawlround.meaning.model import Model
 from crawlround.meaning.stems import stem_language
@@ -17,11 +18,8 @@ _AROUND_A_LINK, _LONGEST_ANCHOR = 70, 100
 _TITLE_COUNTS = 3  # times
 _PAGE_TOKENS, _LINK_TOKENS = 64, 24
 # Some models put all texts close together. What these unrelated ones share is then taken off every vector.
-_UNRELATED = (
-    "tax return, violin lesson, desert rain, football scores, kidney surgery, wooden chair, election night, "
-    "printer driver, wedding cake, ancient Rome, cheap flights, prime numbers, sheep farming, court ruling, "
-    "winter coat, comic book"
-).split(", ")
+_UNRELATED = """tax return, violin lesson, desert rain, football scores, kidney surgery, wooden chair, election night,
+    printer driver, wedding cake, ancient Rome, cheap flights, prime numbers, sheep farming, court ruling, fur coat"""
 _CLOSE_TOGETHER = 0.7  # the length of their mean
 
 
@@ -67,7 +65,9 @@ def links_of(text: str, links: Sequence[str], anchors: Sequence[str], language: 
     for anchor in anchors:
         if len(anchor) > 1 and (start := text.find(anchor)) >= 0:
             end = start + len(anchor)
-            contexts.append(terms.of(f"{text[max(start - _AROUND_A_LINK, 0) : start]} {text[end : end + _AROUND_A_LINK]}"))
+            contexts.append(
+                terms.of(f"{text[max(start - _AROUND_A_LINK, 0) : start]} {text[end : end + _AROUND_A_LINK]}")
+            )
         else:
             contexts.append(b"")
     return Links(list(map(text_id, links)), list(map(terms.of, anchors)), contexts, anchors if for_model else None)
@@ -88,7 +88,7 @@ def embedded(model: Model, texts: Sequence[str], query: bool = False, max_tokens
 
 @lru_cache(maxsize=4)
 def _common_part(model: Model) -> np.ndarray:
-    mean = model.embed(_UNRELATED).mean(axis=0)
+    mean = model.embed([text.strip() for text in _UNRELATED.split(",")]).mean(axis=0)
     return mean * (np.linalg.norm(mean) > _CLOSE_TOGETHER)
 
 

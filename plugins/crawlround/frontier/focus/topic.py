@@ -13,9 +13,9 @@ FULL_SCORE = 10_000  # scores are whole numbers up to this
 ON_TOPIC = 0.3  # the relevance from which a page counts as on topic
 
 # From a cosine to a score, such that ON_TOPIC lies between the pages on a topic and the rest.
-_WORDS_GAIN, _MODEL_GAIN = 4.0, 1.2
+_WORDS_GAIN, _MODEL_GAIN = 4.0, 1.4
 _MODEL_FLOOR = 0.05  # the cosine that unrelated texts reach
-MODEL_SHARE = 0.6  # of a score, where there is a model
+_MODEL_SHARE = 0.6  # of a page's score, where there is a model
 # Added to a short text's squared length, so that one word alone proves little.
 _ANCHOR_PADDING, _CONTEXT_PADDING = 20.0, 100.0
 _OF_A_FOLDER = 0.7  # what the earlier parts of a path count, beside the last
@@ -73,7 +73,7 @@ class Topic:
         by_words = self._by_words(pages, 0)
         if not len(self.vector):
             return _whole(by_words)
-        return _whole((1 - MODEL_SHARE) * by_words + MODEL_SHARE * self._by_model(vectors))
+        return _whole((1 - _MODEL_SHARE) * by_words + _MODEL_SHARE * self._by_model(vectors))
 
     def of_anchors(self, terms: Sequence[bytes]) -> np.ndarray:
         return _whole(self._by_words(Bags.of(terms), _ANCHOR_PADDING))

@@ -1,4 +1,4 @@
-"""Turns text into term numbers. They lie in the store, so a change here needs a new WORDS_VERSION."""
+"""Turns text into term numbers. They lie in the store; see WORDS_VERSION."""
 
 import re
 from array import array
@@ -9,7 +9,6 @@ from xxhash import xxh3_64_intdigest
 
 from crawlround.meaning.stems import stem_language, stems
 
-WORDS_VERSION = 1
 TERM_NUMBERS = 1 << 20  # stems are hashed into so many, so that a topic is an array whatever the vocabulary
 TERM_SIZE = 4  # bytes
 

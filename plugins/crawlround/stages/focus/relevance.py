@@ -5,7 +5,7 @@ from typing import Any
 
 from crawlround.frontier.focus.examples import example_forms, example_urls
 from crawlround.frontier.focus.meanings import model_id
-from crawlround.frontier.focus.topic import FULL_SCORE, MODEL_SHARE, ON_TOPIC
+from crawlround.frontier.focus.topic import FULL_SCORE, ON_TOPIC
 from crawlround.ids import text_id
 from crawlround.meaning.model import load_model
 from crawlround.stages.focus.tasks import Job, learn_topic, score_pages, score_urls
@@ -23,8 +23,8 @@ _GROWTH = 0.05
 _SAMPLE = 2_000  # the best pages, and as many others, are learned from
 _URLS_WITH_A_MODEL, _URLS_WITHOUT = 2**17, 2**23  # bytes in a task
 # What an estimate is made of: the anchor and URL, the words around the link, the linking pages, and their other links.
-_WEIGHTS = {"name": 0.24, "context": 0.16, "parents": 0.4, "siblings": 0.2}
-_WEIGHTS_WITH_A_MODEL = {"name": 0.37, "context": 0.08, "parents": 0.37, "siblings": 0.18}
+_WEIGHTS = {"name": 0.24, "context": 0.16, "parents": 0.4, "siblings": 0.2, "model_share": 0.0}
+_WEIGHTS_WITH_A_MODEL = {"name": 0.45, "context": 0.08, "parents": 0.32, "siblings": 0.15, "model_share": 0.8}
 _IS_READ = "version IS NOT NULL AND status <> 'gone' AND cause <> {Cause.REDIRECT} AND status <> 'source'"
 _ON_TOPIC = """
     SELECT count(*) AS pages, count_if(relevance >= {on_topic}) AS on_topic FROM relevances
@@ -57,10 +57,15 @@ def write_relevance(context: StageContext, state: str) -> None:
         context.put(table, {})
 
 
-def forget_focus(context: StageContext) -> None:
-    context.rewrite("next_state", "SELECT {state_except: relevance}, NULL AS relevance FROM state")
-    for table in ("topic", "meanings", "url_vectors"):
-        context.put(f"next_{table}", {})
+def apply_focus(context: StageContext) -> None:
+    """After a change of the crawl file, which may also have taken the focus away."""
+    if context.settings.focus:
+        write_relevance(context, "state")
+    else:
+        context.rewrite("next_state", "SELECT {state_except: relevance}, NULL AS relevance FROM state")
+        for table in ("topic", "meanings", "url_vectors"):
+            context.put(f"next_{table}", {})
+    context.fold_in()
 
 
 def _score(context: StageContext, topic: list[str], values: dict[str, Any]) -> None:
@@ -75,7 +80,7 @@ def _score(context: StageContext, topic: list[str], values: dict[str, Any]) -> N
     tasks = bundles(sorted(urls.items()), _URLS_WITH_A_MODEL if with_model else _URLS_WITHOUT)
     context.add(context.engine.map(partial(score_urls, job), list(enumerate(tasks))))
     weights = _WEIGHTS_WITH_A_MODEL if with_model else _WEIGHTS
-    context.write("relevances", _SQL["relevances"], with_model=with_model, model_share=MODEL_SHARE, **weights, **values)
+    context.write("relevances", _SQL["relevances"], **weights, **values)
 
 
 def _refine(context: StageContext, before: TopicRecord | None, values: dict[str, Any]) -> bool:

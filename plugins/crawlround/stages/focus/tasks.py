@@ -57,13 +57,14 @@ def _write_links(out: TaskWriter, pages: pa.RecordBatch, topic: Topic | None) ->
     """Without a topic, for redirects, the links have no scores."""
     targets, owners = pages["targets"].flatten(), pc.list_parent_indices(pages["targets"])
     columns = [pages["hash"].take(owners), pages["version"].take(owners), targets]
+    if not len(targets):
+        return
+    by_anchor = by_context = pa.nulls(len(targets), pa.int32())
     if topic:
-        columns.append(topic.of_anchors(pages["anchor_terms"].flatten().to_pylist()))
-        columns.append(topic.of_contexts(pages["context_terms"].flatten().to_pylist()))
-        columns.append(pages["language"].take(owners))
-        columns += [anchors] if len(anchors := pages["anchors"].flatten()) else []
-    if len(targets):
-        out["link_scores"].add_columns(columns)
+        by_anchor = topic.of_anchors(pages["anchor_terms"].flatten().to_pylist())
+        by_context = topic.of_contexts(pages["context_terms"].flatten().to_pylist())
+    anchors = pages["anchors"].flatten() or pa.nulls(len(targets), pa.string())
+    out["link_scores"].add_columns([*columns, by_anchor, by_context, pages["language"].take(owners), anchors])
 
 
 def score_urls(job: Job, task: tuple[int, list[str]]) -> Tables:

@@ -8,7 +8,6 @@ from crawlround.frontier.admission import refusal
 from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.focus.examples import example_urls
 from crawlround.frontier.scope import Scope
-from crawlround.stages.focus.relevance import forget_focus, write_relevance
 from crawlround.stages.pagerank.stage import rank_graph
 from crawlround.state.content_rules import CONTENT, content_changed_sql
 from crawlround.state.holds import scope_holds, withhold_refusals
@@ -66,7 +65,6 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
     base = context.base
     changed = {name: base.applied.get(name) != value for name, value in rules.applied.items()}
     changed[FOCUS] = base.applied.get(FOCUS) != rules.applied.get(FOCUS)
-    is_new_focus = changed[FOCUS]
     deepen = STALE_DEPTHS in base.applied
     held, released = scope_holds(context)
     changed[CONTENT] = content_changed_sql(base.applied, rules.applied) != "false"
@@ -86,11 +84,10 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
         changed, deepen, reshaped = dict.fromkeys(changed, False), True, True
     if reshaped and context.paths("edges"):
         _rank_again(context)
-    if context.settings.focus:
-        write_relevance(context, "state")
-    elif is_new_focus:
-        forget_focus(context)
-    context.fold_in()
+    if FOCUS in base.applied | rules.applied:
+        from crawlround.stages.focus.relevance import apply_focus  # other crawls need not load a stemmer
+
+        apply_focus(context)
 
 
 def _rank_again(context: StageContext) -> None:

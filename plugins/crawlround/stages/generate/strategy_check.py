@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
-from crawlround.frontier.focus.words import terms_in
 from crawlround.frontier.strategies import BUILT_IN, COLUMNS, strategy_named
 from crawlround.store.schemas import LONG, STATE, TEXT
 
@@ -16,13 +15,7 @@ _UNKNOWN_COLUMN = re.compile(r'Referenced (?:column|table) "(.*?)" (?:was )?not 
 
 
 def check_strategy(settings: Settings) -> None:
-    if settings.focus is None:
-        if settings.strategy == "focus":
-            raise UsageError(f"strategy: focus {_NEEDS_A_TOPIC}")
-        if any(each.keep.min_relevance for each in (settings, *settings.sites.values())):
-            raise UsageError(f"keep.min_relevance {_NEEDS_A_TOPIC}")
-    elif not (settings.focus.examples or settings.embedding.model or terms_in("en").of(settings.focus.about or "")):
-        raise UsageError("focus.about has only the commonest words. Name what the pages should be about.")
+    _check_focus(settings)
     order = strategy_named(settings.strategy, settings.folder).order
     if settings.strategy in BUILT_IN:
         return
@@ -37,3 +30,16 @@ def check_strategy(settings: Settings) -> None:
         )
     if objection and settings.engine != "spark":  # Spark has functions that DuckDB lacks
         raise UsageError(f"strategy: the `order` of {settings.strategy} is no valid ORDER BY list. {objection}")
+
+
+def _check_focus(settings: Settings) -> None:
+    if settings.focus is None:
+        if settings.strategy == "focus":
+            raise UsageError(f"strategy: focus {_NEEDS_A_TOPIC}")
+        if any(each.keep.min_relevance for each in (settings, *settings.sites.values())):
+            raise UsageError(f"keep.min_relevance {_NEEDS_A_TOPIC}")
+    elif not (settings.focus.examples or settings.embedding.model):
+        from crawlround.frontier.focus.words import terms_in
+
+        if not terms_in("en").of(settings.focus.about or ""):
+            raise UsageError("focus.about has only the commonest words. Name what the pages should be about.")

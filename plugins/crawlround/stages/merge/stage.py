@@ -5,7 +5,6 @@ import time
 from crawlround.causes import Cause
 from crawlround.config.safety import FEWEST_OF_A_HOST
 from crawlround.rank.pagerank import DAMPING
-from crawlround.stages.focus.relevance import write_relevance
 from crawlround.stages.parse.sources import FEEDS_PER_HOST
 from crawlround.state.holds import count_notices
 from crawlround.state.outcome_tally import OutcomeTally
@@ -64,6 +63,8 @@ def merge(context: StageContext) -> None:
     )
     leave_barren_shapes(context, now)
     if context.settings.focus:
+        from crawlround.stages.focus.relevance import write_relevance  # other crawls need not load a stemmer
+
         write_relevance(context, "next_state")
     if depths_fell(context):
         plan.applied = plan.applied | {STALE_DEPTHS: 1}

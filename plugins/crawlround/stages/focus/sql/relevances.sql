@@ -26,7 +26,7 @@ WITH measured AS (
     FROM url_scores u LEFT JOIN linked_urls l ON u.hash = l.hash LEFT JOIN inherited i ON u.hash = i.hash
 ), weighed AS (
     SELECT hash, by_redirect, by_context, by_parents, by_siblings,
-        CASE WHEN {with_model} THEN (1 - {model_share}) * by_name + {model_share} * by_model ELSE by_name END AS by_name
+        (1 - {model_share}) * by_name + {model_share} * by_model AS by_name
     FROM estimated
 ), combined AS (
     -- A URL from a sitemap has only its name to go by.
