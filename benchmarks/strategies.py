@@ -1,6 +1,7 @@
-"""The share of true PageRank, and of spam, that each strategy gathers from one graph. Timing plays no part."""
+"""How much true PageRank, spam and of one topic each strategy gathers from made-up graphs. Timing plays no part."""
 
 import random
+from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from benchmarks.support.crawls import Crawl
 from benchmarks.support.graphs import true_rank
 from benchmarks.support.places import IMAGES, workspace
 from benchmarks.support.spammy_web import Graph, spammy_graph
+from benchmarks.support.topical_web import topical_wiki
 from benchmarks.support.web import Web
 
 CONTENDERS = {
@@ -38,12 +40,35 @@ def serve(graph: Graph, web: Web) -> list[str]:
 
 
 def main() -> None:
-    parser = report.options(__doc__, list(CONTENDERS))
+    parser = report.options(__doc__, [*CONTENDERS, "focus"])
     parser.add_argument("--pages", type=int, default=6000, help="in the graph; each strategy fetches half")
     parser.add_argument("--round-size", type=int, default=100, help="round.size")
     parser.add_argument("--graph", type=int, default=0, help="the random seed of the graph")
     parser.add_argument("--plot", type=Path, default=IMAGES / "strategies.png", help="where to draw")
     args = parser.parse_args()
+    compare_on_a_topic(args)
+    if names := [name for name in args.only if name in CONTENDERS]:
+        compare_on_rank(args, names)
+
+
+def compare_on_a_topic(args: Namespace) -> None:
+    wiki, budget = topical_wiki(args.pages, random.Random(args.graph)), args.pages // 15
+    wanted, figures = sum(wiki.is_on_topic), {}
+    report.heading(f"Strategies: a topic of {wanted:,} pages among {args.pages:,}, with a budget of {budget:,}")
+    with workspace("strategies-topic", args.keep) as folder, Web() as web:
+        bodies = {f"/page/{number}": body for number, body in enumerate(wiki.pages)}
+        site = web.site("wiki.test", lambda path: () if path in bodies else None)
+        site.bodies = bodies
+        for name in args.only:
+            own = {"focus": {"about": wiki.about}} if name == "focus" else CONTENDERS[name] | {"round": {"size": 25}}
+            crawl = Crawl(folder / name, site.pages(1), web.dns.address, budget={"pages": budget}, **own)
+            crawl.run()
+            found = sum(wiki.is_on_topic[int(url.rpartition("/")[2])] for url in crawl.fetched())
+            figures[name] = {"Of the topic's pages, found": f"{found / wanted:.1%}"}
+    report.table(figures)
+
+
+def compare_on_rank(args: Namespace, names: list[str]) -> None:
     graph, budget = spammy_graph(args.pages, random.Random(args.graph)), args.pages // 2
     size = len(graph.links)
     rank = true_rank(np.cumsum([0, *map(len, graph.links)]), np.concatenate(graph.links), size)
@@ -54,7 +79,7 @@ def main() -> None:
     with workspace("strategies", args.keep) as folder, Web() as web:
         urls = serve(graph, web)
         numbers, seeds = {url: page for page, url in enumerate(urls)}, [urls[page] for page in graph.seeds]
-        for name in args.only:
+        for name in names:
             web.forget()
             settings = {"scope": {"follow": "any"}, "round": {"size": args.round_size}, **CONTENDERS[name]}
             crawl = Crawl(folder / name, seeds, web.dns.address, **settings)

@@ -12,7 +12,7 @@ from crawlround.config.imports import IMPORT_PATH
 from crawlround.web.urls import normalise, parse_host
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
-STRATEGIES = ("pagerank", "opic", "bfs", "dfs", "large-site", "newest")
+STRATEGIES = ("pagerank", "opic", "bfs", "dfs", "large-site", "newest", "focus")
 SCHEDULES = ("@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly", "@once", "@continuous")
 
 _SECONDS = {

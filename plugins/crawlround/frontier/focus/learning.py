@@ -14,7 +14,7 @@ from crawlround.frontier.focus.words import terms_in
 from crawlround.meaning.model import Model
 
 _PASSES = 2
-_BEST_SHARE, _FEWEST_BEST = 1 / 6, 3
+_BEST_SHARE, _FEWEST_BEST, _MOST_BEST = 1 / 6, 3, 60
 _OF_THE_TOP = 0.2  # a page is learned from only with this share of the best score
 _WORDS_PULL, _MODEL_PULL = 1.0, 1.5  # the best pages' weight beside the stated topic's
 _FULLY_TRUSTED = 50  # pages; fewer pull less
@@ -95,7 +95,8 @@ def _stated_terms(about: str, languages: Sequence[str]) -> np.ndarray:
 
 
 def _best(scores: np.ndarray, examples: Sequence[int]) -> np.ndarray:
-    order = np.argsort(-scores, kind="stable")[: max(_FEWEST_BEST, int(len(scores) * _BEST_SHARE))]
+    count = min(max(_FEWEST_BEST, int(len(scores) * _BEST_SHARE)), _MOST_BEST)
+    order = np.argsort(-scores, kind="stable")[:count]
     others = np.delete(scores, list(examples))  # an example is far closer to the topic than any other page can be
     return order[scores[order] > _OF_THE_TOP * others.max(initial=0)]
 

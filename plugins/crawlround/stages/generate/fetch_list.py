@@ -56,8 +56,9 @@ def write_fetch_list(context: StageContext, plan: Plan, rules: Rules, request: R
     _define_waiting(context, plan, values)
     _define_eligible(context, plan, values)
     first_visits, share = _first_visits_allowed(context, size), _share(str(size), plan)
-    if settings.focus and settings.strategy == "focus" and "size" not in settings.round.model_fields_set:
-        first_visits = min(first_visits, first_visits_while_learning(context))
+    is_sized_by_user = "size" in settings.round.model_fields_set or (request.run and request.size)
+    if settings.focus and settings.strategy == "focus" and not is_sized_by_user:
+        first_visits = min(first_visits, first_visits_while_learning(context, request.size))
     context.define("chosen", _SQL["chosen"], keep=True, first_visits=first_visits, round_share=share, **values)
     context.define("listed", _SQL["listed"], keep=True, sources_per_host=SOURCES_PER_HOST, **values)
     delay = per_site(settings, lambda site: site.politeness.delay)
