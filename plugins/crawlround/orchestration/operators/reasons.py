@@ -15,7 +15,7 @@ from crawlround.errors import CrawlError, UsageError
 log = logging.getLogger(__name__)
 
 BEGAN = "began"  # the key of an XCom that only a task which ended by itself has: the time at which it began
-_WIDTH = 110  # characters; Airflow's log view does not wrap lines unless it is told to
+_WIDTH = 80  # characters, which is what a DAG's page shows of a line on a small screen
 
 
 def fail(*lines: str, retry: bool = False) -> NoReturn:
