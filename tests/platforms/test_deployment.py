@@ -113,5 +113,6 @@ def test_a_store_that_would_not_last_or_is_not_shared_is_refused(deployment, dag
     airflow, requests_before = deployment.airflow, len(deployment.site.log)
     run = airflow.trigger(dag_id)
     airflow.finish(dag_id, run, "failed")
-    assert airflow.log(dag_id, run, task).count(reason) == 1
+    log = airflow.log(dag_id, run, task)
+    assert reason in log and log.count("Task failed") == 1
     assert len(deployment.site.log) == requests_before
