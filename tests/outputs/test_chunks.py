@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -42,10 +43,9 @@ def test_chunks_follow_sections():
         ([], "", "Before all."),
         (["Pump", "Installing"], "#set%20up", "## Installing\n\nUnpack it."),
         (["Pump", "Installing", "On Linux"], "#set%20up", "### On Linux\n\nUse apt."),
-        (["Pump", "Nothing here"], "#empty", "## Nothing here"),
-        (["Pump", "Using it"], "", "## Using it\n\n- Prime\n- Start"),
+        (["Pump", "Using it"], "", "## Nothing here\n\n## Using it\n\n- Prime\n- Start"),
     ]
-    assert [chunk["position"] for chunk in found] == list(range(5))
+    assert [chunk["position"] for chunk in found] == list(range(4))
 
 
 def test_an_edit_leaves_the_other_sections_ids_alone_even_where_texts_repeat():
@@ -105,15 +105,93 @@ def test_a_page_of_format_1_has_chunks_without_anchors():
     assert chunks_of(stored("", ""), 100) == []
 
 
-lines = st.lists(st.sampled_from(["x", "xx. ", "x" * 70, " ", "\n", "\t", "。", "`", "|"]), max_size=40).map("".join)
-blocks = st.tuples(st.sampled_from("p123qcuvntrr"), lines.map(lambda text: re.sub("\n+", "\n", f"x{text}x")))
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<div class=note><h3>Mind</h3><p>{}</p></div>",
+        "<div class='alert alert-danger'><div><h2>Mind</h2></div><p>{}</p></div>",
+        "<aside><h2>Mind</h2><p>{}</p></aside>",
+        "<div class=x7Qa><h4>Mind</h4><p>{}</p></div>",
+        "<blockquote><h3>Mind</h3><p>{}</p></blockquote>",
+    ],
+)
+def test_a_box_stays_inside_its_section(box):
+    boxes = box.format("Keep clear of the boom when it swings.") * 2 if "note" in box else box.format(prose(0, 12))
+    (chunk,) = chunks(f"<h1>Boats</h1><h3 id=s>Sailing</h3><p>Before.</p>{boxes}<p>After.</p>", 2000)
+    assert (chunk["headings"], chunk["link"]) == (["Boats", "Sailing"], f"{URL}#s") and "**Mind**" in chunk["text"]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        "<div><h3>A</h3><p>{0}</p></div><div><h3>B</h3><p>{0}</p></div><p>The end.",
+        "<h3>A</h3><p>{0}</p><section><div><h3>B</h3><p>{0}</p></div><p>{0}</p><p>{0}</p></section>",
+        "<h3>A</h3><p>{0}</p><div><h3>B</h3><p>By Ann</p></div><p>{0}</p>",
+    ],
+)
+def test_cards_and_wrapped_headings_are_sections(parts):
+    found = chunks(f"<h1>Boats</h1>{parts.format(prose(0, 12))}", 2000)
+    assert [chunk["headings"][-1] for chunk in found] == ["A", "B"]
+
+
+@pytest.mark.parametrize("size", range(200, 500, 37))
+def test_terms_and_lead_ins_stay_with_what_follows(size):
+    entry = "<dt>-o{0}<dt>--option{0}<dd><p>Does d{0}. {1}<p>Example e{0}:<pre>run r{0}</pre></dd>"
+    found = chunks(f"<h2>Options</h2><dl>{''.join(entry.format(n, prose(n, 12 * (n % 5))) for n in range(10))}", size)
+    for n in range(10):
+        assert all(f"-o{n}\n\n\\--option{n}" in c["text"] for c in found if re.search(f"d{n}|r{n}", c["text"]))
+        assert any(f"Example e{n}:\n\n```\nrun r{n}" in chunk["text"] for chunk in found)
+    assert not any(re.search(r"(?:-o\d|option\d|Options|:)$", chunk["text"]) for chunk in found)
+
+
+def test_a_long_lead_in_gives_its_last_sentence_to_what_it_introduces():
+    code = "\n".join(f"step({n})" for n in range(25))
+    first, second = chunks(f"<p>{'This is one whole sentence. ' * 8}Run this:</p><pre>{code}</pre>")
+    assert first["text"].endswith("sentence.") and second["text"] == f"Run this:\n\n```\n{code}\n```"
+
+
+def test_no_chunk_is_only_a_banner_or_a_heading():
+    top = "<p><img src=a.png alt=Top></p><p>Ropes Ltd</p><h2>Manual</h2>"
+    (chunk,) = chunks(f"{top}<h2>Knots</h2><p>Tie them.</p><h2>Comments</h2>")
+    assert chunk["headings"] == ["Knots"]
+    assert chunk["text"].endswith("Ropes Ltd\n\n## Manual\n\n## Knots\n\nTie them.\n\n## Comments")
+
+
+def test_a_heading_at_the_foot_of_a_page_goes_with_the_next():
+    found = chunks_from(Block("p", "One.", page=1), Block("2", "Two", page=1), Block("p", "More.", page=2))
+    assert [(c["link"], c["text"]) for c in found] == [(f"{URL}#page=1", "One."), (f"{URL}#page=2", "## Two\n\nMore.")]
+
+
+@pytest.mark.parametrize(
+    ("text", "outline"),
+    [
+        ("\n\n".join(["Heading"] * 5_000), "2" * 5_000),
+        ("long " * 10_000 + "\n\nPart\n\nText." * 100, "1" + "2p" * 100),
+        ("`" * 100_000, "c"),
+        ("`" * 100_000, "p"),
+    ],
+    ids=["headings", "a long heading", "backticks in code", "backticks"],
+)
+def test_the_chunks_of_an_odd_page_are_in_proportion_to_it(text, outline):
+    found = chunks_of(stored(text, outline), 2000)
+    assert len(found) < 130 and sum(
+        len(chunk["text"]) + len("".join(chunk["headings"])) for chunk in found
+    ) < 2.1 * len(text)
+
+
+lines = st.lists(st.sampled_from(["x", "xx. ", "x" * 70, " ", "\n", "\t", "。", "`", "|", ":"]), max_size=40).map(
+    "".join
+)
+blocks = st.tuples(
+    st.sampled_from("p123qcuvntrrdh"), lines.map(lambda text: re.sub("\n+", "\n", f"x{text}x" + ":" * (len(text) % 2)))
+)
 
 
 @settings(deadline=None, derandomize=True, database=None, max_examples=150)
 @given(st.lists(blocks, max_size=8), st.integers(50, 400))
 def test_no_chunk_is_too_long_and_no_text_is_lost(listed, size):
     # Only the text of blocks that are never repeated is counted.
-    texts = [text.replace("x", "y") if kind in "pqcuvn" else text for kind, text in listed]
+    texts = [text.replace("x", "y") if kind in "pqcuvndh" else text for kind, text in listed]
     found = chunks_of(stored("\n\n".join(texts), "".join(kind for kind, _ in listed)), size)
     assert all(0 < len(chunk["text"]) <= size for chunk in found)
     assert len({chunk["id"] for chunk in found}) == len(found)

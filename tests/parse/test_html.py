@@ -26,7 +26,7 @@ MENU = "".join(f'<li><a href="/{n}">Section number {n}</a></li>' for n in range(
         ("<pre>\nif a:\n\n    <b>b</b><br>c\n</pre>", ["if a:\n\n    b\nc"], "c"),
         ("<ul><li>a<ol><li><p>b<p>c</ol><li>d</ul>e", ["a", "b", "c", "d", "e"], "umpup"),
         ("<blockquote><p>a<p>b</blockquote>c", ["a", "b", "c"], "qqp"),
-        ("<dl><dt>a<dd>b<dt><div>c</div><div>d</div></dl>", ["a", "b", "c", "d"], "pppp"),
+        ("<dl><dt>a<dd>b<dt><div>c</div><div>d</div></dl>", ["a", "b", "c", "d"], "dpdd"),
         ("<table><tr><th>a<th>b<tr><td><td><p>c</table><table><tr><td>d<td>e</table>", ["a\tb", "\tc", "d\te"], "trt"),
         ("<table><tr><td>menu<td><h1>a</h1><p>b</table>", ["menu", "a", "b"], "p1p"),
         ("<font><span><p>a</p><p>b</p></span></font><my-card><div>c</div>d</my-card>", ["a", "b", "c", "d"], "pppp"),

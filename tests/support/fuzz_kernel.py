@@ -18,12 +18,17 @@ TAGS = [*sorted(tags.BLOCKS | tags.UNREAD - {"plaintext"}), *["table", "tr", "td
 TAGS += re.split(" ", "b i del sup sub code span br input button svg math mi mfrac meta link base time x-y q label")
 VALUES = ["", "0", "1", "-5", "64", "9999", "9" * 30, "main", "tab", "tablist", "tabpanel", "checkbox", "B:0", "S:0"]
 VALUES += ["#", "/a#b", "language-c", "lineno", "fa-check", "katex", "white-space:pre", "display:none", "é" * 2000]
+VALUES += ["white-space:pre-wrap", "white-space:pre-line", "note", "memname", "cookie-banner", "sidebar"]
 TEXTS = [
     "a",
     "Word ",
     " ",
     "\n",
     "\t",
+    "\n\n  ",
+    "We use cookies. ",
+    "Accept",
+    "€5",
     "7",
     "¶",
     "\u00a0",
@@ -48,15 +53,23 @@ def piece(chance):
     return opening * chance.choice([1] * 40 + [20, 300])
 
 
+def random_page(seed):
+    chance = random.Random(seed)
+    return "".join(piece(chance) for _ in range(chance.choice([5, 50, 400])))
+
+
+def read(markup):
+    """Passes through every function of the kernel."""
+    text = finish(read_html(markup, "https://a.test/", Content(drop=["q", ".main"]), "bot"), frozenset())
+    assert bool(to_markdown(text.text, text.outline, text.marks, "https://a.test/")) or not text.text
+    assert weigh([text]).weights.all()
+
+
 def main(path, pages):
     library.library_path = lambda: Path(path)
     for seed in range(int(pages)):
-        chance = random.Random(seed)
-        markup = "".join(piece(chance) for _ in range(chance.choice([5, 50, 400])))
         print(f"\rpage {seed}", end="", file=sys.stderr)
-        text = finish(read_html(markup, "https://a.test/", Content(), "bot"), frozenset())
-        assert bool(to_markdown(text.text, text.outline, text.marks, "https://a.test/")) or not text.text
-        assert weigh([text]).weights.all()
+        read(random_page(seed))
 
 
 if __name__ == "__main__":

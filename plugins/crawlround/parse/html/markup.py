@@ -35,7 +35,7 @@ def walk_tree(tree: LexborHTMLParser, context: int = 0, walker: Walker | None = 
 
 
 def mark_parts(tree: LexborHTMLParser, selectors: list[str], part: str) -> bool:
-    """Marks the elements that a site's rule picks to "keep" or "drop". Returns whether there are any."""
+    """Marks the elements that a site's rule picks as WANTED or UNWANTED. Returns whether there are any."""
     try:
         matches = tree.body.css(", ".join(selectors)) if selectors and tree.body else []
     except SelectolaxError:

@@ -23,6 +23,11 @@ def evidence_of(element: Element) -> frozenset[str]:
     attributes = element.attributes
     if element.tag in ("html", "body"):
         return frozenset()
-    stated = [f"{name}={attributes[name].lower()}" for name in ("role", "itemprop") if name in attributes]
-    names = f"{attributes.get('class', '')} {attributes.get('id', '')} {element.tag if '-' in element.tag else ''}"
-    return words_of(names).union(stated, [f"<{element.tag}>"])
+    words = words_of(attributes.get("class", ""))
+    if "id" in attributes or "-" in element.tag:
+        words |= words_of(f"{attributes.get('id', '')} {element.tag if '-' in element.tag else ''}")
+    stated = [f"<{element.tag}>"]
+    for name in ("role", "itemprop"):
+        if name in attributes:
+            stated.append(f"{name}={attributes[name].lower()}")
+    return words.union(stated)

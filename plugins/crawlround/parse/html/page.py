@@ -1,17 +1,20 @@
 """Reads an HTML page into a ParsedPage."""
 
+from itertools import compress
+
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.config.fields import NO_SELECTORS, Selectors
 from crawlround.config.model import Content
 from crawlround.parse.directives import apply_robots
-from crawlround.parse.html.content import keep_all, keep_chosen, keep_selected
+from crawlround.parse.html.content import chosen, counterparts, keep, keep_all, selected, without_dropped
 from crawlround.parse.html.fields import pick_values
 from crawlround.parse.html.head import Head, describe, read_head
 from crawlround.parse.html.links import set_links
 from crawlround.parse.html.markup import between, mark_parts, own_walker, tree_of, walk_tree
-from crawlround.parse.html.rule import CHOSEN, HAS_SCRIPTS
+from crawlround.parse.html.rule import APPLIES_DROP, CHOSEN, HAS_SCRIPTS, UNWANTED, WANTED
+from crawlround.parse.html.scoring.consent import consent_notices
 from crawlround.parse.html.scoring.features import describe_blocks
 from crawlround.parse.html.scoring.model import shipped_model
 from crawlround.parse.html.scoring.selection import Favour, Selection
@@ -48,9 +51,9 @@ def read_html_in_steps(
     parsed = ParsedPage(content_type="text/html", charset=charset)
     tree, parsed.reason = tree_of(markup)
     pick_values(parsed, tree, fields)
-    has_chosen = _apply_rules(tree, content)
+    has_chosen, context = _apply_rules(tree, content)
     walker = own_walker(for_recall=favour == "recall")
-    whole = walk = walk_tree(tree, walker=walker)
+    whole = walk = walk_tree(tree, context, walker)
     yield len(markup) + walk.places.nbytes
     head = read_head(walk.collected, robots_name)
     resolve = Resolver(url, charset)
@@ -63,16 +66,22 @@ def read_html_in_steps(
     yield None
     if content.between and (region := between(text, *content.between)):
         tree, reason = tree_of(region.encode(errors="replace"))
-        walk = walk_tree(tree, 0 if _apply_rules(tree, content) else CHOSEN, walker)
+        has_chosen, context = _apply_rules(tree, content)
+        walk = walk_tree(tree, context | (0 if has_chosen else CHOSEN), walker)
         parsed.reason, has_chosen = parsed.reason or reason, True
         set_links(parsed, walk.links, resolve, walk.too_many_links)
     else:
         set_links(parsed, walk.links + _unseen_links(head, url, resolve), resolve, walk.too_many_links)
     yield None
     if has_chosen:
-        keep_chosen(parsed, walk)
+        keep(parsed, walk, chosen(walk))
+    elif not boilerplate:
+        if not (walk.notes & HAS_SCRIPTS and _is_shell(parsed, tree, walk, ~consent_notices(walk, head.title or ""))):
+            keep_all(parsed, walk)
     else:
-        _read_text(parsed, tree, walk, head, url, favour if boilerplate else None)
+        undropped = walker.walk(tree.root) if context & APPLIES_DROP and tree.root else walk
+        undropped = undropped if undropped.blocks else walk
+        _read_main_text(parsed, tree, walk, undropped, _selection(undropped, head, url, favour))
     yield None
     times = [Time(time.attributes, time.text or "") for time in head.times[:_MOST_TIMES]]
     describe_shown(parsed, url, head.meta, _headlines(whole), times, head.linked_data, whole.blocks)
@@ -87,11 +96,10 @@ def read_html_in_steps(
 read_html = at_once(read_html_in_steps)
 
 
-def _apply_rules(tree: LexborHTMLParser, content: Content) -> bool:
-    """Returns whether `keep` picks anything."""
-    has_chosen = mark_parts(tree, content.keep, "keep")
-    mark_parts(tree, content.drop, "drop")
-    return has_chosen
+def _apply_rules(tree: LexborHTMLParser, content: Content) -> tuple[bool, int]:
+    """Returns whether `keep` picks anything, and the context to walk the tree in."""
+    has_chosen = mark_parts(tree, content.keep, WANTED)
+    return has_chosen, APPLIES_DROP if mark_parts(tree, content.drop, UNWANTED) else 0
 
 
 def _unseen_links(head: Head, url: str, resolve: Resolver) -> list[str]:
@@ -101,24 +109,31 @@ def _unseen_links(head: Head, url: str, resolve: Resolver) -> list[str]:
     return links + walk_tree(tree_of(head.noframes.encode())[0]).links if head.noframes else links
 
 
-def _read_text(
-    parsed: ParsedPage, tree: LexborHTMLParser, walk: Walk, head: Head, url: str, favour: Favour | None
-) -> None:
-    """Without `favour`, nothing is boilerplate."""
-
+def _selection(walk: Walk, head: Head, url: str, favour: Favour) -> Selection:
     def scores() -> np.ndarray:
         model = shipped_model()
         return model.scores(describe_blocks(walk, head, url, model.words))
 
-    selection = Selection(walk, head, favour, scores) if favour else None
-    if walk.notes & HAS_SCRIPTS and is_shell(tree, selection.own_text(walk.blocks) if selection else walk.blocks):
+    return Selection(walk, head, favour, scores)
+
+
+def _read_main_text(
+    parsed: ParsedPage, tree: LexborHTMLParser, walk: Walk, undropped: Walk, selection: Selection
+) -> None:
+    """The text is chosen from `undropped`, the page as it is without `content.drop`."""
+    if walk.notes & HAS_SCRIPTS:
+        is_own = selection.own_blocks()
+        if _is_shell(parsed, tree, walk, is_own if undropped is walk else is_own[counterparts(undropped, walk)]):
+            return
+    choice = selected(undropped, selection)
+    keep(parsed, walk, choice if undropped is walk else without_dropped(choice, undropped, walk))
+
+
+def _is_shell(parsed: ParsedPage, tree: LexborHTMLParser, walk: Walk, is_own: np.ndarray) -> bool:
+    """If so, the page gets that verdict. `is_own` says which blocks count."""
+    if is_shell(tree, list(compress(walk.blocks, is_own.tolist()))):
         parsed.verdict, parsed.reason = "shell", "the page is only a shell for JavaScript"
-    elif selection is None:
-        keep_all(parsed, walk)
-    elif selection.kept.any():
-        keep_selected(parsed, walk, selection)
-    else:
-        keep_all(parsed, walk, kinds.LAST_RESORT)
+    return parsed.verdict == "shell"
 
 
 def _headlines(walk: Walk) -> list[str]:

@@ -18,9 +18,14 @@ from crawlround.parse.html.symbols import (
     read_superscript,
 )
 from crawlround.parse.text import kinds
+from crawlround.parse.text.prices import is_price
 
 _A_SENTENCE = 80  # bytes
 _A_LABEL = 30
+_A_CALL = 250
+_API_CALL = re.compile(r"(?:get|put|post|patch|del|delete|head|options|trace|query)\s*(?:/|https?://)", re.I)
+_STATUS = re.compile(r"[1-5](?:\d\d|XX)\s+[A-Za-z]{2}")  # of a response
+_DATA = re.compile(r"(?:^|\s)(?:/[\w{]|--[a-z])|\w\(.*\)|[a-z]_[a-z]+:")  # a path, an option, a function, a field
 _PERMALINK_SIGNS = group("¶ # § ◆ 🔗 ⚓︎ ⚓ ↩ ↩︎ ↑ ^")
 _HEADING_TOOL = re.compile(
     r"\W*(?:edit(?: source| section)?|permalink|link|anchor|bearbeiten|modifier|editar)\W*", re.I
@@ -76,7 +81,9 @@ def read_phrase(element: Element, rule: Rule, words: frozenset[str]) -> None:
         rule.before, rule.after = "“", "”"
     elif not (read_formula(element, rule) or (is_icon(element, words) and read_icon(element, rule, words))):
         read_type(element, rule)
-        if tag in ("label", "option") or attributes.get("role") in _ROLES_APART or _is_shown_as_block(element):
+        if context & r.STATED and context & r.IN_ONE_BLOCK and not context & (r.IN_LINK | r.IN_LITERAL):
+            rule.gap = r.SPACE if tag != "wbr" else 0  # the parts of a button are set apart by its style
+        elif tag in ("label", "option") or attributes.get("role") in _ROLES_APART or _is_shown_as_block(element):
             rule.gap = r.SPACE
         elif not context & r.IN_LITERAL and (classes or tag in ("time", "small") or "-" in tag):
             rule.gap = rule.gap or r.SOFT_GAP  # a style sheet may set it apart
@@ -191,19 +198,27 @@ def _is_note_mark(link: Element, words: frozenset[str]) -> bool:
 
 
 def _read_button(element: Element, rule: Rule, words: frozenset[str]) -> None:
-    """A button may be an accordion's question, or be named in a sentence."""
+    """A button may be an accordion's question, hold an API's call, or be named in a sentence."""
     text = element.text
     if text is None:
-        rule.ask(_A_LABEL)
+        rule.ask(_A_CALL)
     elif words & {"copy", "clipboard"} or _COPY.fullmatch(text):
         rule.mute()
-    elif element.before != r.NOTHING or element.context & (r.IN_HEADING | r.IN_CELL):
+    elif element.before != r.NOTHING or element.context & (r.IN_HEADING | r.IN_CELL | r.IN_ONE_BLOCK):
         rule.gap = r.SPACE
+    elif _API_CALL.match(text) or _STATUS.match(text):
+        rule.flags, rule.kind = rule.flags | r.BLOCK, kinds.TERM
+        rule.context |= r.IN_ONE_BLOCK | r.STATED
+        if "opblock" in words:  # Swagger UI's operations, which stand under an <h3> for their tag
+            rule.kind, rule.context = "4", rule.context | r.IN_HEADING
     else:
         rule.flags |= r.BLOCK
         opens = "aria-expanded" in element.attributes or words & {"accordion", "faq", "question", "collapsible"}
-        if not (opens or text == r.TOO_LONG or text.endswith("?")):
+        is_long = text == r.TOO_LONG or len(text.encode()) > _A_LABEL
+        if not (opens or is_long or text.endswith("?") or _DATA.search(text) or is_price(text)):
             rule.context |= r.IN_CONTROL
+        elif opens:
+            rule.kind, rule.later_kind = kinds.TERM, kinds.PARAGRAPH
 
 
 def _read_checkbox(element: Element, rule: Rule) -> None:

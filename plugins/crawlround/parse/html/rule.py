@@ -47,23 +47,34 @@ HIDDEN = 1 << 28
 NAMED = 1 << 29  # a class or id speaks of boilerplate
 STYLED = 1 << 30  # a block around it, within the main content, has a class or id
 IN_NOTE_MARK = 1 << 31  # of a footnote, whose brackets have been written
+IN_NOTE = 1 << 32  # a box that is named a note, a tip or the like
+OPENS_NOTE = 1 << 33  # directly in one
+IN_WARNING = 1 << 34  # something with a word like "warning" among its names
+IN_CONSENT = 1 << 35  # named like a cookie notice
+IN_EXTRA = 1 << 36  # NAMED as something other than a sidebar
+IN_LINES, IN_SPACED = 1 << 37, 1 << 38  # a style keeps its lines; and its spaces
+IN_ONE_BLOCK = 1 << 39  # the blocks inside run together, as in a signature that is laid out as a table
+STATED = 1 << 40  # content, whatever it looks like
+APPLIES_DROP = 1 << 41  # given to the root: what a site's rule drops is muted
 
 # Notes on a whole page.
 HAS_SCRIPTS, HAS_FORMULAS, HAS_TABS, IS_STREAMED, HAS_LINKED_DATA, HAS_MICRODATA = 1, 2, 4, 8, 16, 32
 HAS_FRAGMENTS = 64
+IS_API_REFERENCE = 128
 
 # What is counted in and before a block: bytes, then elements.
 SPACES, STOPS, COMMAS, DIGITS, CAPITALS, PRICES, DIVIDERS, IDEOGRAPHS = range(1, 9)
 ELEMENTS, LINKS, PICTURES, CONTROLS, HEADINGS, ITEMS, PARAGRAPHS = range(9, 16)
 
 PART = "crawlround-part"  # set on elements by a site's rules and by rewrites.py
+WANTED, UNWANTED = "keep", "unwanted"  # its values for `content.keep` and `content.drop`
 PAGE_NUMBER = "crawlround-page"
 # The attributes that a rule may depend on, and on how many of their bytes: at first, and when asked again.
 # There is room for 63.
 ATTRIBUTES = {
-    **{"class": (300, 300), "id": (60, 60), "role": (30, 30), "itemprop": (40, 40), "style": (200, 200)},
+    **{"class": (300, 300), "id": (60, 60), "role": (30, 30), "itemprop": (40, 40), "style": (400, 400)},
     **{"hidden": (12, 12), "aria-hidden": (5, 5), "aria-expanded": (0, 0), PART: (12, 12), PAGE_NUMBER: (7, 7)},
-    **{"alt": (0, 1000), "aria-label": (0, 100), "title": (0, 100)},
+    **{"alt": (0, 1000), "aria-label": (12, 100), "title": (0, 100)},
     **{"href": (0, 1), "rel": (80, 80), "hreflang": (0, 0), "name": (0, 0), "type": (40, 40), "checked": (0, 0)},
     **{"src": (5, 5), "data-src": (0, 0), "data": (0, 0), "width": (5, 5), "size": (2, 2)},
     **{"colspan": (4, 4), "rowspan": (4, 4), "start": (8, 8), "value": (8, 8), "reversed": (0, 0)},

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from crawlround.parse.html import phrases, tags
+from crawlround.parse.html import generators, phrases, tags
 from crawlround.parse.html import rule as r
 from crawlround.parse.html.landmarks import context_inside, is_hidden
 from crawlround.parse.html.names import evidence_of, group, words_of
@@ -29,9 +29,19 @@ _NUMBERS = re.compile(r"[\d\s.:|]+")
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#.-]{1,30})")
 _NO_LANGUAGE = group("default none text plain plaintext nohighlight undefined wrapper container sourcecode")
 _PREFORMATTED = re.compile(r"white-space\s*:\s*pre(-wrap)?\s*(?:[;!]|$)", re.I)
+_WHITE_SPACE = re.compile(r"white-space(?:-collapse)?\s*:\s*(?!inherit|unset)([a-z-]+)", re.I)
+_WHITE_SPACE_CLASS = re.compile(r"(?:^|\s)whitespace-([a-z-]+)")
+_KEPT_BY = {
+    **dict.fromkeys(["pre", "pre-wrap", "break-spaces", "preserve"], r.IN_LINES | r.IN_SPACED),
+    **dict.fromkeys(["pre-line", "preserve-breaks"], r.IN_LINES),
+}
 _CODE_TABLES = group("js-file-line-container hljs-ln syntaxhighlighter")
 _NUMBERED_CODE = group("highlighttable codehilitetable lntable rouge-table")  # a title row does not make these data
 _TAB_SETS = group("tabbed-set vp-code-group tab-pane")
+
+# These tell nothing of the page, unless a class has one of these words.
+_PLAIN = group("div span p li ul section button img i td tr h2 h3 h4 path")
+_NOTED_WORDS = group("tabbed vp pane fragment swagger redoc")
 
 
 def rule_for(element: Element, weights: Mapping[str, float], for_recall: bool = False) -> Rule:
@@ -40,12 +50,18 @@ def rule_for(element: Element, weights: Mapping[str, float], for_recall: bool = 
     words = words_of(attributes.get("class", ""))
     is_block = tag in tags.BLOCKS
     rule = Rule(0, context_inside(element, words, is_block or "-" in tag), tally=_TALLIES.get(tag, r.ELEMENTS))
-    _note_page_facts(element, rule)
+    if tag not in _PLAIN or "role" in attributes or "itemprop" in attributes or not words.isdisjoint(_NOTED_WORDS):
+        _note_page_facts(element, rule)
     rule.anchor = INDEX["name" if "name" in attributes else "id"]
     rule.anchor_rank = 4 if tag in tags.HEADINGS or tag == "dt" else 3 if rule.context & r.IN_HEADING else 1
-    if rule.context & r.MUTED or attributes.get(r.PART) == "drop":
+    part = attributes.get(r.PART)
+    if rule.context & r.MUTED or part == "drop":
         return rule.mute()
-    if attributes.get(r.PART) == "keep":
+    if part == r.UNWANTED and rule.context & r.APPLIES_DROP:
+        is_apart = is_block and not rule.context & (r.IN_CELL | r.IN_HEADING | r.IN_CODE | r.IN_ONE_BLOCK)
+        rule.flags |= r.BLOCK if is_apart else 0
+        return rule.mute()
+    if part == r.WANTED:
         rule.context, is_block = rule.context | r.CHOSEN, True
     if rule.flags & r.SKIP:
         return rule
@@ -67,11 +83,14 @@ def rule_for(element: Element, weights: Mapping[str, float], for_recall: bool = 
         rule.gap = r.SPACE
         rule.mute()  # a sort key or a tooltip; a row is one block, so no later step could drop it
     elif is_block:
-        _read_block(element, rule)
+        if not generators.read_block(element, rule):
+            _read_block(element, rule)
     elif not rule.flags & r.ASK:
         phrases.read_phrase(element, rule, words)
     if rule.context & r.IN_CODE:
         rule.flags |= r.VERBATIM
+    elif rule.context & r.IN_LINES or "style" in attributes or "whitespace" in words:
+        _read_white_space(element, rule)
     rule.flags |= r.LINKED if rule.context & r.IN_LINK else 0
     rule.flags |= r.STRESSED if rule.context & (r.IN_BOLD | r.IN_ITALIC | r.IN_LARGE) else 0
     return rule
@@ -108,6 +127,8 @@ def _note_page_facts(element: Element, rule: Rule) -> None:
         rule.notes = r.HAS_TABS
     elif tag == "div" and attributes.get("class") == "fragment":
         rule.notes = r.HAS_FRAGMENTS
+    elif tag == "div" and not generators.API_REFERENCES.isdisjoint(attributes.get("class", "").split()):
+        rule.notes = r.IS_API_REFERENCE
     rule.notes |= r.HAS_LINKED_DATA * (tag == "script" and "ld+json" in kind) | r.HAS_MICRODATA * (
         "itemprop" in attributes
     )
@@ -150,6 +171,15 @@ def _is_code(element: Element, rule: Rule) -> bool:
     return element.text is not None and element.before == r.NOTHING
 
 
+def _read_white_space(element: Element, rule: Rule) -> None:
+    """Prose keeps its lines where a style says so, inline or as one of Tailwind's classes."""
+    style, classes = element.attributes.get("style", ""), element.attributes.get("class", "")
+    if stated := _WHITE_SPACE.search(style) or _WHITE_SPACE_CLASS.search(classes):
+        rule.context = rule.context & ~(r.IN_LINES | r.IN_SPACED) | _KEPT_BY.get(stated[1].lower(), 0)
+    if rule.context & r.IN_LINES and not rule.context & (r.IN_CELL | r.IN_HEADING | r.IN_ONE_BLOCK):
+        rule.flags |= r.KEEPS_LINES | (r.KEEPS_SPACES if rule.context & r.IN_SPACED else 0)
+
+
 def _read_code(rule: Rule) -> None:
     if rule.context & r.IN_CELL:  # a row has one line
         rule.gap, rule.span = r.SPACE, kinds.LITERAL
@@ -175,6 +205,12 @@ def _read_block(element: Element, rule: Rule) -> None:
         by_depth = kinds.NUMBERED if context & r.IN_NUMBERED else kinds.BULLETS
         rule.kind, rule.later_kind = by_depth[bool(context & r.IN_SUBLIST) + bool(context & r.IN_DEEP_LIST)], "p"
         rule.flags, rule.number = rule.flags | r.ITEM, _number(attributes.get("value"), -1)
+    elif tag == "dt":
+        rule.kind = kinds.TERM
+    elif tag == "summary" or attributes.get(r.PART) == "label" or _opens_a_panel(element):
+        rule.kind, rule.later_kind = kinds.TERM, kinds.PARAGRAPH
+    elif tag == "dd":
+        rule.flags |= r.DEFINITION
     elif tag == "blockquote":
         rule.flags, rule.kind = rule.flags | r.QUOTE, kinds.QUOTE
     elif tag == "table":
@@ -191,6 +227,10 @@ def _read_block(element: Element, rule: Rule) -> None:
         rule.span = kinds.BOLD
     elif rule.span == "\0" and "style" in attributes:
         phrases.read_type(element, rule)
+
+
+def _opens_a_panel(element: Element) -> bool:
+    return "aria-expanded" in element.attributes and element.attributes.get("role") == "button"
 
 
 def _read_list(element: Element, rule: Rule) -> None:
@@ -213,7 +253,9 @@ def _read_table(element: Element, rule: Rule) -> None:
     if element.text is None:
         rule.flags |= r.MEASURE
         return
-    _, columns, longest, parts = map(int, element.text.split())
+    rows, columns, longest, parts = map(int, element.text.split())
+    if element.context & r.OPENS_NOTE and columns <= 2 and _is_icon_and_text(element, rows):
+        return
     if element.inside & r.HAS_TITLE_CELL:
         is_data = longest <= _MAX_TITLED_CELL
     else:
@@ -221,6 +263,11 @@ def _read_table(element: Element, rule: Rule) -> None:
         is_data = is_data and not element.inside & (r.HAS_CODE | r.HAS_HEADING)
     if is_data and columns > 1 and not element.inside & (r.HAS_TABLE | r.HAS_LAYOUT):
         rule.flags, rule.context = rule.flags | r.TABLE, rule.context | r.IN_TABLE
+
+
+def _is_icon_and_text(table: Element, rows: int) -> bool:
+    """AsciiDoc lays a note out as one row, and DocBook as two beside a picture."""
+    return rows == 1 or (rows == 2 and bool(table.inside & r.HAS_PICTURE))
 
 
 def _number(stated: str | None, default: int) -> int:

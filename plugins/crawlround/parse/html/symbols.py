@@ -17,6 +17,8 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _ICON_NAMES = group("icon icons fa fas far bi glyphicon octicon lucide symbols emoji twemoji")
 _YES, _NO = group("check checkmark tick yes done"), group("times xmark cross close no")
 _CROSS = re.compile(r"(?:lucide|bi|icon)-x\b")
+_NOTE = re.compile("note|tip|important|warning|caution", re.I)
+_LOGO = re.compile(r"\blogo\b", re.I)
 _LABELS = ("alt", "aria-label", "title")
 
 
@@ -98,7 +100,9 @@ def read_icon(element: Element, rule: Rule, words: frozenset[str]) -> bool:
     words = words | {"cross"} if _CROSS.search(attributes.get("class", "")) else words
     is_tool = context & (r.IN_LINK | r.IN_CONTROL | r.IN_HEADING | r.IN_NAVIGATION)
     starts_item = context & r.IN_LIST and element.before == r.NOTHING
-    if label and (context & r.IN_CELL or (not is_tool and (starts_item or element.before != r.NOTHING))):
+    if label and context & r.IN_NOTE and "icon" in words and element.before == r.NOTHING and _NOTE.fullmatch(label):
+        rule.say(label)
+    elif label and (context & r.IN_CELL or (not is_tool and (starts_item or element.before != r.NOTHING))):
         rule.say(label).gap = r.SPACE
     elif words & (_YES | _NO) and (context & r.IN_CELL or (starts_item and not is_tool)):
         rule.say("✓" if words & _YES else "✗").gap = r.SPACE
@@ -122,8 +126,14 @@ def read_picture(element: Element, rule: Rule, words: frozenset[str]) -> None:
     in_line = element.before != r.NOTHING or context & r.IN_LIST
     if alt and is_formula:
         rule.say(alt).span = kinds.FORMULA
+    elif context & r.IN_NOTE and _NOTE.fullmatch(alt):
+        rule.say(alt).gap = r.SPACE
+    elif context & r.IN_NOTE and _NOTE.fullmatch(alt.strip("[]")):  # DocBook's, beside a title that says the same
+        pass
     elif alt and ((context & r.IN_CELL and len(alt) <= _SHORT) or (is_small and in_line and not context & r.IN_LINK)):
         rule.say(alt).gap = r.SPACE
     elif not is_small and element.text is not None and (alt or context & r.IN_FIGURE):
+        if "logo" in words or _LOGO.search(alt):
+            rule.context |= r.IN_HEADER
         is_lazy = "data-src" in attributes or attributes.get("src", "").startswith("data:")
         rule.span, rule.value, rule.second_value = kinds.IMAGE, INDEX["data-src" if is_lazy else "src"], INDEX["alt"]

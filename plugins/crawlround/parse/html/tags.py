@@ -18,6 +18,7 @@ LITERALS = frozenset(["code", "kbd", "samp", "tt"])
 ALWAYS_WATCHED = f"class role itemprop style hidden {r.PART}"
 WATCHED = {
     "div aside ul form table td nav header footer template": "id",
+    "aside": "aria-label",
     "div": f"{r.PAGE_NUMBER} aria-hidden aria-expanded",
     "div pre code figure": "data-lang data-language",
     "a area link": "href rel",

@@ -48,6 +48,7 @@ class Walk:
     utf8: bytes  # the blocks, each with a NUL after it
     table: np.ndarray  # a row for each block
     contexts: np.ndarray  # of the blocks
+    all_contexts: int  # the bits that any of them has
     places: np.ndarray  # for each element: its parent, its rule, and the first and the end of its blocks
     pictures: np.ndarray  # for each: the next block, its element, and the first and the end of the blocks around it
     picture_contexts: np.ndarray
@@ -83,13 +84,15 @@ class Walker:
         )
         if rule_count > _MAX_RULES:
             kernel().forget_rules(self._state)
+        contexts = _contexts(blocks, COLUMNS)
         return Walk(
             blocks=_strings(text),
             kinds=block_kinds.decode(),
             marks=_strings(marks),
             utf8=text,
             table=_rows(blocks, COLUMNS),
-            contexts=_contexts(blocks, COLUMNS),
+            contexts=contexts,
+            all_contexts=int(np.bitwise_or.reduce(contexts)),
             places=_rows(places, 4),
             pictures=_rows(pictures, 6)[:, 2:],
             picture_contexts=_contexts(pictures, 6),

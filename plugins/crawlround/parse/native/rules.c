@@ -54,6 +54,7 @@ static i32 ask(Walker *w, Node *node, u64 context, u64 shown, u64 asked) {
     w->setup.ask(question->data, question->size, &answer, sizeof answer);
     Rule *rule = &answer.rule;
     if (!is_sound(rule)) {
+        w->page.has_unsound_rule = rule->before_size != -1;
         return -1;
     }
     rule->strings = w->strings.size;

@@ -44,7 +44,7 @@ EXPORT i64 walk(Walker *w, Node *root, u64 context, i32 kind, Results *results, 
     }
     start_page(w, context, kind);
     if (!walk_nodes(w, root)) {
-        return 0;
+        return w->page.has_unsound_rule ? MISFIT : 0;
     }
     end_block(w);
     place_at(w, 0)->end = block_count(w);

@@ -47,6 +47,7 @@ typedef struct {
     i32 notes;
     i32 link_count;
     bool too_many_links;
+    bool has_unsound_rule;
 
     /* The block being written. */
     Block block;

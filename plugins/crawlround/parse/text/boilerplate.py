@@ -12,6 +12,8 @@ from xxhash import xxh3_64_intdigest
 
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.text import kinds
+from crawlround.parse.text.marks import FIELD
+from crawlround.parse.text.prices import is_price
 
 SAMPLE = 48
 EDGE = 100  # boilerplate is looked for in this many blocks at each end of a page
@@ -26,6 +28,7 @@ _END = 12
 _END_BITS = 24
 _END_MASK = (1 << _END_BITS) - 1
 _MAY_REPEAT = re.compile(f"[^{chr(kinds.CHOSEN)}-\uffff]")
+_LINK = FIELD + kinds.LINK
 _TIMESTAMP = re.compile(
     r"[0-9](?::\d\d|\d\d\d[-/.年]\d|[-/.]\d\d?[-/.]\d\d|\d{8}|.{0,12}\b(?:ago|20\d\d|ms|seconds)\b)"
 )
@@ -94,7 +97,7 @@ def repeated_blocks(parsed: ParsedPage, boilerplate: frozenset[int]) -> list[int
         for index in open_to_doubt
         if not EDGE <= index < len(blocks) - EDGE and _identity(blocks[index]) >> _END_BITS in boilerplate
     }
-    if not repeated:
+    if not (repeated := repeated - _prices(parsed, repeated)):
         return []
     first, last = (_first_own(order, blocks, block_kinds, repeated) for order in _both_ways(len(blocks)))
     dropped: set[int] = set()
@@ -109,6 +112,24 @@ def repeated_blocks(parsed: ParsedPage, boilerplate: frozenset[int]) -> list[int
         if len(only) <= _LINE // 2 and _TIMESTAMP.search(only):
             return list(range(len(blocks)))
     return sorted(dropped)
+
+
+def _prices(parsed: ParsedPage, repeated: set[int]) -> set[int]:
+    """A price that all pages share is content, with its table and the heading above. A teaser's has a link."""
+    found = set[int]()
+    block_kinds = ""
+    for index in repeated:
+        if index in found or not is_price(parsed.blocks[index]) or (parsed.marks and _LINK in parsed.marks[index]):
+            continue
+        block_kinds = block_kinds or kinds.plain(parsed.block_kinds).ljust(len(parsed.blocks), kinds.PARAGRAPH)
+        first, end = index, index + 1
+        while first and block_kinds[first] == kinds.ROW:
+            first -= 1
+        while block_kinds[end : end + 1] == kinds.ROW:
+            end += 1
+        has_heading = first > 0 and block_kinds[first - 1] in kinds.HEADINGS[1:]
+        found.update(range(first - has_heading, end))
+    return found
 
 
 def _both_ways(count: int) -> tuple[range, range]:

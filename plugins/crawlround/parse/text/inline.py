@@ -13,7 +13,7 @@ from crawlround.parse.text.model import Span
 
 Resolve = Callable[[str], str | None]
 
-_SIGN = re.compile(r"[\\`*\[<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+_SIGN = re.compile(r"(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _UNSAFE_IN_ADDRESS = re.compile(r"[\s()<>|\\`]|&(?=#?\w+;)")
 _TEX_DELIMITERS = re.compile(r"\A(?:\\[(\[]|\$\$?)(.*?)(?:\\[)\]]|\$\$?)\Z", re.S)
 _UNSAFE_IN_TEX = re.compile(r"<(?=[a-zA-Z/!?])|\](?=[(\[])")  # a space there means nothing to TeX
@@ -25,7 +25,10 @@ _WRITTEN = {*_OUTERMOST_FIRST, *_WHOLE}
 
 def escape(text: str) -> str:
     """Text that Markdown reads as it is, unless it starts a line."""
-    return _SIGN.sub(r"\\\g<0>", text)
+    for sign in "\\`*[<~":
+        if sign in text:
+            text = text.replace(sign, f"\\{sign}")
+    return _SIGN.sub(r"\\\g<0>", text) if "_" in text or "&" in text else text
 
 
 def write_inline(text: str, spans: list[Span], resolve: Resolve | None) -> str:

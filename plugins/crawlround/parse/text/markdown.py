@@ -10,9 +10,10 @@ from crawlround.parse.text.marks import base_of, stored_blocks
 from crawlround.parse.text.model import Block, Container, Span
 from crawlround.web.urls import Resolver
 
-_LINE_START_SIGN = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=|-]))", re.M)
+_LINE_START_SIGN = re.compile(r"^([ \t]*+(?:\d+(?=[.)](?:\s|$))|(?=[#>+=|-])))", re.M)
 _ITEMS = kinds.BULLETS + kinds.NUMBERED
 _ROWS = (kinds.FIRST_ROW, kinds.ROW)
+_LONGEST_FENCE = 20  # of backticks; past that, tildes may do with fewer
 _MAX_ADDRESSES = 20_000_000  # characters in a document; a long base would multiply with every link
 
 
@@ -102,15 +103,25 @@ def _is_tight(previous: Block | None, block: Block, shared: int) -> bool:
 
 def _body(block: Block, resolve: Resolve | None) -> str:
     if block.kind == kinds.CODE:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        fence = _fence("`", block.text)
+        if len(fence) > _LONGEST_FENCE:
+            fence = min(fence, _fence("~", block.text), key=len)
         return f"{fence}{block.language or ''}\n{block.text}\n{fence}"
     if block.kind in _ROWS:
         cells = [write_inline(text, spans, resolve).replace("|", r"\|") for text, spans in _cells(block)]
         rule = "\n|" + " --- |" * len(cells) if block.kind == kinds.FIRST_ROW else ""
         return f"| {' | '.join(cells)} |{rule}"
-    spans = [span for span in block.spans if span.kind != kinds.BOLD] if block.level else block.spans
+    spans = block.spans
+    if block.level or block.kind == kinds.TITLE:
+        spans = [span for span in spans if span.kind != kinds.BOLD]
+    if block.kind == kinds.TITLE:
+        spans.append(Span(0, len(block.text), kinds.BOLD))
     text = _LINE_START_SIGN.sub(r"\1\\", write_inline(block.text, spans, resolve))
     return f"{'#' * block.level} {text}" if block.level else text
+
+
+def _fence(sign: str, code: str) -> str:
+    return sign * (max(map(len, re.findall(f"{sign}{{3,}}", code)), default=2) + 1)
 
 
 def _cells(row: Block) -> Iterator[tuple[str, list[Span]]]:

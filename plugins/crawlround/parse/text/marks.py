@@ -1,7 +1,7 @@
-"""A block's marks say what its text and kind do not: spans, containers, anchor, page and language.
+"""A block's marks say what its text and kind do not: spans, containers, definitions, anchor, page and language.
 
 They lie in the store, so this format can only grow. A document's `marks` is its base address, if it has one, and then a
-record for each block. A record is a row of fields, each with a letter that says what it holds. native/text.c writes
+record for each block. A record is a row of fields, each with a letter that says what it holds. native/blocks.c writes
 them too.
 """
 
@@ -13,7 +13,7 @@ from crawlround.parse.text import kinds
 from crawlround.parse.text.model import Block, Container, Span
 
 RECORD, FIELD, ALT = "\x1e", "\x1f", "\x1d"
-ANCHOR, PAGE, LANGUAGE, CONTAINERS = "#", "P", "L", "^"
+ANCHOR, PAGE, LANGUAGE, CONTAINERS, DEFINITIONS = "#", "P", "L", "^", "D"
 NO_TEXT = "!"  # starts the record of a picture
 
 _CONTROLS = re.compile("[\0-\x1c\x1e\x1f]")
@@ -71,6 +71,8 @@ def _block(kind: str, text: str, record: str) -> Block:
             block.anchor = value
         elif letter == PAGE:
             block.page = int(value)
+        elif letter == DEFINITIONS:
+            block.definitions = int(value)
         elif letter == LANGUAGE:
             block.language = value if kind == kinds.CODE else None
         elif letter == CONTAINERS:
@@ -84,6 +86,7 @@ def _block(kind: str, text: str, record: str) -> Block:
 def _record(block: Block) -> str:
     containers = " ".join(marker + "*" * starts for marker, starts in block.containers)
     named = {ANCHOR: block.anchor, PAGE: block.page, LANGUAGE: block.language, CONTAINERS: containers}
+    named[DEFINITIONS] = block.definitions
     fields = [f"{span.kind}{span.start},{span.end},{span.value}" for span in block.spans]
     fields += [f"{letter}{value}" for letter, value in named.items() if value]
     return "".join(FIELD + _CONTROLS.sub("", field) for field in fields)

@@ -33,6 +33,7 @@ class Block:
     anchor: str | None = None  # the fragment that leads to it
     page: int | None = None  # of a PDF, from 1
     language: str | None = None  # of code
+    definitions: int = 0  # how many it lies in
 
     @property
     def level(self) -> int:

@@ -26,7 +26,7 @@ _CONTEXTS = np.array(
 )
 _DOUBTFUL = r.IN_NAVIGATION | r.IN_FOOTER | r.IN_ASIDE | r.IN_CONTROL | r.IN_NOSCRIPT | r.NAMED
 _KINDS = np.zeros(128, np.float32)
-for _rank, _kinds in enumerate(["1", "2", "3", "456", "u", "vw", kinds.NUMBERED, "p", "q", "tr", "c"]):
+for _rank, _kinds in enumerate(["1", "2", "3", "456", "u", "vw", kinds.NUMBERED, "pd", "q", "tr", "c"]):
     _KINDS[list(_kinds.encode())] = _rank
 _ENDINGS = np.zeros(1 << 16, np.float32)  # by a block's last two bytes
 for _rank, _ends in enumerate(["0123456789", "…»›>→", ")]", ":：", "?？", "!！", '"”“’', ".。"], 1):
