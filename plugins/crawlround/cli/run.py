@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
     latest = crawl._store.latest()
     if not latest.documents:
         _explain_empty_corpus(crawl._store, crawl._settings, seeds.urls)
-    for line in describe_holds(latest):
+    for line in describe_holds(latest, crawl._settings.file):
         progress.warn(line)
     show(_summary(latest))
     sync_sinks(crawl, None, tell)
