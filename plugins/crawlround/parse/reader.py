@@ -204,7 +204,7 @@ class Reader:
         except MissingProgramError as error:
             self._lacking = f"it needs Apache Tika. {error}"
             return ParsedPage("deferred", self._lacking)
-        return to_page(parts, url, wanted)
+        return to_page(parts, url, wanted, body)
 
 
 def _text_file(capture: Capture, payload: Payload) -> ParsedPage:

@@ -1,7 +1,7 @@
-"""Takes from PDFium what a page draws besides text: rules, shaded boxes, other shapes and pictures."""
+"""Takes from PDFium what a page draws besides text: rules, other shapes and pictures."""
 
 from collections.abc import Iterator
-from ctypes import byref, c_float, c_int, c_uint
+from ctypes import byref, c_float, c_int
 from itertools import islice, pairwise
 from typing import Any
 
@@ -72,8 +72,6 @@ def _add_path(page: Page, shape: Any, box: Box, outer: Any, frame: Frame) -> Non
             page.curves.append(whole)
         elif stroke.value:
             page.rules += edges
-        elif fill.value and not _is_white(shape):
-            page.shades.append(whole)
 
 
 def _straight_figures(shape: Any, matrix: Any, frame: Frame) -> list[Points] | None:
@@ -100,8 +98,3 @@ def _straight_figures(shape: Any, matrix: Any, frame: Frame) -> list[Points] | N
 def _around(points: Points) -> Box:
     xs, ys = zip(*points, strict=True)
     return Box(min(xs), min(ys), max(xs), max(ys))
-
-
-def _is_white(shape: Any) -> bool:
-    colour = [c_uint() for _ in range(4)]
-    return bool(raw.FPDFPageObj_GetFillColor(shape, *colour)) and all(part.value > 250 for part in colour[:3])

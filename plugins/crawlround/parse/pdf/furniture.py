@@ -1,11 +1,13 @@
 """Finds running headers, footers and page numbers, by their coming back at one place on many pages."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from crawlround.parse.pdf.lines import lines_of
 from crawlround.parse.pdf.model import ARTIFACT, Line, Page
+from crawlround.parse.pdf.rows import Row, overlaps
 
 _MARGIN = 0.16  # of the page's height
 _MOST_LINES = 4
@@ -25,24 +27,35 @@ class _Candidate:
     is_outermost: bool
 
 
-def running_lines(pages: list[tuple[Page, list[Line]]], body_size: float) -> set[int]:
-    """Given each page's runs outside tables, the ids of the words to leave out."""
-    candidates = [each for page, runs in pages for each in _in_margins(page, runs)]
+def running_lines(pages: list[tuple[Page, list[Line]]], body_size: float) -> list[Line]:
+    """Of each page's runs outside tables."""
+    candidates: list[_Candidate] = []
+    tops, feet = [], []  # where each page's own text begins and ends
+    for page, runs in pages:
+        lines = lines_of(runs)
+        candidates += (own := _in_margins(page, lines))
+        if inner := [line for line in lines if not any(line is each.line for each in own)]:
+            tops.append(inner[0].base)
+            feet.append(inner[-1].base - page.height)
     slots: list[list[_Candidate]] = []
     for each in sorted(candidates, key=lambda each: each.place):
         if slots and each.place - slots[-1][0].place < (12 if each.page.is_scan else 3):
             slots[-1].append(each)
         else:
             slots.append([each])
-    found = [each for slot in slots for each in _running(slot, len(pages), body_size)]
-    found += [each for each in candidates if all(word.tag and word.tag.role == ARTIFACT for word in each.line.words)]
-    return {id(word) for each in found for word in each.line.words}
+    found = [each for each in candidates if all(word.tag and word.tag.role == ARTIFACT for word in each.line.words)]
+    tops, feet = sorted(tops), sorted(feet)
+    for slot in slots:
+        place, running = slot[0].place, _running(slot, len(pages), body_size)
+        in_text = bisect_right(tops, place + 6) if place > 0 else len(feet) - bisect_left(feet, place - 3)
+        if len(running) > in_text:  # else it is a heading such as "Example", which tops a few pages by chance
+            found += running
+    return [each.line for each in found]
 
 
-def _in_margins(page: Page, runs: list[Line]) -> list[_Candidate]:
+def _in_margins(page: Page, lines: list[Line]) -> list[_Candidate]:
     """The outer lines that white space parts from the rest."""
     found = []
-    lines = lines_of(runs)
     for side, inwards in ((1, lines), (-1, lines[::-1])):
         count = 0
         for nth, line in enumerate(inwards[:_MOST_LINES]):
@@ -50,11 +63,21 @@ def _in_margins(page: Page, runs: list[Line]) -> list[_Candidate]:
             if edge > (_MARGIN if nth else 1.5 * _MARGIN) * page.height:
                 break
             inner = inwards[nth + 1] if nth + 1 < len(lines) else None
+            if inner and _are_rows(line, inner):
+                break
             if not inner or abs(inner.base - line.base) > 1.55 * min(line.size, inner.size):
                 count = nth + 1
         for nth, line in enumerate(inwards[:count]):
             found.append(_Candidate(page, line, line.base if side > 0 else line.base - page.height, nth == 0))
     return found
+
+
+def _are_rows(line: Line, inner: Line) -> bool:
+    """A table's head may come back on every page, too."""
+    if abs(line.base - inner.base) > 2.6 * line.size:
+        return False
+    own, other = Row(line).stretches, Row(inner).stretches
+    return len(other) > 1 and len(own) >= len(other) and all(overlaps(stretch, own) == 1 for stretch in other)
 
 
 def _running(slot: list[_Candidate], pages: int, body_size: float) -> list[_Candidate]:
@@ -74,9 +97,8 @@ def _running(slot: list[_Candidate], pages: int, body_size: float) -> list[_Cand
             elif each.is_outermost and _PAGE_NUMBER.fullmatch(each.line.text):
                 is_running = times > 1 or not each.line.text.isdigit() or int(each.line.text) < 1900
             else:
-                is_running = times >= max(
-                    2, min(0.4 * pages, 0.3 * len(slot) + 2) if each.is_outermost else 0.3 * pages
-                )
+                enough = min(0.4 * pages, 0.3 * len(slot) + 2) if each.is_outermost else 0.3 * pages
+                is_running = times >= max(2, enough)
             if is_running:
                 sure.add(each)
         is_header = len(sure) >= max(2, 0.6 * len(alike)) and alike[0].line.size <= 1.25 * body_size

@@ -1,26 +1,36 @@
 """From the words of all pages to a document's blocks."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median
+from typing import NamedTuple
 
 from crawlround.parse.pdf.aligned_tables import with_aligned_tables
 from crawlround.parse.pdf.cells import take_tagged_tables
 from crawlround.parse.pdf.columns import Item, columns_of
+from crawlround.parse.pdf.continuations import joined_across_columns
+from crawlround.parse.pdf.footnotes import take_footnotes
 from crawlround.parse.pdf.furniture import running_lines
 from crawlround.parse.pdf.headings import mark_headings
 from crawlround.parse.pdf.lines import lines_of, runs_of, usual_size, without_leaders
-from crawlround.parse.pdf.model import MONO, Bookmark, Line, Page, Paragraph, Part, Table, Word
-from crawlround.parse.pdf.paragraphs import Typography, joined_across_columns, paragraphs_of, usual_leading
+from crawlround.parse.pdf.model import MONO, Bookmark, Line, Page, Paragraph, Part, Table, Typography, Word
+from crawlround.parse.pdf.paragraphs import paragraphs_of, usual_leading
 from crawlround.parse.pdf.ruled_tables import take_ruled_tables
 from crawlround.parse.pdf.wording import Wording
 from crawlround.parse.pdf.writing import blocks_of
 from crawlround.parse.text.model import Block
 
 
-def lay_out(pages: list[Page], bookmarks: list[Bookmark]) -> tuple[list[Block], str | None]:
-    """The blocks, and the title that the first page shows."""
+class Layout(NamedTuple):
+    blocks: list[Block]
+    title: str | None  # as the first page shows it
+    running_text: list[str]  # the headers and footers that were left out, if they are the same on several pages
+
+
+def lay_out(pages: list[Page], bookmarks: list[Bookmark]) -> Layout:
     _even_out_sizes([word for page in pages if page.is_scan for word in page.words])
     led: set[Word] = set()
     tables, runs = {}, {}
@@ -31,22 +41,34 @@ def lay_out(pages: list[Page], bookmarks: list[Bookmark]) -> tuple[list[Block], 
         runs[page.number] = runs_of(page.words)
     every_run = [run for some in runs.values() for run in some]
     proportional = [run for run in every_run if not run.style & MONO]
-    is_typewritten = sum(len(run.text) for run in proportional) < 0.15 * sum(len(run.text) for run in every_run)
+    is_typewritten = sum(len(run.text) for run in proportional) < 0.05 * sum(len(run.text) for run in every_run)
     size = usual_size(every_run if is_typewritten else proportional)
-    furniture = running_lines([(page, runs[page.number]) for page in pages], size)
+    running = running_lines([(page, runs[page.number]) for page in pages], size)
+    left_out = {word for line in running for word in line.words}
 
     columns: list[tuple[Page, list[Item]]] = []
     for page in pages:
-        items: list[Item] = [run for run in runs[page.number] if id(run.words[0]) not in furniture]
-        columns += [(page, _from_the_top(column)) for column in columns_of(items + tables[page.number], size)]
+        items: list[Item] = [run for run in runs[page.number] if run.words[0] not in left_out]
+        columns += [(page, _from_the_top(column)) for column in columns_of([*items, *tables[page.number]], size)]
     lines = [[item for item in column if isinstance(item, Line)] for _, column in columns]
     usual = Typography(size, usual_leading(lines, size), is_typewritten)
     parts = [_parts(page, column, usual, led) for page, column in columns]
+    footnotes = take_footnotes(parts, size)
     mark_headings(parts, bookmarks, usual)
-    wording = Wording([line for some in lines for line in some], is_typewritten)
-    title = _title([part for column in parts for part in column], usual, wording)
-    whole = joined_across_columns(parts) + list(_asides(pages))
-    return list(blocks_of(sorted(whole, key=lambda part: part.page), wording)), title
+    whole: list[Part] = []
+    for part in sorted([*joined_across_columns(parts), *_asides(pages)], key=lambda part: part.page):
+        whole += [part, *_notes_of(part, footnotes)]
+    whole += [note for notes in footnotes.values() for note in notes]  # their line has become a table's row
+    wording = Wording([part.lines for part in whole if isinstance(part, Paragraph)], is_typewritten)
+    title = _title(whole, usual, wording)
+    repeated = Counter(run.text for some in runs.values() for run in some if run.words[0] in left_out)
+    running_text = [text for text, count in repeated.most_common(10) if count > max(1, len(pages) / 3)]
+    return Layout(list(blocks_of(whole, wording)), title, running_text)
+
+
+def _notes_of(part: Part, footnotes: dict[Line, list[Paragraph]]) -> list[Paragraph]:
+    lines = part.lines if isinstance(part, Paragraph) and footnotes else []
+    return [replace(note, page=part.page, is_note=True) for line in lines for note in footnotes.pop(line, ())]
 
 
 def _even_out_sizes(words: list[Word]) -> None:

@@ -12,6 +12,7 @@ _NUMBER = re.compile(
 _LEADER = re.compile(r"[.·…]+")
 _LONG_LEADER = re.compile(r"[.·]{4,}|…{2,}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]")
+_COMMENT_SIGNS = ("#", "##", "###", "//", "/*")
 _WIDEST_SPACE = 0.8  # of the font's size
 
 
@@ -36,6 +37,10 @@ def runs_of(words: Iterable[Word]) -> list[Line]:
                 runs[-1].append(word)
                 continue
         runs.append([word])
+    for run in runs:
+        if run[0].style & MONO and run[0].text in _COMMENT_SIGNS:  # the comment after it may be in the text's font
+            for word in run:
+                word.style = MONO
     return [_line(run) for run in runs]
 
 

@@ -92,8 +92,10 @@ class Paragraph:
     right: float
     is_code: bool = False
     is_entry: bool = False  # of a table of contents or an index
+    is_note: bool = False  # a footnote
     marker: str | None = None  # of a list item
     level: int = 0  # of a heading
+    last_page: int | None = None  # if it goes on from another column
     indent: float = 0.0  # of its leftmost line
 
     @property
@@ -116,12 +118,19 @@ class Page:
     words: list[Word] = field(default_factory=list)
     asides: list[Word] = field(default_factory=list)  # runs of text that is turned, and comments
     rules: list[Box] = field(default_factory=list)  # level and upright lines
-    shades: list[Box] = field(default_factory=list)  # filled rectangles
     curves: list[Box] = field(default_factory=list)  # other shapes, as in a chart
     links: list[tuple[str, str]] = field(default_factory=list)  # address and anchor
     has_attachment: bool = False
     needs_ocr: bool = False
     is_scan: bool = False  # its words come from OCR, so their sizes are guesses
+
+
+class Typography(NamedTuple):
+    """What is usual in a document."""
+
+    size: float
+    leading: float  # from one baseline to the next, in font sizes
+    is_typewritten: bool  # so that a fixed pitch does not mean code
 
 
 class Bookmark(NamedTuple):
@@ -145,6 +154,7 @@ class Reading:
     failure: str | None = None
     blocks: list[Block] = field(default_factory=list)
     title: str | None = None  # as its first page shows it
+    running_text: list[str] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
     links: list[tuple[str, str]] = field(default_factory=list)
     cut: str | None = None  # which limit it met

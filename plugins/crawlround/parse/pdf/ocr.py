@@ -44,7 +44,7 @@ class Ocr:
             return False
         if len(seen.words) > len(page.words):
             page.words, page.width, page.height, page.is_scan = seen.words, seen.width, seen.height, True
-            page.rules, page.shades, page.curves = [], [], []
+            page.rules, page.curves = [], []
         return True
 
     def _best(self, number: int) -> _Seen:

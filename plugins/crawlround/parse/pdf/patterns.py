@@ -10,4 +10,12 @@ CAPTION = re.compile(
     r" ?(?:[A-Z]{0,2}[-.]?\d[\d.-]*+[a-z]?|[IVX]+\b)(?! (?-i:[a-z])|[,)])",
     re.I,
 )
-SENTENCE_END = re.compile(r"""[.!?:。！？：][ "'”’»)\]]*(?: ?\d{1,2})?$""")
+FOOTNOTE_MARK = re.compile(r"\d{1,3}\.?|[*∗†‡§¶]{1,3}")
+SENTENCE_END = re.compile(r"""[.!?:。！？：][ "'”’»)\]]{0,6}(?: ?\d{1,2})?$""")
+
+_DIVISION = (
+    "chapter|appendix|part|annex|section|chapitre|annexe|partie|kapitel|anhang|teil|cap[ií]tulo|capitolo|ap[eé]ndice"
+    "|appendice|hoofdstuk|глава"
+)
+LABEL = re.compile(rf"(?:{_DIVISION})(?: [\w-]{{1,12}}\.?)?", re.I)  # "Chapter 2", on a line of its own
+NUMBERING = re.compile(rf"^(?:(?i:{_DIVISION}) [\w-]{{1,12}}[.:]?|(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*\.?) +")

@@ -83,6 +83,8 @@ def _to_page(reading: Reading, tikas: ParsedPage, url: str) -> ParsedPage:
             parsed.reason = parsed.reason or f"its attachments were not read in full: {tikas.reason}"
     set_links(parsed, [part for link in links for part in (*link, "")], Resolver(url))
     parsed.metadata = tikas.metadata or {name: value[:MAX_VALUE] for name, value in reading.metadata.items()}
+    if reading.running_text:  # it may be all that names the publisher or the revision
+        parsed.metadata["pdf:running_text"] = "; ".join(reading.running_text)[:MAX_VALUE]
     describe(parsed)
     if not parsed.title or _NO_TITLE.fullmatch(parsed.title):
         parsed.title = reading.title or parsed.title

@@ -1,4 +1,4 @@
-"""Finds tables whose cells have lines or shades around them."""
+"""Finds tables whose cells have lines around them."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -80,7 +80,7 @@ def _table(page: Page, across: list[_Rule], down: list[_Rule]) -> Table | None:
     if not words or _is_chart(page, box) or (all(word.style & MONO for word in words) and len(xs) < 4):
         return None
     lines = lines_of(runs_of(words))
-    across = across + _undrawn_rows(lines, xs, ys, page.shades)
+    across = across + _undrawn_rows(lines, xs, ys)
     ys = _places([*ys, *(rule.at for rule in across)])
     down = down + _undrawn_columns(lines, xs, ys, down)
     xs = _places([*xs, *(rule.at for rule in down)])
@@ -93,7 +93,17 @@ def _table(page: Page, across: list[_Rule], down: list[_Rule]) -> Table | None:
         cells[owners[_index(ys, y)][_index(xs, x)]].append(word)
     read = {owner: in_reading_order(some) for owner, some in cells.items()}
     table = table_from([[read.get(owner, []) for owner in row] for row in owners])
-    return table if table and len(read) >= 0.2 * len({owner for row in owners for owner in row}) else None
+    is_sparse = len(read) < 0.2 * len({owner for row in owners for owner in row})  # a chart's grid
+    is_ragged = table and len(read) < 0.35 * sum(bool(cell) for row in table.rows for cell in row)  # a diagram
+    return None if not table or is_sparse or is_ragged or _lacks_labels(table, box, page) else table
+
+
+def _lacks_labels(table: Table, box: Box, page: Page) -> bool:
+    """Whether the rules are only around its values. Then white space shows the whole table better."""
+    if not all(is_number(word.text) for row in table.rows for word in row[0]):
+        return False
+    beside = {round(word.base) for word in page.words if word.x1 < box.x0}
+    return sum(bool(row[0]) and round(row[0][0].base) in beside for row in table.rows) > 0.6 * len(table.rows)
 
 
 def _places(values: list[float]) -> list[float]:
@@ -113,7 +123,7 @@ def _is_chart(page: Page, box: Box) -> bool:
     return any(0.3 < (curve.x1 - curve.x0) / (box.x1 - box.x0) < 0.98 for curve in curves)
 
 
-def _undrawn_rows(lines: list[Line], xs: list[float], ys: list[float], shades: list[Box]) -> list[_Rule]:
+def _undrawn_rows(lines: list[Line], xs: list[float], ys: list[float]) -> list[_Rule]:
     """Between two rules, each line with figures in several columns is a row."""
     by_band: dict[int, list[Line]] = defaultdict(list)
     for line in lines:
@@ -158,8 +168,7 @@ def _undrawn_columns(lines: list[Line], xs: list[float], ys: list[float], down: 
                     if w.x0 - 2 < x < w.x1 + 2 and w.x0 < x
                 }
                 rules += [_Rule(x, top, bottom) for nth, (top, bottom) in enumerate(pairwise(ys)) if nth not in crossed]
-            found = [gap for gap in found if gap[0] >= x]
-            found = [gap for gap in found if gap[1] - 1 > x]
+            found = [gap for gap in found if gap[0] >= x and gap[1] - 1 > x]
     return rules
 
 

@@ -16,13 +16,15 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie", "og", "och"}  # "pre- and post-war"
 _PREFIXES = {"non", "self", "well", "cross", "half", "all", "third", "long", "short", "high", "low", "full"}
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-_STYLES = {BOLD: kinds.BOLD, ITALIC: kinds.ITALIC, MONO: kinds.LITERAL}
+_BOLD, _ITALIC, _LITERAL = (kinds.BOLD, ""), (kinds.ITALIC, ""), (kinds.LITERAL, "")
+_LOOKS = [None, _BOLD, _ITALIC, _BOLD, _LITERAL, _LITERAL, _LITERAL, _LITERAL]  # by the bits of a style
 
 
 class Wording:
     """The document's own spelling tells a hyphen that belongs to a word from one that only broke it."""
 
-    def __init__(self, lines: list[Line], is_typewritten: bool) -> None:
+    def __init__(self, paragraphs: list[list[Line]], is_typewritten: bool) -> None:
+        lines = [line for paragraph in paragraphs for line in paragraph]
         self._styles = BOLD | ITALIC | (0 if is_typewritten else MONO)
         self._terms, self._pairs = Counter[str](), Counter[tuple[str, str]]()
         texts = [line.text for line in lines]
@@ -41,6 +43,7 @@ class Wording:
         self._hyphenates = broken > 0.3 * len(breaks)  # word processors break lines only at real hyphens
 
     def write(self, words: Iterable[Word], styles: int = BOLD | ITALIC | MONO) -> tuple[str, list[Span]]:
+        styles &= self._styles
         pieces: list[str] = []
         spans: list[Span] = []
         end, last, last_look = 0, None, None
@@ -56,10 +59,10 @@ class Wording:
                     text = text.translate(_RAISED) if text.strip("+-−").isdigit() else text
                 pieces.append(joint)
                 end += len(joint)
-            style = word.style & styles & self._styles
-            look = (
-                (kinds.LINK, word.link) if word.link else (_STYLES[1 << style.bit_length() - 1], "") if style else None
-            )
+            style = word.style & styles
+            look = (kinds.LINK, word.link) if word.link else _LOOKS[style]
+            if last and not pieces[-1] and last.text[-1].isalpha() and text[0].isalpha() and not word.link:
+                look = last_look  # Markdown's signs would part the word
             if look and look == last_look:
                 spans[-1] = spans[-1]._replace(end=end + len(text))
             elif look:
@@ -74,12 +77,15 @@ class Wording:
         if abs(word.base - last.base) < 0.7 * size:
             gap = max(word.x0 - last.x1, last.x0 - word.x1)
             is_raised_mark = last.size < 0.85 * word.size and last.base < word.base - 1 and word.text[0].isalpha()
-            return "" if gap < (0.2 if word.is_glued else 0.06) * size and not is_raised_mark else " "
+            is_spaced_out = 1 in (len(last.text), len(word.text)) and (last.text + word.text).isupper()
+            return "" if gap < (0.19 if word.is_glued or is_spaced_out else 0.06) * size and not is_raised_mark else " "
         if last.text[-1] in "-‐" and len(last.text) + last.is_glued > 1:
             if word.text in _CONJUNCTIONS:
                 return " "
             halves = _halves(last.text, word.text)
             return None if halves and not self._is_real_hyphen(last, word, *halves) else ""
+        if last.link and last.link == word.link and last.text in last.link and word.text[:8] in last.link:
+            return "" if last.text + word.text[:8] in last.link else " "
         if _UNSPACED.match(last.text[-1]) or _UNSPACED.match(word.text) or _BROKEN_ADDRESS.search(last.text[-300:]):
             return "" if last.link == word.link else " "
         return "" if last.text[-1] in "/–—" and len(last.text) > 1 and not last.style & MONO else " "
@@ -90,8 +96,8 @@ class Wording:
             return hyphened > whole
         if not self._hyphenates or (word.text[0].isupper() and not last.text[:-1].isupper()) or len(one) == 1:
             return True
-        if last.style & word.style & MONO & self._styles or one in _PREFIXES:
-            return self._terms[other] > 0 or one not in _PREFIXES
+        if last.style & word.style & MONO & self._styles or (one in _PREFIXES and len(other) > 3):
+            return True
         return min(len(one), len(other)) > 3 and self._terms[one] > 0 and self._terms[other] > 0
 
 

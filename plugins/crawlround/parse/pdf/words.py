@@ -6,34 +6,27 @@ Calls through ctypes are most of the cost, so only the first and last character 
 import ctypes
 import math
 import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
-from ctypes import byref, c_double, c_float, c_int, c_void_p
+from ctypes import c_double, c_float, c_int, c_void_p
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from crawlround.parse.pdf.model import BOLD, ITALIC, MONO, Box, Tag, Word
+from crawlround.parse.pdf.fonts import DRAWING, style_of
+from crawlround.parse.pdf.mending import cleaned, mended
+from crawlround.parse.pdf.model import BOLD, Box, Tag, Word
 
 _WORD = re.compile(r"[^\s\0\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")  # those two stand for a hyphen at a line's end
-_CLEAN: dict[int, str] = dict.fromkeys([*range(32), *range(0x7F, 0xA0), 0x200B, 0xFEFF, 0xFFFF], "")
-_CLEAN |= {2: "-", 0xFFFE: "-", 0xAD: "-"} | dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
-_CLEAN |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}  # ligatures
-_ACCENTS = dict(zip("´`¨ˆ˜ˇ˘˚˝¸", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u030b\u0327", strict=True))
-_LOOSE_ACCENT = re.compile(r"([´¨ˆ˜ˇ˘˚˝¸]|(?<=[a-z])`(?=[aeiou]))([A-Za-zı])")  # old TeX draws it before its letter
-_BOLD_NAME = re.compile(r"bold|black|heavy|demi|-medi|-bd|cmbx|cmb\d|cmssbx|sf[bs]x|ecbx|(?-i:[a-z]T?BI?$)", re.I)
-_PLAIN_NAME = re.compile(r"regu|roman|light|book|medium", re.I)
-_ITALIC_NAME = re.compile(r"ital|obli|-it$|cmti|cmsl\d|cmbxti|sfti|slant", re.I)
-_MONO_NAME = re.compile(r"mono(?!type)|courier|cursor|consol|typewriter|menlo|monl|(?:cm|sf|ec|tx|t1x)\w{0,2}tt", re.I)
 _DIAGONAL = -1
 _FARTHEST = 1e6  # points
 
 
 def _quick(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
-    """With plain addresses for handles, which can be compared, and cost less."""
-    return ctypes.cast(function, ctypes.CFUNCTYPE(result, *arguments))
+    """With plain addresses for handles, which can be compared, and without releasing the GIL."""
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(result, *arguments))
 
 
 _object_at = _quick(raw.FPDFText_GetTextObject, c_void_p, c_void_p, c_int)
@@ -69,21 +62,16 @@ class _Look(NamedTuple):
     tag: Tag | None
 
 
-class _Piece(NamedTuple):
-    """A word in PDFium's coordinates."""
-
-    text: str
-    look: _Look
-    origin: tuple[float, float]
-    box: tuple[float, float, float, float]
-    is_glued: bool
+# A word in PDFium's coordinates: its text, its look, a point on its baseline, the boxes of its first and last
+# characters, and whether it is glued to the word before.
+_Piece = tuple[str, _Look, tuple[float, float], list[float], list[float], bool]
 
 
 class TextLayer:
     def __init__(self, page: pdfium.PdfPage, tag_of: Callable[[int], Tag | None] | None) -> None:
         self._text_page, self._tag_of = page.get_textpage(), tag_of
         self._handle = ctypes.cast(self._text_page.raw, c_void_p).value
-        self._looks: dict[int | None, _Look] = {}
+        self._looks: dict[int | None, tuple[_Look, tuple[float, float]]] = {}  # by text object
         self._styles: dict[int | None, int] = {None: 0}
         self._floats, self._doubles = (c_float * 6)(), (c_double * 2)()
         self._floats_at, self._doubles_at = ctypes.addressof(self._floats), ctypes.addressof(self._doubles)
@@ -93,30 +81,39 @@ class TextLayer:
         self.is_garbled = self._is_garbled(text)
         self.is_invisible = 2 * self._invisible > len(self._looks)
         self._text_page.close()
-        turns = Counter[int]()
-        for piece in self._pieces:
-            turns[piece.look.turn] += len(piece.text)
+        turns = Counter([look.turn for _, look, *_ in self._pieces])
         del turns[_DIAGONAL]
         self.frame = Frame(turns.most_common(1)[0][0] if turns else page.get_rotation() // 90, page.get_bbox())
 
     def words(self) -> tuple[list[Word], list[Word]]:
         """The upright words, and the runs of other text. Large diagonal text is a watermark, and is left out."""
         frame, words, asides = self.frame, [], list[Word]()
+        left, _, _, head = frame.crop
         last = None
-        for order, (text, (size, style, turn, tag), origin, box, is_glued) in enumerate(self._pieces):
-            x0, top, x1, bottom = frame.box(*box)
-            if not (abs(x0) + abs(x1) + abs(top) + abs(bottom) + abs(origin[0]) + abs(origin[1]) + size < _FARTHEST):
+        for order, (text, (size, style, turn, tag), origin, first, final, is_glued) in enumerate(self._pieces):
+            if turn == frame.turn == 0 and first[0] <= final[0]:  # by far the commonest case
+                x0, x1, base = first[0] - left, final[2] - left, head - origin[1]
+            else:
+                sides = (
+                    min(first[0], final[0]),
+                    min(first[3], final[3]),
+                    max(first[2], final[2]),
+                    max(first[1], final[1]),
+                )
+                x0, top, x1, bottom = frame.box(*sides)
+                base = frame.point(*origin)[1] if turn == frame.turn else (top + bottom) / 2
+            if not (-_FARTHEST < x0 <= x1 < _FARTHEST and -_FARTHEST < base < _FARTHEST and size < _FARTHEST):
                 continue
+            word = Word(text, x0, x1, base, size, style, order, is_glued, tag)
             if turn == frame.turn:
-                words.append(Word(text, x0, x1, frame.point(*origin)[1], size, style, order, is_glued, tag))
+                words.append(word)
             elif turn != _DIAGONAL or size < 24:
-                if last and last[:2] == (order - 1, turn) and math.dist(last[2], origin) < size * (len(last[3]) + 3):
+                if last and last[:2] == (order - 1, turn) and math.dist(last[2], first[:2]) < 3 * size:
                     asides[-1].text += text if is_glued else f" {text}"
                 else:
-                    asides.append(Word(text, x0, x1, (top + bottom) / 2, size, style, order, False, tag))
-                last = order, turn, origin, text
-        _mend_sizes(words)
-        return words, asides
+                    asides.append(word)
+                last = order, turn, final[:2]
+        return mended(words), asides
 
     def _text(self) -> str:
         """One character for each of PDFium's."""
@@ -140,30 +137,37 @@ class TextLayer:
         return unmapped > 0.6 * len(sample) and sum(map(text.count, "aeiou")) < 0.15 * len(text)
 
     def _read(self, text: str) -> Iterator[_Piece]:
+        page, floats, floats_at, looks = self._handle, self._floats, self._floats_at, self._looks
         for found in _WORD.finditer(text):
             start, end = found.span()
-            look, first = self._look(start), self._box(start)
-            last = self._box(end - 1) if end - start > 1 else first
-            reach = abs(last[0] - first[0]) + abs(last[1] - first[1])
-            drift = abs(last[0] - first[0]) if look.turn % 2 else abs(last[1] - first[1])
-            is_even = (
-                self._look(end - 1) == look and drift < 0.6 * look.size and reach < 1.1 * look.size * (end - start)
-            )
-            cuts = [start, end] if is_even else self._cuts(start, end)
-            for nth in range(len(cuts) - 1):
-                if len(cuts) > 2:
-                    start, end = cuts[nth], cuts[nth + 1]
-                    look, first, last = self._look(start), self._box(start), self._box(end - 1)
-                if word := _cleaned(text[start:end]):
-                    _origin_at(self._handle, start, self._doubles_at, self._doubles_at + 8)
-                    box = min(first[0], last[0]), min(first[3], last[3]), max(first[2], last[2]), max(first[1], last[1])
-                    yield _Piece(word, look, (self._doubles[0], self._doubles[1]), box, nth > 0)
+            drawn_by = _object_at(page, start)
+            look, origin = looks.get(drawn_by) or self._look(start)
+            _box_at(page, start, floats_at)
+            first = last = floats[:4]
+            if end - start > 1:
+                _box_at(page, end - 1, floats_at)
+                last = floats[:4]
+                along, drift = abs(last[0] - first[0]), abs(last[1] - first[1])
+                if look.turn % 2:
+                    along, drift = drift, along
+                is_even = drift < 0.6 * look.size and along < 1.1 * look.size * (end - start)
+                if not is_even or (_object_at(page, end - 1) != drawn_by and self._look(end - 1)[0] != look):
+                    yield from self._parts(text, start, end)
+                    continue
+            if look.style != DRAWING and (word := cleaned(found[0])):
+                yield word, look, origin, first, last, False
+
+    def _parts(self, text: str, first: int, last: int) -> Iterator[_Piece]:
+        for start, end in pairwise(self._cuts(first, last)):
+            look, origin = self._look(start)
+            if look.style != DRAWING and (word := cleaned(text[start:end])):
+                yield word, look, origin, self._box(start), self._box(end - 1), start > first
 
     def _cuts(self, start: int, end: int) -> list[int]:
         """Where the font changes within a word, or the next letter lies elsewhere."""
-        cuts, look, box = [start], self._look(start), self._box(start)
+        cuts, look, box = [start], self._look(start)[0], self._box(start)
         for index in range(start + 1, end):
-            new_look, new_box = self._look(index), self._box(index)
+            new_look, new_box = self._look(index)[0], self._box(index)
             step = abs(new_box[0] - box[0]) + abs(new_box[1] - box[1])
             if new_look != look or step > max(2 * look.size, 2 * abs(box[1] - box[3])):
                 cuts.append(index)
@@ -175,7 +179,8 @@ class TextLayer:
         _box_at(self._handle, index, self._floats_at)
         return self._floats[:4]
 
-    def _look(self, index: int) -> _Look:
+    def _look(self, index: int) -> tuple[_Look, tuple[float, float]]:
+        """And a point on the baseline. Both hold for the character's whole text object."""
         handle = _object_at(self._handle, index)
         if look := self._looks.get(handle):
             return look
@@ -187,42 +192,12 @@ class TextLayer:
         turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else _DIAGONAL
         font = _font_of(handle)
         if font not in self._styles:
-            self._styles[font] = _style_of(ctypes.cast(font, raw.FPDF_FONT))
+            self._styles[font] = style_of(ctypes.cast(font, raw.FPDF_FONT))
         mode = _mode_of(handle)
         style = self._styles[font] | BOLD * (mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE)
         if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:  # as over a scan, where its font means nothing
             style, self._invisible = 0, self._invisible + 1
         tag = self._tag_of(handle) if self._tag_of and handle else None
-        look = self._looks[handle] = _Look(max(0.1, round(size, 1)), style, turn, tag)
-        return look
-
-
-def _style_of(font: Any) -> int:
-    buffer, weight = ctypes.create_string_buffer(256), raw.FPDFFont_GetWeight(font)
-    raw.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
-    name, flags = buffer.value.decode("latin-1").rpartition("+")[2], max(0, raw.FPDFFont_GetFlags(font))
-    angle = c_int()
-    raw.FPDFFont_GetItalicAngle(font, byref(angle))
-    is_bold = _BOLD_NAME.search(name) or (weight >= 650 and not _PLAIN_NAME.search(name))
-    is_mono = _MONO_NAME.search(name) or (flags & 1 and not re.search("gothic|mincho|sun|song|hei|ming", name, re.I))
-    return BOLD * bool(is_bold) | ITALIC * bool(_ITALIC_NAME.search(name) or angle.value) | MONO * bool(is_mono)
-
-
-def _cleaned(text: str) -> str:
-    if text.isascii() and text.isprintable() and "`" not in text:
-        return text
-    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], text.translate(_CLEAN))
-    return unicodedata.normalize("NFC", text)
-
-
-def _mend_sizes(words: list[Word]) -> None:
-    """Bitmap fonts may have any unit, so their size is taken from the width of their letters."""
-    by_size: dict[float, list[Word]] = defaultdict(list)
-    for word in words:
-        by_size[word.size].append(word)
-    for size, some in by_size.items():
-        letter = sum([word.x1 - word.x0 for word in some]) / sum([len(word.text) for word in some])
-        if letter > 0.5 and not 0.1 < letter / size < 2:
-            for word in some:
-                word.size = float(round(2.1 * letter))
+        _origin_at(self._handle, index, self._doubles_at, self._doubles_at + 8)
+        self._looks[handle] = _Look(max(0.1, round(size, 1)), style, turn, tag), (self._doubles[0], self._doubles[1])
+        return self._looks[handle]

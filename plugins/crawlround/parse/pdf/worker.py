@@ -77,5 +77,5 @@ def _read(source: Source, pages: list[Page], scans: Scans | None) -> Reading:
                 f"at {scans.seconds:g} s (five times parse.tika_timeout)"
             )
     reading.unread_scans = len(unread)
-    reading.blocks, reading.title = lay_out(pages, source.bookmarks())
+    reading.blocks, reading.title, reading.running_text = lay_out(pages, source.bookmarks())
     return reading

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from crawlround.parse.pdf.lines import as_read
-from crawlround.parse.pdf.model import Line, Paragraph, Part, Table
+from crawlround.parse.pdf.model import MONO, Line, Paragraph, Part, Table
 from crawlround.parse.pdf.patterns import BULLET
 from crawlround.parse.pdf.wording import Wording
 from crawlround.parse.text import kinds
@@ -19,12 +19,16 @@ def blocks_of(parts: list[Part], wording: Wording) -> Iterator[Block]:
     for part in parts:
         if isinstance(part, Table):
             items.clear()
-            yield from _rows(part, wording)
+            yield from _definitions(part, wording) if _is_list_of_terms(part) else _rows(part, wording)
             continue
         words = [word for line in part.lines for word in as_read(line)]
         if part.level:
             items.clear()
             yield Block(str(part.level), wording.write(words, 0)[0], page=part.page)
+            continue
+        if part.is_note:
+            inside = tuple(Container(each, False) for _, each in items)
+            yield Block(kinds.PARAGRAPH, *wording.write(words), inside, page=part.page)
             continue
         marker, indent = _markdown_marker(part), part.indent
         while items and (indent < items[-1][0] + 0.6 * part.size or len(items) >= _DEEPEST_LIST):
@@ -49,7 +53,26 @@ def _markdown_marker(part: Paragraph) -> str | None:
     return "-" if part.marker or part.is_entry else None
 
 
+def _is_list_of_terms(table: Table) -> bool:
+    """Such as options and what they do. It has no head, and its first row would pass for one."""
+    terms = [row[0] for row in table.rows if row[0]]
+    return (
+        len(table.rows[0]) == 2
+        and all(term[0].style & MONO for term in terms[:2])
+        and not all(word.style & MONO for word in table.rows[0][1])
+    )
+
+
+def _definitions(table: Table, wording: Wording) -> Iterator[Block]:
+    page = table.page
+    for number, (term, meaning) in enumerate(table.rows):
+        page = table.row_pages.get(number, page)
+        words = term if term is meaning else term + meaning
+        yield Block(kinds.BULLETS[0], *wording.write(words), (Container("-", True),), page=page)
+
+
 def _rows(table: Table, wording: Wording) -> Iterator[Block]:
+    page = table.page
     for number, row in enumerate(table.rows):
         texts, spans, offset = [], list[Span](), 0
         for cell in row:
@@ -57,7 +80,7 @@ def _rows(table: Table, wording: Wording) -> Iterator[Block]:
             spans += [span._replace(start=span.start + offset, end=span.end + offset) for span in links]
             texts.append(text)
             offset += len(text) + 1
-        page = next((table.row_pages[at] for at in sorted(table.row_pages, reverse=True) if at <= number), table.page)
+        page = table.row_pages.get(number, page)
         yield Block(kinds.ROW if number else kinds.FIRST_ROW, "\t".join(texts), spans, page=page)
 
 

@@ -10,6 +10,7 @@ from crawlround.parse.html.links import set_links
 from crawlround.parse.html.markup import tree_of, walk_tree
 from crawlround.parse.html.rule import PAGE_NUMBER
 from crawlround.parse.model import ParsedPage
+from crawlround.parse.tika.office import with_structure
 from crawlround.web.dates import timestamp
 from crawlround.web.languages import language_tag
 from crawlround.web.media_types import media_type
@@ -39,14 +40,17 @@ _EMBEDDED_PICTURE = re.compile(r'<img src="embedded:[^>]*+>')  # it has no addre
 _BARE_LINK = re.compile(r'(<div class="annotation"><a href="[^"]*+">)[^<]*+')
 
 
-def to_page(parts: list[dict[str, Any]], url: str, wanted: Wanted = "all") -> ParsedPage:
+def to_page(parts: list[dict[str, Any]], url: str, wanted: Wanted = "all", file: bytes = b"") -> ParsedPage:
+    """`file` is what Tika was given."""
     main = parts[0]
     content_type = media_type(_value(main, "Content-Type")) or None
     limit = next((reason for name, reason in _LIMITS.items() if any(name in part for part in parts)), None)
     if _FAILURE in main and "WriteLimitReached" not in str(main[_FAILURE]):
         return ParsedPage(verdict="unreadable", reason=_failure(_value(main, _FAILURE)), content_type=content_type)
     read = [main] * (wanted == "all") + [part for part in parts[1:] if _is_reading_matter(part)]
-    bodies = (_body(part, attached=part is not main) for part in read)
+    bodies = [_body(part, attached=part is not main) for part in read]
+    if wanted == "all":
+        bodies[0] = with_structure(bodies[0], file, content_type or "")
     # Tika answers in XHTML, but with a document's own content only: there is no head, and no boilerplate.
     tree, cut = tree_of(f"<!DOCTYPE html><body>{''.join(bodies)}".encode())
     walk = walk_tree(tree)
