@@ -33,9 +33,9 @@ def test_the_demo(tmp_path):
     assert set(submitted) == {"generate", "dns_prefetch", "fetch", "parse", "dedup", "pagerank", "merge"}
     assert re.search(r"round 1 +\S+/dredging-report.pdf +Dredging report", done.stdout)
     assert re.search(r"/staff/rota.html +blocked", done.stdout)
-    assert re.search(r"lighthouse-print.html +repeats http://www.harbour.test:\d+/lighthouse.html", done.stdout)
+    assert re.search(r"mirror.harbour.test\S+ +repeats http://www.harbour.test:\d+/lighthouse.html", done.stdout)
     assert re.search(r"round 2 +\S+/weather.html +Weather at the pier", done.stdout)
     assert "Top pages by rank" in done.stdout
     assert store.commit(1).figures["run"].startswith("crawl_demo/")
-    assert store.latest().urls == {"fetched": 16, "duplicate": 1, "blocked": 1, "gone": 1, "redirected": 1}
+    assert store.latest().urls == {"fetched": 15, "duplicate": 2, "blocked": 1, "gone": 1, "redirected": 1}
     assert lock.holder(store) is None
