@@ -221,7 +221,7 @@ def test_a_refused_login_or_a_dead_server_is_explained_without_the_password(craw
 
 
 def test_a_real_model_finds_a_section_by_a_question(web, new_crawl, database, monkeypatch):
-    from tests.meaning.test_model import MINILM, model_of
+    from tests.meaning.test_model import MINILM
 
     sections = {
         "install": ("Mounting", "Bolt the base plate to a level concrete floor, and join the inlet hose."),
@@ -232,9 +232,10 @@ def test_a_real_model_finds_a_section_by_a_question(web, new_crawl, database, mo
     site, table = web.site(), Table(database)
     body = "".join(f'<h2 id="{key}">{heading}</h2><p>{text}</p>' for key, (heading, text) in sections.items())
     site.serve("/", f"<title>Pump</title><main><h1>Pump</h1>{body}</main>")
-    aim(new_crawl([site.url()], embedding={"model": MINILM}), table, monkeypatch, rows="chunks", embed=True).run()
+    opened = aim(new_crawl([site.url()], embedding={"model": MINILM}), table, monkeypatch, rows="chunks", embed=True)
+    opened.run()
     questions = {"How do I protect it from cold weather?": "winter", "Why is it so noisy?": "noise"}
-    for vector, key in zip(model_of(MINILM, ".").embed(list(questions)).tolist(), questions.values(), strict=True):
+    for vector, key in zip(opened.embed(list(questions)), questions.values(), strict=True):
         best = table.query(
             "SELECT headings[2] AS heading FROM docs ORDER BY embedding <=> %s::vector LIMIT 1", json.dumps(vector)
         )

@@ -15,6 +15,7 @@ import numpy as np
 import tantivy
 
 from crawlround.ids import text_id
+from crawlround.meaning.stems import stem_language
 from crawlround.reports.chunks import PAGE_COLUMNS
 from crawlround.reports.export import stream
 from crawlround.reports.retrieval import folders
@@ -33,6 +34,7 @@ _KEPT = """
 _INDEXED = f"{PAGE_COLUMNS}, description, metadata->>'keywords' AS keywords"
 _STATE = "pages.npz"
 _FEW_PAGES = 2000  # up to here, a query names them
+_PAGES_IN_A_SAVE = 5000  # the most that a kill can waste
 _LOG_EVERY = 10.0
 
 
@@ -114,26 +116,34 @@ def _update(index: WordIndex, store: Store, commit: Commit, chunk_size: int) -> 
     pages["content"][stayed] = old["content"][before]
     gone = np.delete(old["hash"], before).tolist()
     touched = np.delete(pages, stayed[pages["stamp"][stayed] == old["stamp"][before]])
-    hashes, contents = np.ascontiguousarray(pages["hash"]), pages["content"]
+    hashes, stamps, contents = np.ascontiguousarray(pages["hash"]), pages["stamp"], pages["content"]
+    stamps[hashes.searchsorted(touched["hash"])] = ~touched["stamp"]  # wrong until the page has been read
     library, languages, changed = _tantivy(index.folder), set(index.languages), len(gone)
     writer = library.writer(128 * 2**20, 1)
+
+    def save(reached: list[float]) -> None:
+        if changed:
+            writer.commit()
+            index.updates += 1
+        index.pages, index.languages, index.commit = pages, sorted(languages), reached
+        _save(index)
+
     try:
         for key in gone:
             writer.delete_documents_by_term("page", key)
-        for page in _read(store, commit, touched):
+        for number, page in enumerate(_read(store, commit, touched), 1):
             place = hashes.searchsorted(page["hash"])
+            stamps[place] = ~stamps[place]
             if (content := text_id(repr(page))) != contents[place]:
                 if contents[place]:
                     writer.delete_documents_by_term("page", page["hash"])
                 for entry in entries_of(page, chunk_size, index.updates + 1):
                     writer.add_document(entry)
-                languages.add(entry["language"][0])
+                languages.add(stem_language(page["language"]))
                 contents[place], changed = content, changed + 1
-        if changed:
-            writer.commit()
-        index.pages, index.languages, index.commit = pages, sorted(languages), [commit.number, commit.committed_at]
-        index.updates += bool(changed)
-        _save(index)
+            if number % _PAGES_IN_A_SAVE == 0:
+                save([0, 0.0])
+        save([commit.number, commit.committed_at])
     finally:
         writer.wait_merging_threads()
     library.reload()

@@ -17,9 +17,11 @@ from crawlround.reports.chunks import chunks_of
 from crawlround.reports.opt_outs import refusing_ai_input
 from crawlround.web.urls import host_of
 
-VERSION = 1  # raise it when the same page would give other entries, and every index is built again
+VERSION = 2  # raise it when the same page would give other entries, and every index is built again
 
 _ADDRESS = re.compile(r"(?<=\])\((?:<[^<>\n]*+>|(?:\\.|[^\s()\\]|\([^\s()]*+\))*+)\)")
+_LINK_TEXT = re.compile(r"(?<!!)\[([^\[\]]*+)\]\(")
+_LETTERS = re.compile(r"\w+")
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _SIGNS = re.compile(r"^ *(?:#+ |> |```.*|[|: -]{3,}$)|\*\*|`|\\(?=\W|_)|!?\[(?=[^\[\]]*+\]\()", re.M)
 _LARGE_SPANS = 100
@@ -34,6 +36,7 @@ def _schema() -> Schema:
     # `vector` is the key of the chunk's vector, or 0 if the page refuses AI input. `update` is the one that added it.
     for name in ("id", "page", "vector", "update"):
         builder.add_integer_field(name, indexed=True, fast=True)
+    builder.add_integer_field("links", fast=True)  # the percentage of the text that is in links
     builder.add_bytes_field("passage", stored=True)
     return builder.build()
 
@@ -71,6 +74,8 @@ def entries_of(page: dict[str, Any], size: int, update: int) -> Iterator[Documen
         entry.add_integer("page", page["hash"])
         entry.add_integer("vector", 0 if refuses else text_id(f"{host} {text_to_embed(passage)}"))
         entry.add_integer("update", update)
+        linked = _letters(" ".join(_LINK_TEXT.findall(chunk["text"])))
+        entry.add_integer("links", min(100 * linked // (_letters(text) or 1), 100))
         entry.add_bytes("passage", json.dumps(passage).encode())
         yield entry
 
@@ -89,6 +94,10 @@ def text_to_embed(passage: dict[str, Any]) -> str:
 def plain_text(markdown: str) -> str:
     """Near enough for a snippet, on one line."""
     return " ".join(_ADDRESS.sub("\0", _SIGNS.sub("", markdown)).replace("]\0", "").split())
+
+
+def _letters(text: str) -> int:
+    return sum(map(len, _LETTERS.findall(text)))
 
 
 def _large_type(page: dict[str, Any]) -> list[str]:

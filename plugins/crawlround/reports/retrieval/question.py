@@ -34,7 +34,7 @@ class Question:
         """
         readings: dict[tuple[tuple[str, ...], ...], list[str]] = {}
         for language in languages:
-            phrases = (tuple(words) for phrase in _PHRASE.findall(self.text) if (words := stems(phrase, language)))
+            phrases = (tuple(run) for phrase in _PHRASE.findall(self.text) if (run := stems(phrase, language)))
             reading = tuple(stems(self.text, language)), tuple(self.terms(language)), *phrases
             readings.setdefault(reading, []).append(language)
         required, quick, exact = [], [], []

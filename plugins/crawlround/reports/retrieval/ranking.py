@@ -10,9 +10,11 @@ from crawlround.reports.retrieval.passages import SCHEMA
 from crawlround.reports.retrieval.question import Question, one_of, restricted
 from crawlround.reports.retrieval.vectors import Space
 
+_POWER = 2
 _CANDIDATES = 200  # passages, by words and by vectors each
-_VECTORS_SHARE = 0.5
+_VECTORS_SHARE = 0.6
 _FURTHER_PASSAGES = (0.2, 0.15, 0.1, 0.05, 0.05)  # what a page gains from its next best ones
+_LINKS_SHARE = 0.5  # what a passage of nothing but links loses: an index names every subject, and explains none
 _RANK_SHARE = 0.05  # what a page gains each time that its rank doubles
 
 
@@ -48,15 +50,18 @@ def best_pages(
     scores, addresses = np.array([score for score, _ in hits]), [address for _, address in hits]
     if meaning:
         scores = _fused(scores, space.cosines(vector, _values(index, "vector", addresses)))
+    scores *= 1 - _LINKS_SHARE * (np.array(_values(index, "links", addresses)) / 100) ** 2
     pages, ids = _values(index, "page", addresses), _values(index, "id", addresses)
     places: dict[int, list[int]] = {}
-    for place in np.lexsort((ids, -scores)).tolist():
+    for place in np.lexsort((np.array(ids), -scores)).tolist():
         places.setdefault(pages[place], []).append(place)
     ranks = index.ranks(list(places))
     gains = 1 + _RANK_SHARE * np.log2(1 + ranks / index.mean_rank)
     found = []
     for (best, *others), rank, gain in zip(places.values(), ranks.tolist(), gains.tolist(), strict=True):
-        score = scores[best] + sum(share * scores[at] for share, at in zip(_FURTHER_PASSAGES, others, strict=False))
+        # Squared, so that passages with only the question's commonest word add little.
+        further = zip(_FURTHER_PASSAGES, (scores[others] / (scores[best] or 1)) ** _POWER, strict=False)
+        score = scores[best] * (1 + sum(share * part for share, part in further))
         found.append(Found(addresses[best], float(score * gain), rank))
     return sorted(found, key=lambda page: -page.score)[:limit]
 
