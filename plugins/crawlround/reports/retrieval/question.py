@@ -10,7 +10,7 @@ from crawlround.errors import UsageError
 from crawlround.meaning.stems import stems
 from crawlround.reports.retrieval.passages import SCHEMA
 
-_TITLES_WEIGHT = 0.3  # on top of what their words count among the passage's
+_TITLES_WEIGHT = 0.15  # on top of what their words count among the passage's
 _NEIGHBOURS_WEIGHT = 0.1  # for two of the question's words that stand together in the passage too
 _MOST_TERMS = 32  # of a longer question, the rarest
 _MOST_CHARACTERS = 10_000

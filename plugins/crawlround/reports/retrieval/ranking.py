@@ -10,7 +10,6 @@ from crawlround.reports.retrieval.passages import SCHEMA
 from crawlround.reports.retrieval.question import Question, one_of, restricted
 from crawlround.reports.retrieval.vectors import Space
 
-_POWER = 2
 _CANDIDATES = 200  # passages, by words and by vectors each
 _VECTORS_SHARE = 0.6
 _FURTHER_PASSAGES = (0.2, 0.15, 0.1, 0.05, 0.05)  # what a page gains from its next best ones
@@ -60,7 +59,7 @@ def best_pages(
     found = []
     for (best, *others), rank, gain in zip(places.values(), ranks.tolist(), gains.tolist(), strict=True):
         # Squared, so that passages with only the question's commonest word add little.
-        further = zip(_FURTHER_PASSAGES, (scores[others] / (scores[best] or 1)) ** _POWER, strict=False)
+        further = zip(_FURTHER_PASSAGES, (scores[others] / (scores[best] or 1)) ** 2, strict=False)
         score = scores[best] * (1 + sum(share * part for share, part in further))
         found.append(Found(addresses[best], float(score * gain), rank))
     return sorted(found, key=lambda page: -page.score)[:limit]
