@@ -104,8 +104,9 @@ class AgentTools:
         return max((row["commit"] for row in history if row["committed_at"] < moment), default=0)
 
     def _section(self, commit: Commit, url: str, anchor: str) -> str:
-        query = f"SELECT {PAGE_COLUMNS} FROM raw.live_documents WHERE hash = {text_id(url)}"
-        with export.stream(self._store, commit, query, checked=False) as rows:
+        only = f"hash = {text_id(url)}"
+        query = f"SELECT {PAGE_COLUMNS} FROM raw.live_documents WHERE {only}"
+        with export.stream(self._store, commit, query, only=only) as rows:
             (page,) = rows.read_all().to_pylist()
         pieces = _under(list(markdown_blocks(page["text"] or "", page["outline"], page["marks"], url)), anchor)
         if not pieces:
