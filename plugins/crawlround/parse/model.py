@@ -65,6 +65,7 @@ class ParsedPage:
     redirect: str | None = None
     keywords: str = ""
     opt_out: list[str] = field(default_factory=list)  # "noai", "noimageai", "tdm-reservation", "ai-train=no", ...
+    reserves_itself: bool = False  # the body has a "tdm-reservation", whatever the headers and the site's files say
     metadata: dict[str, str] = field(default_factory=dict)
     has_own_metadata: bool = False  # a user's parser gave it, so a change in it is a change of the page
     fields: dict[str, Any] = field(default_factory=dict)  # by the crawl file's selectors
