@@ -135,6 +135,22 @@ def test_what_a_page_says_is_a_change_and_makes_it_no_copy(case):
     assert 'alt="<<' in case or not says_all(before, after)
 
 
+@pytest.mark.parametrize(
+    ("case", "is_noise"),
+    [
+        ("Handbook 11.<<4711|4712>>", True),
+        ("Handbook v2.3.1-<<17|18>>", True),
+        ("Handbook (<<2f3a9c1|77c0d1e>>)", True),
+        ("<<02|03>>.03.2026", False),
+        ("From 1.<<200|300>>.000 €", False),
+        ("Issue <<4711|4712>>", False),
+    ],
+)
+def test_a_build_number_above_the_headline_needs_no_label(case, is_noise):
+    pages = [document("") | {"text": f"{line}\n\nGuide", "outline": "u1", "marks": None} for line in versions(case)]
+    assert says_the_same(*pages) == is_noise
+
+
 @pytest.mark.parametrize("body", ["<h2>Tides</h2>", "<p><b>Tides</b>", "<ul><li>Tides</ul>"])
 def test_all_that_markdown_shows_is_a_change(body):
     assert not says_the_same(document("<p>Tides<p>They turn."), document(f"{body}<p>They turn."))

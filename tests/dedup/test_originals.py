@@ -85,6 +85,7 @@ def test_a_page_that_is_merely_close_stays_and_names_the_other():
         pytest.param(
             [page(1, preference=1)], [page(2, 1), page(3, 1, preference=2)], {1: 3, 2: 3}, id="better address"
         ),
+        pytest.param([page(2, 1, preference=0, similar_to=1)], [page(1, was_kept=True)], {2: 1}, id="mirror was first"),
         pytest.param([page(1, preference=None)], [page(2, 1, preference=2)], {2: 1}, id="on hold"),
         pytest.param([], [page(1, 3, canonical=2), page(2, 3, canonical=3), page(3)], {1: 3, 2: 3}, id="no chain"),
         pytest.param([page(1)], [page(2, canonical=1)], {}, id="a canonical with other text"),

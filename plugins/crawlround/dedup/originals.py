@@ -29,6 +29,7 @@ class _Page(NamedTuple):
     variant: int | None  # of its fields and its structured identity
     preference: int | None  # None: it keeps its place, whatever address arrives
     was_kept: bool | None
+    unchanged: bool | None
     similar_to: int | None
 
 
@@ -65,6 +66,17 @@ def _has_better_address(page: _Page, other: _Page) -> bool:
     return other.canonical == page.hash or (other.preference is not None and (page.preference or 0) > other.preference)
 
 
+def _catches_up(page: _Page, other: _Page) -> bool:
+    """When an original and its mirror change alike, the mirror may be read first. It then gives way again."""
+    has_changed = bool(page.was_kept) and not page.unchanged
+    return (
+        has_changed
+        and other.similar_to == page.hash
+        and other.preference is not None
+        and not _has_better_address(other, page)
+    )
+
+
 class _Corpus:
     """The kept pages, as the arriving ones join them one by one. Pages are known by their row."""
 
@@ -89,7 +101,9 @@ class _Corpus:
         others = self._candidates(row)
         close = self._near.close_among(row, others) if others and not self._settings.exact_only else []
         drops_close = self._settings.similar == "drop"
-        worse = [other for other in others if _has_better_address(page, pages[other])]
+        worse = [
+            other for other in others if _has_better_address(page, pages[other]) or _catches_up(page, pages[other])
+        ]
         for other in others:
             if other not in worse and (self._is_copy(row, other) or (drops_close and other in close)):
                 self._originals[row] = other

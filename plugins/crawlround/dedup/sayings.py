@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from crawlround.dedup.noise.links import quiet_address
-from crawlround.dedup.noise.text import SENTENCE_ENDS, without_noise
+from crawlround.dedup.noise.text import SENTENCE_ENDS, without_bare_builds, without_noise
 from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import ALT, stored_blocks
 from crawlround.parse.text.model import Block, Span
@@ -27,6 +27,7 @@ def said_blocks(document: Document) -> Iterator[Block]:
     blocks = list(stored_blocks(document["text"], document["outline"], document["marks"]))
     with_text = [number for number, block in enumerate(blocks) if block.text]
     margins = {*with_text[:_MARGIN], *with_text[-_MARGIN:]}
+    first_heading = next((number for number in with_text[: _MARGIN + 1] if blocks[number].level), 0)
     label, titles = "", list[str]()
     for number, block in enumerate(blocks):
         written = block.text
@@ -35,6 +36,7 @@ def said_blocks(document: Document) -> Iterator[Block]:
         if block.kind == kinds.ROW and written.count("\t") + 1 == len(titles):
             written = "\t".join(map(_quiet_cell, written.split("\t"), titles))
         text = _quiet_text(written, block, label, number in margins)
+        text = without_bare_builds(text) if number < first_heading else text
         is_label = len(written) <= _LABEL and not written.endswith(SENTENCE_ENDS) and text == block.text
         label = written if is_label and block.level != 1 and written != document["headline"] else ""
         block.spans = [_quiet_span(span, has_moved=text != block.text) for span in block.spans]

@@ -21,6 +21,11 @@ _LEFT_OVER = re.compile(rf"[\s|·•,.()\[\]–—-]*{_MARK}[\s|·•,.()\[\]–
 _WORD = re.compile(r"[^\W\d]+")
 _LIKE_A_CLOCK = re.compile(r"\d(?:[:h]\d\d|\d{3}|[-/.] ?\d\d?[-/.] ?\d| ?[mMsS])|[ -][iI][dD]\b")
 _ON_OFFER = re.compile(r"latest|newest|stable|download|requires", re.I)  # such a build is not the site's own
+_BARE_BUILD = re.compile(
+    r" ?(?<![\w.,$€£¥-])(?!\d\d?[.-]\d\d?[.-]\d{4}\b|\d{4}[.-]\d\d[.-]\d\d\b|[1-9]\d{0,2}(?:\.\d{3})+\b)"  # no date or sum
+    r"(?:v?\d+(?:\.\d+){2}[\w.+-]*|v?\d+\.\d+[+-][\w.+-]+|\d+\.\d{4,}|[vr]\d{3,}|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40})"
+    r"(?![\w,]| ?[$€£¥%])"
+)
 _SECONDS = re.compile(r"\d:\d\d:\d\d")
 _LARGE = re.compile(r"\d[,.' ]?\d\d|\d ?[km万]", re.I)
 
@@ -34,6 +39,11 @@ def without_noise(text: str, label: str = "", is_heading: bool = False, is_margi
     lines = text.split("\n")
     quiet = [_quiet_line(line, bool(label), is_heading, is_marginal) for line in lines]
     return text if quiet == lines else "\n".join(filter(_LETTER.search, quiet))
+
+
+def without_bare_builds(text: str) -> str:
+    """For a line above a page's first heading, where a number of such a shape needs no label to be the site's build."""
+    return _BARE_BUILD.sub("", text) if len(text) <= _LINE and not text.endswith(SENTENCE_ENDS) else text
 
 
 def is_date_line(text: str) -> bool:
