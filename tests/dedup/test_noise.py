@@ -233,9 +233,10 @@ def test_addresses(case, is_picture, is_noise):
         ),
         (f"<h2>A</h2><p>{prose(1)}<h2>B</h2><p>{prose(2)}", f"<h2>A</h2><p>{prose(2)}<h2>B</h2><p>{prose(1)}", False),
         ("<p>A. It is 5. B. It is 9. C. It is 9.", "<p>A. It is 5. B. It is 5. C. It is 9.", False),
+        (f"<dl><dt>A<dd>{prose(1)}<dt>B<dd>{prose(2)}</dl>", f"<dl><dt>A<dd>{prose(2)}<dt>B<dd>{prose(1)}</dl>", False),
         ("<p>The limit is -5 degrees.", "<p>The limit is 5 degrees.", False),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_one_page_says_all_that_another_does(kept, page, is_copy):
     assert says_all(document(kept), document(page)) == is_copy

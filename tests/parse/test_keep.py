@@ -17,6 +17,7 @@ PAGE = """<title>Berths</title><meta name=description content="Write to ann@harb
 <script type="application/ld+json">{"@type": "Person", "email": "mailto:ann@harbour.test"}</script>
 <main><h1 id=top>Berths</h1><p>Write to <a href="mailto:ann@harbour.test">ann@harbour.test</a> about a <b>berth</b>.
 <h2 id=fees>Fees</h2><table><tr><th>Length<th>Fee<tr><td>10 m<td>$5 *</table><pre>moor --now</pre>
+<dl><dt>Bollard<dd>A post for ropes.</dl>
 <h2 id=annharbourtest>Ask ann@harbour.test</h2><ul><li>See <a href="../rules">the rules</a>.</ul></main>"""
 
 

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from crawlround.dedup.changes import PAGE_COLUMNS
 from crawlround.reports.verify import verify
 from crawlround.run.purge import purge
 from crawlround.store import blocklist
@@ -18,6 +19,10 @@ EVENTS = ["round"] * 5 + ["replay", "purge", "scope", "outage", "robots"]
 NOINDEX = '<meta name="robots" content="noindex">'
 
 
+def from_the_page(row):
+    return [row.get(name) for name in (*PAGE_COLUMNS, "simhash")]
+
+
 class Index:
     def __init__(self, store):
         self.store, self.commit, self.pages = store, 0, {}
@@ -25,16 +30,18 @@ class Index:
     def catch_up(self):
         for row in exported(self.store, "changes", since=self.commit):
             assert (row["url"] in self.pages) == (row["op"] != "added"), row
-            assert self.pages.pop(row["url"], None) != (row["title"], row["text"]), row
+            assert self.pages.pop(row["url"], None) != from_the_page(row), row
             if row["op"] != "removed":
-                self.pages[row["url"]] = row["title"], row["text"]
+                self.pages[row["url"]] = from_the_page(row)
         self.commit = self.store.latest().number
-        assert self.pages == {row["url"]: (row["title"], row["text"]) for row in exported(self.store, "documents")}
+        assert self.pages == {row["url"]: from_the_page(row) for row in exported(self.store, "documents")}
 
 
 def edit(chance, site, path, urls):
     """Texts come from a small stock, so that pages become copies of each other and return to earlier states."""
-    page = html(prose(chance.randrange(12)), chance.sample(urls, 2), title=chance.choice("AAB"))
+    text = f"{prose(chance.randrange(12))}</p><p>Posted {chance.randint(2, 9)} hours ago"
+    description = f'<meta name="description" content="{chance.choice("AAB")}">'
+    page = html(text, chance.sample(urls, 2), title=chance.choice("AAB"), head=description)
     tag = f'"{chance.random()}"'
     tagged = response(page, headers={"ETag": tag})
     answer = chance.choice(

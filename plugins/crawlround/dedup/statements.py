@@ -61,7 +61,7 @@ def _statements(document: Document) -> Iterator[str]:
     if document["description"]:
         yield f"description\0{_plain(said_value(document['description']))}"
     own_name = _name_in(document["url"])
-    heading = previous = lead_in = ""
+    heading = term = previous = lead_in = ""
     said: Counter[str] = Counter()
     for block in said_blocks(document):
         for span in block.spans:
@@ -75,7 +75,8 @@ def _statements(document: Document) -> Iterator[str]:
             continue
         is_item = block.kind == kinds.ROW or block.kind == kinds.BULLETS[0]
         under = lead_in if is_item else previous if _depends_on(previous, block, text) else ""
-        parts = _parts(block, text)
+        term = text if block.kind == kinds.TERM else term if block.definitions else ""
+        under, parts = under or term, _parts(block, text)
         for statement in (f"{heading}\0{under}\0{part}" for part in parts):
             said[statement] += 1  # "The default is 5." says more the second time, of another setting
             yield f"{statement}\0{said[statement]}"

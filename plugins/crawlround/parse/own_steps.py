@@ -13,6 +13,7 @@ from crawlround.errors import CrawlError
 from crawlround.parse.model import ParsedPage, Text
 from crawlround.parse.plain import read_markdown, without_controls
 from crawlround.parse.removed_words import without_words, words_in
+from crawlround.parse.text import kinds
 from crawlround.parse.text.assembly import assemble
 from crawlround.parse.text.markdown import to_markdown
 from crawlround.parse.text.marks import set_blocks, stored_blocks
@@ -144,7 +145,7 @@ def _main_words(parsed: ParsedPage, blocks: list[Block]) -> set[str]:
 
 
 def _in_their_places(blocks: list[Block], before: list[Block]) -> list[Block]:
-    """Markdown has neither anchors nor page numbers, and chunks need them for their links."""
+    """Markdown has no anchors, page numbers or terms of definitions, and chunks need them."""
     by_text: dict[str, deque[int]] = defaultdict(deque)
     for number, block in enumerate(before):
         by_text[block.text].append(number)
@@ -154,14 +155,20 @@ def _in_their_places(blocks: list[Block], before: list[Block]) -> list[Block]:
         while places and places[0] <= at:
             places.popleft()
         following = before[at + 1] if at + 1 < len(before) else None
-        is_edited = following is not None and following.text not in texts and following.kind == block.kind
+        is_edited = following is not None and following.text not in texts and _is_alike(following, block)
         if places or is_edited:
             at = places.popleft() if places else at + 1
+            if _is_alike(before[at], block):
+                block.kind, block.definitions = before[at].kind, before[at].definitions
             # The anchor of an edited heading may spell out what was removed.
             is_safe = before[at].text == block.text or not _spells_out(before[at], block)
             block.anchor = before[at].anchor if is_safe else None
         block.page = before[max(at, 0)].page if before else None
     return blocks
+
+
+def _is_alike(before: Block, after: Block) -> bool:
+    return after.kind == (kinds.PARAGRAPH if before.kind in (kinds.TERM, kinds.TITLE) else before.kind)
 
 
 def _spells_out(before: Block, after: Block) -> bool:

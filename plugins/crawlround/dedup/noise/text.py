@@ -22,7 +22,8 @@ _WORD = re.compile(r"[^\W\d]+")
 _LIKE_A_CLOCK = re.compile(r"\d(?:[:h]\d\d|\d{3}|[-/.] ?\d\d?[-/.] ?\d| ?[mMsS])|[ -][iI][dD]\b")
 _ON_OFFER = re.compile(r"latest|newest|stable|download|requires", re.I)  # such a build is not the site's own
 _BARE_BUILD = re.compile(
-    r" ?(?<![\w.,$€£¥-])(?!\d\d?[.-]\d\d?[.-]\d{4}\b|\d{4}[.-]\d\d[.-]\d\d\b|[1-9]\d{0,2}(?:\.\d{3})+\b)"  # no date or sum
+    r" ?(?<![\w.,$€£¥-])"
+    r"(?!\d\d?[.-]\d\d?[.-]\d{4}\b|\d{4}[.-]\d\d[.-]\d\d\b|[1-9]\d{0,2}(?:\.\d{3})+\b)"  # no date or sum
     r"(?:v?\d+(?:\.\d+){2}[\w.+-]*|v?\d+\.\d+[+-][\w.+-]+|\d+\.\d{4,}|[vr]\d{3,}|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40})"
     r"(?![\w,]| ?[$€£¥%])"
 )
