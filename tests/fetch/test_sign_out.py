@@ -18,6 +18,7 @@ BY_ADDRESS = """
 /sessions/destroy /connect/endsession /my-account/customer-logout/ /logout/9f8a7b6c /logout/all /saml/slo /abmelden
 /compte/d%C3%A9connexion /se-deconnecter /cerrar-sesion /sair /uitloggen /logga-ut /wyloguj /cikis-yap
 /%D0%B2%D1%8B%D1%85%D0%BE%D0%B4 /%E3%83%AD%E3%82%B0%E3%82%A2%E3%82%A6%E3%83%88 /index.php?page=logout
+/kb/logout.php /users/signoff
 """
 ARTICLES = """
 /help/logout /help/how-to-log-out /how-to-sign-out-of-all-devices /logout-tips /docs/api/logout /wiki/Logout
@@ -52,6 +53,10 @@ def test_articles_on_signing_out(text):
         ("/exit", "Exit", False),
         ("/logout.html", "", False),
         ("/wiki/logout", "Logout", False),
+        ("/leave", "Not Ann? Log out", False),
+        ("/portal-logout", "Log out", False),
+        ("/process/sign-off", "Release sign-off", True),
+        ("/commands/quit.html", "QUIT", True),
         ("/auth/logout.html", "Logging users out", True),
         ("/exit", "Fire exits", True),
         ("/leave", "Leave", True),
@@ -62,6 +67,12 @@ def test_articles_on_signing_out(text):
 )
 def test_the_text_decides_where_the_address_cannot(path, text, is_followed):
     assert followed(path, text) == is_followed
+
+
+def test_an_application_among_articles_is_known_by_its_form():
+    form = {"url": f"{SITE}/docs/login", "user_field": "user", "password_field": "word"}
+    settings = Settings(seeds=[], sites={"club.test": {"login": {"connection": "club", "form": form}}})
+    assert [signs_out(SITE + path, settings) for path in ("/docs/logout", "/docs/api/logout")] == [True, False]
 
 
 def test_other_links_keep_their_text_and_nofollow():

@@ -18,11 +18,13 @@ _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
 _PARAMETER = re.compile(r'([\w*-]++)\s*+(?:=\s*+(?:"([^"]*)"|([^\s;]*)))?')
 _REFRESH = re.compile(r"""\s*+(\d{1,9})[\d.]*+\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _OF_USE = re.compile(r"canonical|\+xml|next|prev|hreflang", re.I)
+_IN_THE_BODY = "reserved-in-the-body"  # which a 304 leaves as it is
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
 def apply_signals(parsed: ParsedPage, capture: Capture, robots_name: str) -> None:
     """The document's own canonical URL and language win over the headers'; restrictions add up."""
+    parsed.reserves_itself = TDM_RESERVATION in parsed.opt_out
     if capture.content_signal:
         _opt_out(parsed, *refused_by_signal(capture.content_signal))
         # TDMRep lets a response's header except it from the site's file.
@@ -58,6 +60,12 @@ def apply_pdf_signals(parsed: ParsedPage, body: bytes) -> None:
     """`body` is decoded, and may be of any type."""
     if b"%PDF-" in body[:1024] and reserves_mining(body):
         _opt_out(parsed, TDM_RESERVATION)
+        parsed.reserves_itself = True
+
+
+def noted_opt_outs(parsed: ParsedPage) -> str:
+    """What `outdates` is given at the page's next visit, with spaces between."""
+    return " ".join(parsed.opt_out + [_IN_THE_BODY] * parsed.reserves_itself)
 
 
 def outdates(not_modified: Capture, opt_out: list[str], robots_name: str) -> bool:
@@ -67,7 +75,7 @@ def outdates(not_modified: Capture, opt_out: list[str], robots_name: str) -> boo
     """
     if not (opt_out or not_modified.content_signal or any(name in NAMES for name, _ in not_modified.headers)):
         return False
-    said = ParsedPage()
+    said = ParsedPage(opt_out=[TDM_RESERVATION] * (_IN_THE_BODY in opt_out))
     apply_signals(said, not_modified, robots_name)
     lifted = any(signal.endswith(("=no", TDM_RESERVATION)) and signal not in said.opt_out for signal in opt_out)
     return said.verdict == "noindex" or lifted or not set(said.opt_out) <= set(opt_out)

@@ -1,13 +1,13 @@
-"""Notices that a login no longer works, from where a page's redirects end."""
+"""Notices that a login no longer works, from where a page's redirects end, or from what its scripts show."""
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.twins import twin_of
 from crawlround.fetch.auth.forms import leads_to
-from crawlround.fetch.auth.sign_in import is_sign_in_address, is_sign_in_page
+from crawlround.fetch.auth.sign_in import is_sign_in_address, is_sign_in_page, is_sign_in_screen
 from crawlround.fetch.model import Item, Refusal
 from crawlround.fetch.politeness.health import Health
 from crawlround.web.messages import Response
-from crawlround.web.urls import host_of, origin_of
+from crawlround.web.urls import host_of, normalise, origin_of
 
 _SENT_TO_SIGN_IN = Reason(Cause.LOGIN_FAILED, "login failed: the site asks to sign in")
 # Three stored pages in a row pause the host. It takes more new ones, since a menu may list many that are not for us.
@@ -28,6 +28,15 @@ class ExpiryWatch:
             return None
         self._strikes += _NEW if item.held_at is None else _STORED
         return self._health.give_up(_SENT_TO_SIGN_IN) if self._strikes >= _LIMIT else Refusal("retry", _SENT_TO_SIGN_IN)
+
+
+def rendering_refusal(url: str, html: bytes, moved_to: str | None, was_unauthorized: bool) -> Refusal | None:
+    """For an application, whose shell is the same with or without a login. `moved_to`: where its scripts went."""
+    if moved_to:
+        is_locked_out = was_unauthorized or is_sign_in_address(normalise(moved_to, url) or url)
+    else:
+        is_locked_out = is_sign_in_screen(html, was_unauthorized)
+    return Refusal("retry", _SENT_TO_SIGN_IN) if is_locked_out and not is_sign_in_address(url) else None
 
 
 def _ends_at_sign_in(item: Item, responses: list[Response]) -> bool:

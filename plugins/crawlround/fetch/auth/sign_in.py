@@ -19,7 +19,7 @@ _SIGN_IN = any_of(
 _ENDED = "(?:your)?(?:session|token)(?:has)?(?:expired|ended|timeout|timedout)|(?:logged|signed)out"
 _NAME = re.compile(
     f"(?:wp|user|account|member|customer|admin|my|do|auth|sso|saml|cas|oidc|special)*{_SIGN_IN}"
-    f"(?:form|page|action|required|user|oidc)?|{_ENDED}|sessions?new|(?:oauth2?|connect|v\\d+)authorize|oauth2start"
+    f"(?:index|form|page|action|required|user|oidc)?|{_ENDED}|sessions?new|(?:oauth2?|connect|v\\d+)authorize|oauth2start"
     "|openidconnectauth|saml2?sso|sso"
 )
 _HEADING = re.compile(
@@ -32,7 +32,7 @@ _WAY_BACK = re.compile(
     "|(?:os)?destination|relaystate"
 )
 _PROTOCOL = ("samlrequest", "responsetype", "wtrealm")  # parameters of SAML, OAuth and WS-Federation
-_DOOR = re.compile(f"{_SIGN_IN}|auth|sso|session|account|anmeldung|acceso|identif")
+_DOOR = re.compile(f"{_SIGN_IN}|auth(?!ors?$)|sso|session|account(?!ing)|anmeldung|acceso|identif")
 _COMMAND_KEY = re.compile("action|act|do|task|mode|op|view|page|r|route|title")
 
 _LARGEST = 2**20  # bytes
@@ -40,6 +40,7 @@ _BARE, _NOTICE, _WITH_TERMS = 300, 500, 3000  # characters of a page's own text
 _FURNITURE = "script, style, template, noscript, nav, aside, footer, body > header"
 _CORNER = re.compile("sidebar|widget|modal|dropdown|popup|navbar|topbar|header|footer", re.I)
 _TITLE_PARTS = re.compile(r"\s[-–—·•»‹<]\s|[|｜:]")
+_WHOLE_ADDRESS = re.compile(r"https?://[^/]+/")
 _SCRIPTED_MOVE = re.compile(r"""location(?:\.href\s*=|\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
 
 
@@ -60,8 +61,19 @@ def is_sign_in_page(response: Response) -> bool:
     content_type = response.fields.get("content-type", "html")
     if response.status != 200 or "html" not in content_type.lower() or response.body.size > _LARGEST:
         return False
-    text = to_text(response.decoded(_LARGEST)[0], content_type)[0]
-    page = LexborHTMLParser(text)
+    return _asks_to_sign_in(LexborHTMLParser(to_text(response.decoded(_LARGEST)[0], content_type)[0]))
+
+
+def is_sign_in_screen(html: bytes, was_unauthorized: bool) -> bool:
+    """The same for what a browser shows. `was_unauthorized`: the site answered a script's request with a 401."""
+    page = LexborHTMLParser(html.decode(errors="replace"))
+    base = page.css_first("base[href]")  # the address that its scripts have set
+    address = (base and base.attributes.get("href")) or ""
+    has_moved = bool(_WHOLE_ADDRESS.match(address)) and is_sign_in_address(address)
+    return _asks_to_sign_in(page, _WITH_TERMS if has_moved else _BARE // 3 if was_unauthorized else -1)
+
+
+def _asks_to_sign_in(page: LexborHTMLParser, suspect_up_to: int = -1) -> bool:
     scripts = " ".join(script.text() for script in page.css("script:not([src])"))
     title = page.css_first("title")
     for element in reversed(page.css(_FURNITURE)):
@@ -69,6 +81,8 @@ def is_sign_in_page(response: Response) -> bool:
     headings = [*_TITLE_PARTS.split(title.text() if title else ""), *(each.text() for each in page.css("h1, h2")[:1])]
     is_headed = any(_HEADING.fullmatch(folded(heading)) for heading in headings)
     size = len(" ".join(page.body.text(separator=" ").split())) if page.body else 0
+    if size <= suspect_up_to:
+        return True
     if any(map(_asks_for_a_password, page.css('input[type="password" i]'))):
         return size <= (_WITH_TERMS if is_headed else _BARE)
     if size > _NOTICE:

@@ -3,10 +3,10 @@
 import re
 
 from crawlround.causes import Cause, Reason
-from crawlround.config.model import Settings
+from crawlround.config.model import Settings, Site
 from crawlround.fetch.auth.addresses import Address, any_of, folded, has_login, holds_articles, name_of
 from crawlround.parse.model import ParsedPage
-from crawlround.web.urls import host_of
+from crawlround.web.urls import host_of, resolve
 
 SIGNS_OUT = Reason(Cause.OUT_OF_SCOPE, "out of scope: a sign-out link, which would end the login")
 
@@ -31,12 +31,16 @@ _TEXT = re.compile(f"{_SIGN_OUT}(?:now|here|everywhere)?")
 _USERS_NAME = re.compile(r"\(.*\)|\[.*\]|\S+@\S+")
 _COMMAND_KEY = re.compile("action|act|do|task|mode|op|cmd|command|func|function|fuseaction|event|logintype|wa")
 _SUBJECT_KEY = re.compile("q|s|k|query|search.*|keywords?|text|terms?|tags?|topic|category|title|id|name|slug|article")
-_STATIC = (".html", ".htm", ".md")
+_STATIC, _PROGRAMS = (".html", ".htm", ".md"), (".php", ".aspx", ".jsp", ".do", ".action", ".cgi")
 
 
 def signs_out(url: str, settings: Settings) -> bool:
     """Whether the address alone shows it, on a host where there is a session to lose."""
-    return has_login(settings, host_of(url)) and _is_sure(Address(url))
+    if not has_login(settings, host_of(url)):
+        return False
+    address = Address(url)
+    site = settings.sites.get(host_of(url))
+    return _is_sure(address) or (_path_signs_out(address) and _is_beside_the_form(address, site))
 
 
 def drop_sign_out_links(parsed: ParsedPage, settings: Settings) -> None:
@@ -57,7 +61,21 @@ def _is_sure(address: Address) -> bool:
         return True
     if ":" in last and _NAME.fullmatch(name_of(last.rpartition(":")[2])):  # MediaWiki's Special:UserLogout
         return folded(last).startswith(("spe", "espe", "служебная", "特"))
-    return _path_signs_out(address) and not (address.may_be_among_articles or last.lower().endswith(_STATIC))
+    if address.names[-1] == "signoff" and not _is_of_the_account(address):  # mostly an approval
+        return False
+    may_be_an_article = address.may_be_among_articles and not last.lower().endswith(_PROGRAMS)
+    return _path_signs_out(address) and not (may_be_an_article or last.lower().endswith(_STATIC))
+
+
+def _is_beside_the_form(address: Address, site: Site | None) -> bool:
+    """With the form at /docs/login, /docs/logout is no article."""
+    form = site.login.form if site and site.login else None
+    return form is not None and Address(resolve(form.url, form.url) or form.url).names[:-1] == address.names[:-1]
+
+
+def _is_of_the_account(address: Address) -> bool:
+    above = address.names[:-1]
+    return not above or bool(re.fullmatch(f"(?:{_WHOSE})s?", above[-1]) and not address.is_among_articles)
 
 
 def _path_signs_out(address: Address) -> bool:
@@ -81,14 +99,15 @@ def _parameter_signs_out(key: str, value: str, address: Address) -> bool:
 
 def _is_shown_by_text(url: str, text: str) -> bool:
     said = folded(_USERS_NAME.sub("", text)) or folded(text)
-    says_so = _TEXT.fullmatch(said)
+    says_so = any(_TEXT.fullmatch(part) for part in (said, *map(folded, re.split("[?,]", text))))  # "Not Ann? Log out"
     if said and not (says_so or _VAGUE.fullmatch(said)):
         return False
     address = Address(url)
     subjects = (value for key, value in address.parameters if _SUBJECT_KEY.fullmatch(key.lower()))
     if holds_articles(address.names) or _is_sure(address) or re.search(_SIGN_OUT, folded(" ".join(subjects))):
         return False
-    if _path_signs_out(address) or _VAGUE.fullmatch(address.names[-1]):
+    # "Exit" may also name a command in a manual.
+    if _path_signs_out(address) or (_VAGUE.fullmatch(address.names[-1]) and (says_so or _is_of_the_account(address))):
         return not (address.may_be_among_articles and address.segments[-1][:1].isupper())  # as in /wiki/Logout
     return bool(says_so) and not (address.may_be_among_articles or _is_slug(address))
 
@@ -96,4 +115,6 @@ def _is_shown_by_text(url: str, text: str) -> bool:
 def _is_slug(address: Address) -> bool:
     """A title made into a name, as in /how-to-log-out and /logout-tips."""
     words = [word for word in re.split(r"[-_ ]", address.segments[-1].partition(".")[0]) if word.isalpha()]
-    return len(words) > 2 or (len(words) == 2 and bool(re.search(_SIGN_OUT, address.names[-1])))
+    if len(words) == 2 and not re.fullmatch(_SIGN_OUT, folded(words[1])):  # but not /portal-logout
+        return bool(re.search(_SIGN_OUT, address.names[-1]))
+    return len(words) > 2
