@@ -34,9 +34,10 @@ def needs(tmp_path, body, headers=(("Content-Type", "text/html"),), url="http://
         f"<body><noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>{COUNTER}",
         f"<body>{MENU}<h1>Manual</h1><div id=content></div>{COUNTER}",
         f"<body><div id=app>{{{{ message }}}}</div>{COUNTER}",
+        f"<body><div class=cookie-banner><p>We use cookies. {prose(1, 400)}<button>OK</button></div>{shell()}",
         f"<body><my-app></my-app><img src=/pixel.gif>{COUNTER}",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_shell_is_rendered(tmp_path, page):
     assert needs(tmp_path, page)
@@ -49,6 +50,29 @@ def test_a_page_with_content_is_not_and_a_long_one_is_not_even_parsed(tmp_path):
     assert not needs(tmp_path, f"<body><h1>A boat</h1><div id=content><img src=boat.jpg></div>{COUNTER}")
     assert not may_be_shell(html(prose(1, 600), head=COUNTER).encode())
     assert not may_be_shell(f"<body>{MENU}{COUNTER}".encode())
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_rendered"),
+    [
+        ("<button>Load more</button></main><footer>" + prose(2), True),
+        ("<button><svg><path/></svg> <span>Weitere 20 Beitr&auml;ge laden</span></button><p>Page 1 of 3", True),
+        ('</main><a href="#">加载更多</a>', True),
+        ("<div class=load-more>Voir plus</div>", True),
+        ("<a class=load-more href=?page=2>Load more</a>", False),
+        ("<form><button>Load more</button></form>", False),
+        ("<button disabled>Load more</button>", False),
+        ("<button>Show more</button><p>" + prose(2), False),
+        ("</main><aside><button>Show more</button></aside>", False),
+        ("<button>Subscribe</button>", False),
+    ],
+    ids=range(10),
+)
+def test_a_served_page_that_ends_in_a_load_more_control_is_rendered(tmp_path, ending, is_rendered):
+    page = f"{COUNTER}<body><main><p>{prose(1, 600)}</p>{ending}"
+    assert needs(tmp_path, page) == is_rendered
+    assert not needs(tmp_path, page, render={"when": "auto", "expand": False})
+    assert not needs(tmp_path, page, render={"when": "auto", "browser": str(tmp_path / "missing")})
 
 
 def test_a_site_has_its_own_rule_and_only_html_is_rendered(tmp_path):
