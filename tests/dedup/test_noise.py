@@ -45,6 +45,12 @@ This page has been viewed <<1,204|1,311>> times.
 <<1 204|1 311>> vues
 Просмотров: <<12|13>>
 阅读量：<<12|13>>
+<<12|13>> people are looking at this right now
+Viewed by <<120|131>> people
+👁 <<1204|1311>>
+Views today: <<12|13>>
+<<120|131>> lectures
+Retrieved <<2026-03-02 08:00:01|2026-03-03 09:10:11>>
 You are visitor number <<0012|0013>>
 <table><tr><th>Topic<th>Views<th>Last post<tr><td>Tides<td><<12|13>><td><<2|3>> days ago</table>
 <dl><dt>Views<dd><<12|13>></dl>
@@ -100,6 +106,27 @@ Kick-off is at local time <<14:00|15:00>>.
 You need build <<4711|4712>>.
 Latest build: <<4711|4712>>
 Version <<1.2|1.3>>
+Fixed in build <<4711|4712>>
+Drawing 12, Rev. <<B2|B3>>
+Year of build: <<1998|2008>>
+Orders placed <<30|14>> days ago or earlier cannot be returned
+Lieferung vor <<3|5>> Tagen nicht möglich
+<dl><dt>Last eruption<dd><<300|500>> years ago</dl>
+<table><tr><th>Plan<th>Page views<tr><td>Basic<td><<10,000|50,000>></table>
+<table><tr><th>Plan<th>Traffic<tr><td>Basic<td><<10,000|50,000>> page views</table>
+Up to <<100k|250k>> views
+<<10,000|50,000>> views/month
+Maximum hits: <<100|500>>
+<<12|14>> lectures
+A rented film may be viewed <<3|5>> times.
+The patient was visited <<3|5>> times by a nurse.
+Up to <<50|100>> users online
+Lunch served <<12:00|13:00>>
+Data refreshed at <<02:00|04:00>> UTC every night.
+As of <<1 March|1 June>> 2026 00:00 the fee is 5 euros.
+<h2>Linux</h2><h3>Default</h3><p>The limit is <<5|9>>.<h2>Windows</h2><h3>Default</h3><p>The limit is <<9|5>>.
+Apply <a href="/jobs/<<17|18>>/apply">here</a> by Friday.
+Get <a href="/<<linux|windows>>/setup.zip">the installer</a> first.
 Posted 2 hours ago · <<10|12>> €
 <img alt="Map" src="/<<map|chart>>.png">
 <img alt="<<Map|Chart>>" src="/map.png">
@@ -195,6 +222,13 @@ def test_noise_in_other_columns(column, case, is_noise):
         ("/a.png?<<1772438401|1772524801>>", True, True),
         ("/assets/logo-<<BvK3x9aQ|D7fg2Hs1>>.svg", True, True),
         ("/_next/image?url=%2Fmedia%2Fa.<<2f3a9c1e|77c0d1e2>>.png&w=640", True, True),
+        ("/assets/logo-<<Bx_q-mN3|D7fg2Hs1>>.svg", True, True),
+        ("/build-<<4711|4712>>/map.png", True, True),
+        ("/get?t=<<Zx81Kq0PbT7mW2eL|9dK2mQ7xV0aB5nRt>>", False, True),
+        ("/get?jwt=<<eyJh.eyJa.Zk3|eyJh.eyJb.Ab7>>", False, True),
+        ("/agenda?session=<<12|13>>", False, False),
+        ("/sheet_<<STM32F103C8|STM32F407VG>>.pdf", False, False),
+        ("/shoe.php?c=<<red|blue>>&w=200", True, False),
         ("/watch?v=<<dQw4w9WgXcQ|9bZkp7q19f0>>", False, False),
         ("/view?id=<<9f8e7d6c5b4a39281706|0a1b2c3d4e5f60718293>>&tab=1", False, False),
         ("/photos/<<2f3a9c1e|77c0d1e2>>/large.jpg", True, False),

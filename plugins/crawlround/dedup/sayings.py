@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from crawlround.dedup.noise.links import quiet_address
-from crawlround.dedup.noise.text import SENTENCE_ENDS, without_bare_builds, without_noise
+from crawlround.dedup.noise.text import SENTENCE_ENDS, states_an_allowance, without_bare_builds, without_noise
 from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import ALT, stored_blocks
 from crawlround.parse.text.model import Block, Span
@@ -33,9 +33,10 @@ def said_blocks(document: Document) -> Iterator[Block]:
         written = block.text
         if block.kind == kinds.FIRST_ROW:
             titles = written.split("\t")
-        if block.kind == kinds.ROW and written.count("\t") + 1 == len(titles):
+        is_of_plans = block.kind == kinds.ROW and bool(titles) and states_an_allowance(titles[0])
+        if block.kind == kinds.ROW and written.count("\t") + 1 == len(titles) and not is_of_plans:
             written = "\t".join(map(_quiet_cell, written.split("\t"), titles))
-        text = _quiet_text(written, block, label, number in margins)
+        text = written if is_of_plans else _quiet_text(written, block, label, number in margins)
         text = without_bare_builds(text) if number < first_heading else text
         is_label = len(written) <= _LABEL and not written.endswith(SENTENCE_ENDS) and text == block.text
         label = written if is_label and block.level != 1 and written != document["headline"] else ""

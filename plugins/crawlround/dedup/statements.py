@@ -1,7 +1,7 @@
 """Cuts what a page says into statements, so that one page can be shown to say all that another does.
 
 A statement is a sentence, a table row, a piece of code, or the target of a link or picture. Their order does not count,
-so each is hashed together with what gives it its meaning: its heading, its table's first row, the label before it.
+so each is hashed together with what gives it its meaning: its headings, its table's first row, the label before it.
 """
 
 import marshal
@@ -25,6 +25,8 @@ COLUMNS = ("url", "title", "headline", "description", "text", "outline", "marks"
 _CODEC = pa.Codec("zstd", 1)
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _PLAIN_SIGNS = str.maketrans("‘’“”", "''\"\"", "\xad\u200b")
+_NUMBERED_FOLDER = re.compile(r"/(\d+)/[^/]+/?$")
+_FOLDER_OF_A_DOWNLOAD = re.compile(r"/([^/]+)/[^/]+\.(?:zip|gz|xz|exe|msi|dmg|pkg|deb|rpm|iso|apk)$")
 _SHORT_BLOCK = 80  # characters
 _SHORT_ANSWER = 200
 
@@ -62,16 +64,20 @@ def _statements(document: Document) -> Iterator[str]:
         yield f"description\0{_plain(said_value(document['description']))}"
     own_name = _name_in(document["url"])
     heading = term = previous = lead_in = ""
+    above: list[tuple[int, str]] = []  # the levels and texts of the headings that a block stands under
     said: Counter[str] = Counter()
     for block in said_blocks(document):
         for span in block.spans:
             if span.kind in (kinds.LINK, kinds.IMAGE) and (name := _name_in(span.value)) not in ("", own_name):
-                yield f"target\0{name}"
+                yield f"target\0{_owner_of(span.value, document['url'])}/{name}"
         if not (text := block.text if block.kind == kinds.CODE else _plain(block.text)):
             continue
         if block.level or text == headline:
             yield f"\0\0{text}"
-            heading, previous, lead_in = "" if text == headline else text, "", ""
+            above = (
+                [] if text == headline else [*(each for each in above if each[0] < block.level), (block.level, text)]
+            )
+            heading, previous, lead_in = "\n".join(title for _, title in above), "", ""
             continue
         is_item = block.kind == kinds.ROW or block.kind == kinds.BULLETS[0]
         under = lead_in if is_item else previous if _depends_on(previous, block, text) else ""
@@ -114,6 +120,13 @@ def _parts(block: Block, text: str) -> list[str]:
 def _plain(text: str) -> str:
     text = text if text.isascii() else text.translate(_PLAIN_SIGNS)
     return "\t".join([" ".join(cell.split()) for cell in text.split("\t")])
+
+
+def _owner_of(address: str, page: str) -> str:
+    """The folder that alone tells /jobs/17/apply or /linux/setup.zip from another, unless it is the page's own."""
+    path = address.partition(ALT)[0].partition("#")[0].partition("?")[0]
+    folder = _NUMBERED_FOLDER.search(path) or _FOLDER_OF_A_DOWNLOAD.search(path)
+    return folder[1] if folder and folder[1] not in re.split("[/?&=]", page) else ""
 
 
 def _name_in(address: str) -> str:

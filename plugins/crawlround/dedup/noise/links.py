@@ -7,8 +7,12 @@ from urllib.parse import unquote
 _TOKEN = re.compile(
     r".*(?:nonce|token|csrf|xsrf|signature|hmac|sess(?:ion)?_?(?:id|key)?|cache_?bust(?:er)?|clid)|sig|sid|_"
     r"|(?:x-amz|x-goog|x-oss|utm|_nc|mc)[-_].*|_g[al]|cb|nocache|expires?|expiry|timestamp|rand(?:om)?|rnd|itok|chash"
-    r"|hdn[te][as]|cfid|form_?key|auth_?key|dpl",
+    r"|hdn[te][as]|cfid|form_?key|auth(?:_?key)?|dpl|jwt|tok|tkn",
     re.I,
+)
+# ?sid=12 may name a story, ?token=ETH a coin, and ?session=3 a talk.
+_NO_TOKEN = re.compile(
+    r"(?:sid|token|tok|auth)=.{0,6}|(?:session(?:_?id)?|sig|expiry)=(?:\d{1,4}(?:-\d\d){0,2}|[a-z]{3,12})"
 )
 _SIGNATURE = re.compile(r".*signature|sig|hmac|md5|oh|.*token", re.I)
 _PART_OF_A_SIGNATURE = re.compile(
@@ -22,7 +26,8 @@ _BASE64 = re.compile(r"[\w+/=.~-]{8,}", re.A)
 _FILE = re.compile(r"(.+)\.(?!(?:[sx]?html?|php\d?|aspx?|jsp|cgi|do)$)([a-z][a-z\d]{1,4})", re.I)
 _ANY_FILES_NAME = re.compile(r"original|large|medium|small|full|thumb\w*|default|image|photo|file|[\dx_-]+", re.I)
 _NAME_WITH_A_SUFFIX = re.compile(r"(.+?)[._-]([^\W_]{7,})((?:[._@-][^\W_]{1,6})*)")
-_STAMPED_FOLDER = re.compile(r"(?:v|version)1\d{9}|s--[\w-]{8}--")
+_NAMED_BY_VITE = re.compile(r"(.+)-(?=.*[A-Z].*[A-Z])[\w-]{8}")
+_STAMPED_FOLDER = re.compile(r"(?:v|version)1\d{9}|build[-_]?\d[\da-f]*|s--[\w-]{8}--")
 _SESSION_IN_THE_PATH = re.compile(r";\w*sess\w*=[^/]*|/\([A-Z]\(\w{16,}\)\)", re.I)
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
 _LONGEST = 8_192
@@ -44,7 +49,11 @@ def quiet_address(address: str, is_picture: bool = False) -> str:
         # In /photos/3f2a9c1e/large.jpg, only the folder says which photo it is.
         if not _ANY_FILES_NAME.fullmatch(file[1]):
             folders = [folder for folder in folders if "." in folder or not _is_made_up(folder)]
-        if (parts := _NAME_WITH_A_SUFFIX.fullmatch(file[1][-200:])) and _is_made_up(parts[2]):
+        parts = _NAME_WITH_A_SUFFIX.fullmatch(file[1][-200:])
+        if is_picture and folders[-1:] == ["assets"] and (bundled := _NAMED_BY_VITE.fullmatch(file[1])):
+            name = f"{bundled[1]}.{file[2]}"
+        # A document's name may well end in a part number, such as STM32F103C8.
+        elif parts and (_is_made_up(parts[2]) if is_picture else _HEX.fullmatch(parts[2])):
             name = f"{file[1][:-200]}{parts[1]}{parts[3]}.{file[2]}"
     query = _quiet_query(query, is_file=bool(file), is_picture=is_picture)
     return "/".join([*folders, name]) + (query and f"?{query}") + (fragment and f"#{fragment}")
@@ -57,14 +66,16 @@ def _quiet_query(query: str, is_file: bool, is_picture: bool) -> str:
 
     def is_noise(name: str, value: str) -> bool:
         if _TOKEN.fullmatch(name):
-            # ?sid=12 may name a story, and ?token=ETH a coin.
-            return is_file or not (name.lower() in ("sid", "token") and len(value) < 7)
+            return is_file or not _NO_TOKEN.fullmatch(f"{name.lower()}={value}")
+        if name in ("s", "t") and len(value) >= _LONG_TOKEN and _is_made_up(value):  # as forums write them
+            return True
         if is_signed and _PART_OF_A_SIGNATURE.fullmatch(name):
             return True
         if _VERSION.fullmatch(name):
             # A lone parameter may be all that names the target, as in /watch?v=…
             is_stamp = _TIME.fullmatch(value) or (_HEX.fullmatch(value) and (is_file or name != "v" or len(pairs) > 1))
-            return bool(is_stamp) or (is_picture and (is_file or len(pairs) > 1))
+            is_word = value.isalpha() and value.islower() and name in ("c", "m", "r", "t")  # as in ?c=red
+            return bool(is_stamp) or (is_picture and not is_word and (is_file or len(pairs) > 1))
         is_long = len(value) >= _LONG_TOKEN or is_picture
         return is_long and (is_file or len(pairs) > 1) and _is_made_up(value) and not _IDENTITY.fullmatch(name)
 

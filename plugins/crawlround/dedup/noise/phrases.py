@@ -59,27 +59,33 @@ BYLINE = _any(r"""
 
 COUNT = r"\d+(?:[,.' ]\d{3})*(?:[.,]\d+)? ?(?:[km]\b|mio\.?|mil\b|тыс\.?|млн|[万千만천])?\+?"
 VIEWS = _any(r"""
-    (?:page_?|total_|post_)?views? view_count hits reads (?:seiten)?aufrufe? ansichten zugriffe vues? lectures
-    consultations vistas visitas visualizaciones lecturas visualizzazioni letture visualizaç(?:ão|ões) acessos weergaven
+    (?:page_?|total_|post_)?views? view_count hits reads (?:seiten)?aufrufe? ansichten zugriffe vues?
+    (?<=\d{3}_)(?:lectures|consultations) vistas visitas visualizaciones lecturas visualizzazioni letture
+    visualizaç(?:ão|ões) acessos weergaven views_today 👁\ufe0f?
     visningar visninger wyświetle\w+ odsłon\w* zobrazení zhlédnutí просмотр\w* перегляд\w* görüntülen?me lượt_xem
     (?:阅读|閱讀|浏览|瀏覽|点击|观看|閲覧|視聴)(?:量|数|數|次数|回数)? 조회수? مشاهد(?:ة|ات)
 """)
 COUNTER = (
     rf"(?<![\d.,]){COUNT} ?(?:de |[次人]|回 ?)?{VIEWS}(?![a-z])|(?<![a-z]){VIEWS} ?[:：(（\t]? ?{COUNT}[)）次回회]?"
 )
-# These are counters wherever they stand.
+# Near these, a number of views is what a plan allows.
+ALLOWANCE = (
+    r"\b(?:up to|bis zu|max(?:imum)?|limit\w*|quota|plans?|tiers?|includ\w+|per|monthly|be)\b|/ ?(?:mo|day|year)"
+)
+# These are counters in a sentence too.
 COUNTED = _any(r"""
     \b(?:viewed|accessed|visited|visto|vista|leído|letto|consultée?|vue?|lue?)_#_(?:times?|veces|vezes|volte|fois)\b
     (?:^|(?<=been_)|(?<=[|·•]_))(?:read|seen)_#_times?\b
     (?<![\d.,])#[_-]?(?:mal|x|keer)_(?:gelesen|angesehen|aufgerufen|abgerufen|bekeken|gelezen)\b
     \b(?:visitor|besucher)_(?:number|no\.|nr\.|nummer)_?#
-    (?<![\d.,])#_(?:users?|people|visitors?|guests?|members?|besucher)_(?:are_)?(?:online|viewing|reading_this)\b
+    (?<![\d.,])#_(?:users?|people|visitors?|guests?|members?|besucher)_(?:are_)?(?:online|viewing|reading_this)\b(?:_this)?
+    (?<![\d.,])#_(?:users?|people)_(?:are_looking_at|(?:have_)?viewed)_this\b \bviewed_by_#_(?:users?|people)\b
 """).replace("#", COUNT)
 
 # Every age and counter has one of these words. A line without any is not searched.
 _TELLING = _any("""
     il 前 전 منذ قبل now last eben instant hui mismo только xem times? veces vezes volte fois gelesen angesehen
-    aufgerufen abgerufen bekeken gelezen visitor besucher online viewing reading
+    aufgerufen abgerufen bekeken gelezen visitor besucher online viewing reading looking viewed lectures consultations
 """)
 TELLING_WORD = (
     rf"(?<![a-z])(?:{'|'.join([_TELLING, _BEFORE_A_SPAN, _AFTER_A_SPAN, _LATELY, _LATELY_UNSPACED, VIEWS])})(?![a-z])"
@@ -115,7 +121,8 @@ _NOW = _any(r"""
     сгенерирован[оа]? текущее_время (?:当前|現在|现在|服务器|生成)(?:时间|時間|時刻)
 """)
 CHANGED = _any(r"""
-    updated? modified refreshed last_(?:changed?|edited|checked|built|synced) printed served cached built as_of stand
+    updated? modified refreshed last_(?:changed?|edited|checked|built|synced) printed cached built as_of stand retrieved
+    served(?!_(?:at_)?\d\d?:\d\d(?!:))
     aktualisiert letzte_(?:aktualisierung|änderung) geändert gedruckt (?:dernière_)?mise?_à_jour modifiée? imprimée?
     a[c]?tualizad[oa] última_a[c]?tualiza\w+ aggiornat[oa] ultimo_aggiornamento (?:laatst_)?bijgewerkt uppdaterad
     (?:ostatnia_)?aktualizacja обновлен[оа]? (?:最后|最終)?更新(?:时间|于|日時)?
@@ -133,5 +140,6 @@ CLOCK = "|".join(
 )
 DATE_LINE = rf"(?:(?:{_SUBJECT} ){{0,4}}{CHANGED}{_GAP}|(?={WEEKDAY}\b)){DATE}(?:{_GAP}{_TIME})?\.?"
 BUILD = (
-    r"\b(?:build|revision|rev\.?|commit|deploy(?:ment)?)(?: (?:id|number|no\.))?[:#\- ]{1,3}(?=[\w.+-]*\d)\w[\w.+-]*"
+    r"(?<!\bin )(?<!\bof )(?<!since )\b(?:build|rev(?:ision|\.)?(?=\W+\w{4})|commit|deploy(?:ment)?)"
+    r"(?: (?:id|number|no\.))?[:#\- ]{1,3}(?=[\w.+-]*\d)\w[\w.+-]*"
 )
