@@ -12,6 +12,7 @@ from crawlround.dedup.variants import variant_of
 from crawlround.frontier.discovery import place_of
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage, Text
+from crawlround.parse.signals import noted_opt_outs
 from crawlround.parse.text.terms import weigh
 from crawlround.stages.parse.held_versions import STORED_COLUMNS, Row, keep_if_unchanged, needs_the_stored_version
 from crawlround.stages.parse.page_files import OutcomeRow
@@ -143,7 +144,7 @@ def _comparing_keys(reading: Reading) -> Row:
         "variant": variant_of(parsed),
         "blocks_id": reading.blocks_id,
         "dropped": reading.dropped,
-        "opt_out": " ".join(parsed.opt_out),
+        "opt_out": noted_opt_outs(parsed),
     }
 
 
