@@ -20,6 +20,8 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 class Model(Protocol):
     identity: str  # differs whenever the vectors are known to
 
+    def __hash__(self) -> int: ...
+
     def embed(
         self, texts: Sequence[str], *, query: bool = False, max_tokens: int | None = None, threads: int = 1
     ) -> np.ndarray:
