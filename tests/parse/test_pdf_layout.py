@@ -102,6 +102,17 @@ def test_columns_are_read_one_after_the_other(order):
     assert " ".join(texts(text(title, size=20) + page)) == f"{title} {story}"
 
 
+def test_columns_under_a_table_that_leaves_their_gutter_free():
+    story = prose("columns", 100)
+    lines = textwrap.wrap(story, 48)
+    page = table(LOCKS + MORE_LOCKS, 100) + text(lines[:9], 60, 300) + text(lines[9:], 304, 300)
+    assert rows(page) == one_table(LOCKS + MORE_LOCKS) and " ".join(texts(page)[6:]) == story
+
+
+def test_bullets_that_are_drawn_as_shapes():
+    assert markdown("50 701 4 4 re f 50 689 4 4 re f " + text(["Rope", "Fenders"])) == "- Rope\n- Fenders"
+
+
 def test_lists_code_emphasis_and_links():
     page = (
         filler(1)

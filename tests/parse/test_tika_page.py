@@ -1,16 +1,20 @@
 """Each main format, through a real Tika."""
 
 import gzip
+import io
 import socket
+import zipfile
 
 import pytest
 
 from crawlround.config.model import Settings
 from crawlround.parse.model import Capture
 from crawlround.parse.reader import Reader
+from crawlround.parse.text.assembly import assemble
+from crawlround.parse.text.markdown import to_markdown
 from crawlround.parse.tika import client as tika_client
 from crawlround.parse.tika.server import TikaServer
-from tests.support import documents
+from tests.support import documents, pdfs
 
 URL, LINK = "https://site.test/get?id=1", "https://other.test/x?a=1"
 PARAGRAPHS = ["Rivers & lakes of the north", "A second thought, café included"]
@@ -140,3 +144,68 @@ def test_a_users_parser_for_a_type_that_only_tika_can_tell(read, tmp_path):
     (tmp_path / "word_parser.py").write_text("def parse(url, body):\n    return {'text': 'mine'}")
     parsed = read(documents.docx("words"), parsers={FORMATS["docx"]: "word_parser.parse"}, folder=str(tmp_path))
     assert (parsed.blocks, parsed.content_type) == (["mine"], FORMATS["docx"])
+
+
+def test_a_pdf_has_tikas_metadata_and_attachments_after_its_own_text(read):
+    attached = "<< /Type /Filespec /F (tolls.txt) /EF << /F 101 0 R >> >>", pdfs.stream("The toll is two pence.")
+    catalog = "/Names << /EmbeddedFiles << /Names [(tolls.txt) 100 0 R] >> >>"
+    page = pdfs.text("Tolls", y=60, size=20) + pdfs.text("They are in the attachment.")
+    parsed = read(pdfs.pdf(page, catalog=catalog, objects=attached))
+    assert parsed.blocks == ["Tolls", "They are in the attachment.", "The toll is two pence."]
+    assert (parsed.cause, parsed.block_kinds[0], len(parsed.marks)) == ("ok", "1", 3)
+    assert read(pdfs.pdf(page)).metadata["pdf:PDFVersion"] == "1.7"
+    assert read(pdfs.pdf(page), pdf="tika").block_kinds == "pp"
+
+
+def test_tika_takes_over_a_pdf_that_the_layout_reader_cannot_open(read):
+    parsed = read(pdfs.pdf(pdfs.text("Still here.")).replace(b"/Count 1", b"/Count 2"))
+    assert (parsed.verdict, parsed.blocks) == ("document", ["Still here."])
+
+
+def with_parts(package, edits):
+    """`edits` gives, for a part's name, a function of its XML."""
+    with zipfile.ZipFile(io.BytesIO(package)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    return documents.archive(parts | {name: edit(parts.get(name)) for name, edit in edits.items()})
+
+
+def markdown(parsed):
+    text = assemble(parsed, ())
+    return to_markdown(text.text, text.outline, text.marks)
+
+
+def test_words_lists_and_merged_cells(read):
+    def paragraph(text, depth=None):
+        item = f'<w:pPr><w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="1"/></w:numPr></w:pPr>'
+        return f"<w:p>{item * (depth is not None)}<w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    def row(*cells):
+        cell = '<w:tc><w:tcPr><w:gridSpan w:val="{}"/></w:tcPr>{}</w:tc>'
+        return f"<w:tr>{''.join(cell.format(span, paragraph(text)) for text, span in cells)}</w:tr>"
+
+    body = paragraph("Moor", 0) + paragraph("Bow", 1) + paragraph("Pay", 0)
+    body += (
+        f"<w:tbl><w:tblPr/><w:tblGrid/>{row(('Lock', 1), ('Rise', 1), ('Toll', 1))}{row(('All', 2), ('9', 1))}</w:tbl>"
+    )
+    level = '<w:lvl w:ilvl="{}"><w:start w:val="1"/><w:numFmt w:val="{}"/><w:lvlText w:val="%1."/></w:lvl>'
+    numbering = (
+        f'<w:numbering xmlns:w="{documents.OFFICE}/wordprocessingml/2006/main"><w:abstractNum w:abstractNumId="0">'
+        f"{level.format(0, 'decimal')}{level.format(1, 'bullet')}</w:abstractNum>"
+        '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num></w:numbering>'
+    )
+    kind = f'PartName="/word/numbering.xml" ContentType="{documents.OFFICE_TYPE}.wordprocessingml.numbering+xml"'
+    relation = f'<Relationship Id="n" Type="{documents.RELATION}/numbering" Target="numbering.xml"/>'
+    edits = {
+        "[Content_Types].xml": lambda xml: xml.replace("</Types>", f"<Override {kind}/></Types>"),
+        "word/_rels/document.xml.rels": lambda xml: xml.replace("</Relationships>", f"{relation}</Relationships>"),
+        "word/document.xml": lambda xml: xml.replace(paragraph("x"), body),
+        "word/numbering.xml": lambda _: numbering,
+    }
+    items, table = "1. Moor\n   - Bow\n2. Pay", "| Lock | Rise | Toll |\n| --- | --- | --- |\n| All |  | 9 |"
+    assert markdown(read(with_parts(documents.docx("x"), edits))) == f"{items}\n\n{table}"
+
+
+@pytest.mark.parametrize(("kind", "expected"), [('type="title"', "## Plans"), ('idx="1"', "- Plans")])
+def test_a_slides_title_and_bullets(read, kind, expected):
+    edits = {"ppt/slides/slide1.xml": lambda xml: xml.replace("<p:nvPr/>", f"<p:nvPr><p:ph {kind}/></p:nvPr>")}
+    assert markdown(read(with_parts(documents.pptx("Plans"), edits))) == expected

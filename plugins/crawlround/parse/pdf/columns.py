@@ -1,6 +1,7 @@
 """Cuts a page into columns, in reading order."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 
 from crawlround.parse.pdf.lines import is_number, is_right_to_left, lines_of
@@ -18,12 +19,16 @@ def columns_of(items: list[Item], size: float, depth: int = 0) -> list[list[Item
     gutters = [x - 2.0 for x, count in edges.most_common() if x > least and count + edges[x + 2] > 1][:_MOST_GUTTERS]
     best = None
     for x in gutters if depth < _DEEPEST else ():
-        for start, end in _clear_stretches(bands, x, 0.3 * size):
-            start, end = _trimmed(bands, start, end, x, size)
-            inside = [item for band in bands[start:end] for item in band]
-            left, right = [item for item in inside if item.x0 < x], [item for item in inside if item.x0 >= x]
-            if (not best or end - start > best[1] - best[0]) and _are_columns(left, right, size):
-                best = start, end, left, right
+        for stretch in _clear_stretches(bands, x, 0.3 * size):
+            for start, end in _with_parts(bands, *stretch, x, size):
+                if best and end - start <= best[1] - best[0]:
+                    break
+                start, end = _trimmed(bands, start, end, x, size)
+                inside = [item for band in bands[start:end] for item in band]
+                left, right = [item for item in inside if item.x0 < x], [item for item in inside if item.x0 >= x]
+                if (not best or end - start > best[1] - best[0]) and _are_columns(left, right, size):
+                    best = start, end, left, right
+                    break
     if not best:
         return [items] if items else []
     start, end, left, right = best
@@ -49,6 +54,15 @@ def _bands(items: list[Item]) -> list[list[Item]]:
 def _clear_stretches(bands: list[list[Item]], x: float, width: float) -> list[tuple[int, int]]:
     crossed = [nth for nth, band in enumerate(bands) if any(item.x0 < x and item.x1 > x - width for item in band)]
     return [(before + 1, after) for before, after in pairwise([-1, *crossed, len(bands)]) if after > before + 1]
+
+
+def _with_parts(bands: list[list[Item]], start: int, end: int, x: float, size: float) -> Iterator[tuple[int, int]]:
+    """The stretch, and then its parts, the longest first: a table above or below may leave the same gutter free."""
+    yield start, end
+    if sum(item.x0 >= x and item.x1 - item.x0 > 15 * size for band in bands[start:end] for item in band) >= 4:
+        cuts = [nth for nth in range(start + 1, end) if _gap(bands, nth) > 1.5 * size][:_MOST_GUTTERS]
+        parts = [part for cut in cuts for part in ((start, cut), (cut, end))]
+        yield from sorted(parts, key=lambda part: part[0] - part[1])
 
 
 def _trimmed(bands: list[list[Item]], start: int, end: int, x: float, size: float) -> tuple[int, int]:
@@ -77,28 +91,31 @@ def _gap(bands: list[list[Item]], nth: int) -> float:
 
 def _are_columns(left: list[Item], right: list[Item], size: float) -> bool:
     """And not the two halves of a table."""
-    if len(left) < 2 or len(right) < 2:
+    if len(left) < 2 or not right:
         return False
     widths = [max(item.x1 for item in side) - min(item.x0 for item in side) for side in (left, right)]
     overlap = min(max(item.bottom for item in side) for side in (left, right))
     overlap -= max(min(item.top for item in side) for side in (left, right))
-    if min(widths) < _NARROWEST * size or overlap < size:
+    if min(widths) < _NARROWEST * size or overlap < size / 2:
         return False
     sides = [lines_of(item for item in side if isinstance(item, Line)) for side in (left, right)]
     flowing = [_flowing(lines, width) for lines, width in zip(sides, widths, strict=True)]
+    is_even = min(widths) > 0.6 * max(widths)
     drawn = sorted([(item.order, False) for item in left] + [(item.order, True) for item in right])
     switches = sum(one[1] != other[1] for one, other in pairwise(drawn))
     if switches > 3 + min(map(len, sides)) / 8:  # drawn row by row
         is_prose = all(count >= max(3, 0.5 * len(lines)) for count, lines in zip(flowing, sides, strict=True))
-        return is_prose and min(widths) > 0.6 * max(widths)
-    if max(flowing) >= 3 and (min(flowing) >= 1 or min(widths) > 0.6 * max(widths)):
+        return is_prose and is_even
+    if max(flowing) >= 3 and (min(flowing) >= 1 or is_even):
         return True
     bases = {round(line.base) for line in sides[0]}
     in_step = sum(round(line.base) in bases for line in sides[1]) > 0.8 * len(sides[1])
     numbers = max(sum(is_number(line.words[0].text) for line in lines) / max(1, len(lines)) for lines in sides)
     if in_step and numbers > 0.5:
         return False
-    return min(map(len, sides)) >= (8 if in_step else 3) or (min(flowing) >= 1 and switches == 1)
+    return min(map(len, sides)) >= (8 if in_step else 3) or (
+        switches == 1 and (min(flowing) >= 1 or (max(flowing) >= 1 and is_even))
+    )
 
 
 def _flowing(lines: list[Line], width: float) -> int:

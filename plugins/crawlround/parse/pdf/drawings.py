@@ -30,6 +30,8 @@ def add_drawings(page: Page, source: pdfium.PdfPage, frame: Frame) -> float:
             continue
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             pictures += (box.x1 - box.x0) * (box.bottom - box.top)
+        if 2 < box.x1 - box.x0 < 8 and 0.8 < (box.bottom - box.top) / (box.x1 - box.x0) < 1.25:
+            page.dots.append(box)
         if min(box.x1 - box.x0, box.bottom - box.top) <= _THIN:
             page.rules.append(box)
         elif kind == raw.FPDF_PAGEOBJ_PATH:

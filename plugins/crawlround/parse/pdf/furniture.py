@@ -111,6 +111,8 @@ def _keys(each: _Candidate) -> set[tuple[str, int]]:
     """Its text, and for each number that may count the pages, how far that is from this page's."""
     text = each.line.text
     keys = {(text, 0)}
+    if each.is_outermost and 1 < len(cells := Row(each.line).cells) < 4:  # the chapter stays while the section changes
+        keys.update((part, 0) for cell in cells if len(part := " ".join([word.text for word in cell])) > 15)
     for found in _DIGITS.finditer(text[:300]):
         offset = int(found[0]) - each.page.number
         keys.add((text[: found.start()] + "\0" + text[found.end() :], offset))

@@ -98,7 +98,7 @@ def _is_heading(paragraph: Paragraph, following: Part, usual: Typography, has_ou
     if not isinstance(following, Paragraph):
         return is_bold and not paragraph.lines[0].style & MONO
     is_term = len(following.lines) > 1 and following.indent > paragraph.indent + 1.6 * size
-    if is_term or paragraph.lines[0].style & MONO or following.size < 0.85 * usual.size:
+    if is_term or paragraph.lines[0].style & MONO or (following.size < 0.85 * usual.size and not following.is_code):
         return False
     return is_bold or (text.isupper() and letters > 5 and len(following.text) > 100)
 
@@ -114,11 +114,10 @@ def _without_bylines(guessed: list[Paragraph], stated: list[Paragraph], followin
     for each in first:
         after = following[each]
         heads_text = isinstance(after, Paragraph) and after not in first and len(after.text) > 200
-        if heads_text and each is not title:
+        if each is not title and (heads_text or _look(each) in later or _number(each)[:1].isdigit()):
             break
-        if _look(each) != _look(title) and (stated or _look(each) not in later or not _number(each)):
-            is_section = _look(each) in later and not stated and after not in first and len(each.text) < 40
-            bylines |= set() if is_section else {each}
+        if _look(each) != _look(title):
+            bylines.add(each)
     return [each for each in guessed if each not in bylines]
 
 

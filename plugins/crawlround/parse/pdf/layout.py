@@ -15,7 +15,7 @@ from crawlround.parse.pdf.continuations import joined_across_columns
 from crawlround.parse.pdf.footnotes import take_footnotes
 from crawlround.parse.pdf.furniture import running_lines
 from crawlround.parse.pdf.headings import mark_headings
-from crawlround.parse.pdf.lines import lines_of, runs_of, usual_size, without_leaders
+from crawlround.parse.pdf.lines import lines_of, runs_of, usual_size, with_drawn_bullets, without_leaders
 from crawlround.parse.pdf.model import MONO, Bookmark, Line, Page, Paragraph, Part, Table, Typography, Word
 from crawlround.parse.pdf.paragraphs import paragraphs_of, usual_leading
 from crawlround.parse.pdf.ruled_tables import take_ruled_tables
@@ -38,7 +38,7 @@ def lay_out(pages: list[Page], bookmarks: list[Bookmark]) -> Layout:
         page.words, after_leaders = without_leaders(page.words)
         led |= after_leaders
         tables[page.number] = take_tagged_tables(page) + take_ruled_tables(page)
-        runs[page.number] = runs_of(page.words)
+        runs[page.number] = with_drawn_bullets(runs_of(page.words), page.dots)
     every_run = [run for some in runs.values() for run in some]
     proportional = [run for run in every_run if not run.style & MONO]
     is_typewritten = sum(len(run.text) for run in proportional) < 0.05 * sum(len(run.text) for run in every_run)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from crawlround.parse.pdf.model import MONO, Line, Word
+from crawlround.parse.pdf.model import MONO, Box, Line, Word
 
 _NUMBER = re.compile(
     r"[-–—−+±<>≤≥~(\[$€£¥]*\d[\d.,:/ ]*[%)\]*†‡€a-z]{0,3}|[-–—−‡†#*]+|\.\d+|n[./]?a\.?|\([A-Z]{1,2}\)", re.I
@@ -13,6 +13,7 @@ _LEADER = re.compile(r"[.·…]+")
 _LONG_LEADER = re.compile(r"[.·]{4,}|…{2,}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff]")
 _COMMENT_SIGNS = ("#", "##", "###", "//", "/*")
+_MOST_BULLETS = 100  # more dots are a chart
 _WIDEST_SPACE = 0.8  # of the font's size
 
 
@@ -42,6 +43,20 @@ def runs_of(words: Iterable[Word]) -> list[Line]:
             for word in run:
                 word.style = MONO
     return [_line(run) for run in runs]
+
+
+def with_drawn_bullets(runs: list[Line], dots: list[Box]) -> list[Line]:
+    """Browsers draw a list's bullets as shapes."""
+    if not 0 < len(dots) <= _MOST_BULLETS:
+        return runs
+    marked = []
+    for run in runs:
+        before = (dot for dot in dots if 0.2 * run.size < run.x0 - dot.x1 < 1.5 * run.size)
+        if dot := next((dot for dot in before if run.top < dot.top and dot.bottom < run.bottom), None):
+            bullet = Word("•", dot.x0, dot.x1, run.base, run.size, order=run.order, tag=run.words[0].tag)
+            run = Line([bullet, *run.words])
+        marked.append(run)
+    return marked
 
 
 def lines_of(runs: Iterable[Line]) -> list[Line]:

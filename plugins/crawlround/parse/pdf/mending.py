@@ -40,7 +40,10 @@ def mended(words: list[Word]) -> list[Word]:
 
 
 def _with_mark_apart(word: Word) -> tuple[Word, ...]:
-    """A footnote's mark may be a character that is raised by design. It becomes a small digit, as in other fonts."""
+    """A bullet, or a footnote's mark. One that is raised by design becomes a small digit, as in other fonts."""
+    if word.text[0] in "•▪◦●" and word.text.strip("•▪◦●"):
+        edge = min(word.x0 + 0.35 * word.size, word.x1)
+        return replace(word, text=word.text[0], x1=edge), replace(word, text=word.text[1:], x0=edge)
     found = _MARKED.fullmatch(word.text)
     if not found:
         return (word,)

@@ -118,6 +118,7 @@ class Page:
     words: list[Word] = field(default_factory=list)
     asides: list[Word] = field(default_factory=list)  # runs of text that is turned, and comments
     rules: list[Box] = field(default_factory=list)  # level and upright lines
+    dots: list[Box] = field(default_factory=list)  # small shapes, which may be bullets
     curves: list[Box] = field(default_factory=list)  # other shapes, as in a chart
     links: list[tuple[str, str]] = field(default_factory=list)  # address and anchor
     has_attachment: bool = False

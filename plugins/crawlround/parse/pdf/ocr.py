@@ -18,7 +18,7 @@ from crawlround.parse.pdf.model import Page, Word
 _DPI, _MOST_PIXELS, _LONGEST_SIDE = 250, 20_000_000, 20_000
 _SURE, _NOISE = 70, 35  # the engine's confidence, in percent
 _LINE = re.compile(r"""<span class='ocr_(?:line|header|caption|textfloat)'[^>]* title="([^"]*)">""")
-_WORD = re.compile(r"bbox (\d+) \d+ (\d+) \d+; x_wconf (\d+)[^>]*>([^<]+)</span>")
+_WORD = re.compile(r"bbox (\d+) (\d+) (\d+) (\d+); x_wconf (\d+)[^>]*>([^<]+)</span>")
 
 
 class _Seen(NamedTuple):
@@ -44,7 +44,7 @@ class Ocr:
             return False
         if len(seen.words) > len(page.words):
             page.words, page.width, page.height, page.is_scan = seen.words, seen.width, seen.height, True
-            page.rules, page.curves = [], []
+            page.rules, page.dots, page.curves = [], [], []
         return True
 
     def _best(self, number: int) -> _Seen:
@@ -87,7 +87,8 @@ class Ocr:
 
 
 def language_of_words(words: list[Word]) -> str | None:
-    texts = [" ".join([word.text for word in words[at : at + 30]]) for at in range(0, min(len(words), 600), 30)]
+    plain = [word.text for word in words[:2000] if word.text.isalpha()]
+    texts = [" ".join(plain[at : at + 30]) for at in range(0, len(plain), 30)]
     return language_of(ParsedPage(blocks=texts))
 
 
@@ -97,20 +98,22 @@ def _words(hocr: str, points: float) -> tuple[list[Word], float]:
     lines = [
         ({name: [float(value) for value in values] for name, *values in map(str.split, title.split(";"))}, found)
         for title, body in zip(pieces[::2], pieces[1::2], strict=True)
-        if (found := [word for word in _WORD.findall(body) if word[3].strip()])
+        if (found := [word for word in _WORD.findall(body) if word[-1].strip()])
     ]
     slope = median([facts.get("baseline", [0])[0] for facts, found in lines if len(found) > 4] or [0])
     words: list[Word] = []
     confidences = []
     for facts, found in lines:
-        own = [0 if "textangle" in facts else int(word[2]) for word in found]
+        own = [0 if "textangle" in facts else int(word[-2]) for word in found]
         confidences += own
         if fmean(own) < _NOISE and sum(each > _SURE for each in own) < 2:  # what it makes of a photograph
             continue
         left, _, _, bottom = facts["bbox"]
         base = bottom + facts.get("baseline", [0, 0])[1] - slope * left
         size = max(1.0, round(1.08 * facts.get("x_size", [30])[0] * points, 1))
-        for x0, x1, _, text in found:
+        for x0, top, x1, foot, _, text in found:
+            if (int(foot) - int(top)) * points < 0.2 * size and text.strip("-–—_=,."):  # a leader, misread as letters
+                text = "....."
             start, end = ((int(x) + slope * base) * points for x in (x0, x1))
             words.append(Word("".join(html.unescape(text).split()), start, end, base * points, size, order=len(words)))
     return words, fmean(confidences or [100])

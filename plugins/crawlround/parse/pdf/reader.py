@@ -19,7 +19,7 @@ PDF = "application/pdf"
 _OCR_TIME = 5  # times parse.tika_timeout
 _NO_TITLE = re.compile(
     r"untitled.*|unbenannt.*|sans titre.*|title|(?:microsoft \w+ - |[a-z]:\\|/).*|(?:document|dokument|slide) ?\d*"
-    r"|powerpoint presentation|.*\.(?:docx?|pdf|dvi|ps|indd|qx[dp]|rtf|odt|pptx?|xlsx?|tex|tiff?|jpe?g)",
+    r"|powerpoint presentation|.*\.(?:docx?|pdf|dvi|ps|indd|qx[dp]|rtf|odt|pptx?|xlsx?|tex|html?|tiff?|jpe?g)",
     re.I,
 )
 
