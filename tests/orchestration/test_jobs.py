@@ -11,6 +11,7 @@ import pytest
 from crawlround.engines.crashes import last_words
 from crawlround.errors import CrawlError
 from crawlround.orchestration.jobs import environment, prepared_job
+from crawlround.run.job import run_stage
 from tests.support.airflow import is_alive, wait
 
 # Deaf to SIGTERM, with a child that has left its process group.
@@ -88,3 +89,9 @@ def test_a_job_gets_the_tasks_path_also_under_pythons_prefix(monkeypatch):
     stdlib = sysconfig.get_path("stdlib")
     monkeypatch.setattr(sys, "path", ["", stdlib, f"{stdlib}/lib-dynload", sysconfig.get_path("purelib"), *added])
     assert environment()["PYTHONPATH"].split(":") == added
+
+
+def test_a_run_checks_what_its_crawl_file_names_before_it_plans_a_round(web, new_crawl):
+    crawl = new_crawl([web.site().url()], sinks={"s": {"type": "mine.Sink", "embed": True}}, engine="embedded")
+    with pytest.raises(CrawlError, match=r"there is no `embedding\.model`"):
+        run_stage({"settings": crawl.settings.model_dump(exclude_unset=True), "stage": "generate", "epoch": 1})

@@ -23,6 +23,7 @@ from crawlround.engines.crashes import last_words
 from crawlround.errors import CrawlError
 from crawlround.fetch.model import Secret
 from crawlround.pipeline import FIRST
+from crawlround.run.references import check_references
 from crawlround.run.stages import Stages
 from crawlround.store.commits import Store
 from crawlround.work.request import RoundRequest
@@ -40,6 +41,7 @@ def opened_stages(request: dict[str, Any], submitted_for: str) -> Iterator[Stage
 def run_stage(request: dict[str, Any]) -> dict[str, Any]:
     with opened_stages(request, request["stage"]) as stages:
         if request["stage"] == FIRST.name:
+            check_references(stages.settings)
             return asdict(stages.generate(RoundRequest(**request.get("order") or {})))
         return stages.run(request["stage"], request["commit"])
 
