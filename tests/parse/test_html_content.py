@@ -98,6 +98,7 @@ def test_a_consent_notice_is_never_text(page, notice):
     [
         "<title>Cookie notice</title><div id=cookie-notice><h1>Cookie notice</h1><p>{}</p></div>",
         "<main><h1>Legal</h1><div class=cookie-info><p>{}</p></div></main>",
+        "<title>Cookies</title><h1>Cookies</h1><div><p>{}</p><p><a href=/r>How to reject them</a></div>",
         "<h1>Legal</h1><p>{}</p><p>Write to us if you do not agree.",
         "<div class=cookie-consent><h1>Boats</h1><p>{}</p></div>",
         "<title>Privacy</title><main><h1>Privacy</h1><p>{}</p><button>Accept all</button></main>",
@@ -173,6 +174,18 @@ SIGNATURE = (
 )
 def test_tables_that_only_lay_out_a_signature_or_a_note(markup, expected):
     assert markdown(f"<main>{markup}</main>") == expected
+
+
+@pytest.mark.parametrize("tag", ["aside", "div"])
+def test_a_warning_within_a_scored_article_stays(tag):
+    part = f"<{tag} class='callout callout-danger'><p>Never alone!</p></{tag}></main>"
+    assert (
+        "Never alone!" in draft_of(PAGES["scored"].replace("</main>", "").format(n=1, own=prose(1), part=part)).blocks
+    )
+
+
+def test_a_sites_announcement_goes_by_repetition():
+    assert "Sale" not in site_text("main", "<div class='alert alert-info'>Sale ends soon</div>")
 
 
 def test_a_manuals_sidebar_amid_a_section_is_text():

@@ -1,6 +1,5 @@
 """Gives a ParsedPage the blocks that were kept of a walk."""
 
-import re
 from itertools import compress
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from crawlround.parse.html import rule as r
 from crawlround.parse.html import walker as w
-from crawlround.parse.html.outline import settled_kinds
+from crawlround.parse.html.outline import kept_headings, settled_kinds
 from crawlround.parse.html.scoring.selection import DOUBTFUL, Selection
 from crawlround.parse.html.walker import Walk
 from crawlround.parse.model import ParsedPage
@@ -16,7 +15,6 @@ from crawlround.parse.text import kinds
 from crawlround.parse.text.marks import NO_TEXT, RECORD
 
 _A_BANNER, _A_LINE = 300, 100  # characters
-_HEADING = re.compile(f"[{kinds.HEADINGS}]")
 
 
 class Choice(NamedTuple):
@@ -44,11 +42,12 @@ def selected(walk: Walk, selection: Selection) -> Choice:
     if not kept.any():
         flags = np.full(len(kept), kinds.LAST_RESORT)
         return Choice(~selection.is_consent, flags, walk.picture_contexts & r.IN_CONSENT == 0)
-    headline = next((found.start() for found in _HEADING.finditer(walk.kinds) if kept[found.start()]), 0)
+    headline = 0
     if has_main := (kept & in_main).any():
         flags = np.where(in_main | (walk.table[:, w.KIND] == ord("1")), kinds.IN_MAIN, kinds.MARGINAL)
     else:
         flags = selection.is_linked * kinds.MARGINAL
+        headline = next(iter(kept_headings(walk, kept)), 0)
         above = walk.table[:headline, w.CHARACTERS][kept[:headline]].tolist()
         if above and sum(above) <= _A_BANNER and max(above) <= _A_LINE:
             flags[:headline] = kinds.MARGINAL

@@ -34,8 +34,8 @@ _QUALIFIERS = group(
 )
 _SECTIONS = group("section chapter sect1 sect2 sect3 sect4")
 _NOTES = group("admonition callout note warning caution danger tip important hint footnote footnotes")
-_WARNINGS = group("warning warnings caution danger attention important alert hazard safety recall warnung achtung")
-_BOXES = _WARNINGS | group("admonition admonitionblock callout note notecard notice tip hint seealso")
+_WARNINGS = group("warning warnings caution danger attention important hazard safety recall warnung achtung")
+_BOXES = _WARNINGS | group("admonition admonitionblock alert callout note notecard notice tip hint seealso")
 _BOX_QUALIFIERS = group(
     "box block panel message info primary secondary markdown theme custom doc bd starlight aside is"
 )
@@ -72,6 +72,8 @@ def context_inside(element: Element, words: frozenset[str], is_block: bool) -> i
         named |= _named(names[1])
     if role in _NOTE_ROLES or (role == "alert" and element.tag == "aside"):
         named |= r.IN_NOTE | r.OPENS_NOTE
+        if element.tag == "aside" and not context & (r.IN_MAIN | r.IN_ARTICLE):
+            landmark = r.IN_ASIDE
     if element.tag == "aside" and not _WARNINGS.isdisjoint(words_of(attributes.get("aria-label", ""))):
         named |= r.IN_WARNING
     if landmark == r.IN_ASIDE or named & r.NAMED:  # an article may be tagged "safety", but its teasers are no warnings

@@ -9,7 +9,6 @@ from crawlround.parse.html import walker as w
 from crawlround.parse.html.walker import Walk
 from crawlround.parse.text import kinds
 
-_HEADING = re.compile(f"[{kinds.HEADINGS}]")
 _NOTE = re.compile(
     r"\W*(?:note|tip|hint|info|warning|caution|danger|important|attention|see also|hinweis|tipp|achtung|warnung|"
     r"wichtig|remarque|astuce|avertissement|nota|aviso|advertencia|примечание|внимание|注意|警告|注記)\W*",
@@ -17,6 +16,10 @@ _NOTE = re.compile(
 )
 _A_BOX, _A_SENTENCE = 1_500, 30  # characters
 _BOXED = r.IN_NOTE | r.IN_ASIDE | r.NAMED
+
+
+def kept_headings(walk: Walk, kept: np.ndarray) -> list[int]:
+    return (kept & (walk.table[:, w.KIND] <= ord(kinds.HEADINGS[-1]))).nonzero()[0].tolist()
 
 
 def settled_kinds(walk: Walk, kept: np.ndarray) -> np.ndarray:
@@ -34,10 +37,10 @@ def settled_kinds(walk: Walk, kept: np.ndarray) -> np.ndarray:
 
 def _box_titles(walk: Walk, kept: np.ndarray) -> list[int]:
     """The headings of notes and side boxes. The section around such a box goes on after it."""
-    headings = [found.start() for found in _HEADING.finditer(walk.kinds) if kept[found.start()]]
+    headings = kept_headings(walk, kept)
     if len(headings) < 2:
         return []
-    contexts, scopes = walk.contexts[headings].tolist(), walk.table[headings, w.SCOPES][:, :2].tolist()
+    contexts, scopes = walk.contexts.take(headings).tolist(), walk.table.take(headings, 0)[:, w.SCOPES][:, :2].tolist()
     titles, section_context, section_end = [], contexts[0], scopes[0][1]
     for index, following, context, (first, end) in zip(
         headings[1:], [*headings[2:], len(kept)], contexts[1:], scopes[1:], strict=True

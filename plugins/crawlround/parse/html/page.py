@@ -76,7 +76,7 @@ def read_html_in_steps(
     if has_chosen:
         keep(parsed, walk, chosen(walk))
     elif not boilerplate:
-        if not (walk.notes & HAS_SCRIPTS and _is_shell(parsed, tree, walk, ~consent_notices(walk, head.title or ""))):
+        if not (walk.notes & HAS_SCRIPTS and _is_shell(parsed, tree, walk, ~consent_notices(walk, head))):
             keep_all(parsed, walk)
     else:
         undropped = walker.walk(tree.root) if context & APPLIES_DROP and tree.root else walk

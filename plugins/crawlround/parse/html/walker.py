@@ -152,7 +152,9 @@ def _packed(rule: Rule, packing: struct.Struct) -> bytes:
 
 def _strings(data: bytes) -> list[str]:
     """The kernel may cut an anchor or a collected text within a character."""
-    return data.decode(errors="ignore").split("\0")[:-1]
+    strings = data.decode(errors="ignore").split("\0")
+    strings.pop()
+    return strings
 
 
 def _rows(data: bytes, width: int) -> np.ndarray:

@@ -8,6 +8,7 @@ from crawlround.web.urls import host_of
 
 _LONGEST = 300
 _SEPARATOR = re.compile(r"\s+(?:[-–—|•·»«›‹/~_]|::|--|>>?|//)\s+|\s*[|｜]\s*")
+_SEPARATING = frozenset("-–—|•·»«›‹/~_:>｜")  # most titles have none, and need no search
 _WORD = re.compile(r"\w+")
 
 
@@ -45,6 +46,8 @@ def _is_site_part(heading: str, title: str) -> bool:
 
 
 def _without_site(title: str, site_names: set[str]) -> str:
+    if _SEPARATING.isdisjoint(title):
+        return title
     spans, start = [], 0
     for separator in _SEPARATOR.finditer(title):
         spans.append((start, separator.start()))

@@ -2,24 +2,28 @@
 
 import re
 
-_CURRENCY = (
-    r"[$€£¥₹₽₩₺₪₴฿円元]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|[kK]r|zł|Kč|Ft|Rs|руб|"
-    r"[eE]uros?|dollars?|pounds)\b"
+_SIGNS = "$€£¥₹₽₩₺₪₴฿円元"
+_NAMES = (
+    "USD EUR GBP CHF JPY CAD AUD NZD SEK NOK DKK PLN CZK INR BRL kr Kr zł Kč Ft Rs руб euro euros Euro dollars pounds"
 )
-_PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?\d|\d(?:[.,][-–])? ?(?:{_CURRENCY})|\b(?i:price|preis|prix|precio)\W+\d")
+_LABELS = "Price price PRICE Preis Prix Precio"
+_CURRENCY = rf"[{_SIGNS}]|\b(?:{_NAMES.replace(' ', '|')})\b"
+_PRICE = re.compile(rf"(?:{_CURRENCY})\.? ?\d|\d(?:[.,][-–])? ?(?:{_CURRENCY})|\b(?:{_LABELS.replace(' ', '|')})\W+\d")
+_HINT = re.compile("|".join([*map(re.escape, _SIGNS), *_NAMES.split(), *_LABELS.split()]))  # far quicker to rule out
 _NOT_FOR_SALE = re.compile(
     r"subscri|donat|support|\bjoin\b|newsletter|subtotal|your (?:cart|basket|bag)|\bitems?\b|shipping|\bover\b|\boff\b|"
     r"\bwin\b|versand|warenkorb:|(?<![\d.,])0[.,]00|\d ?(?:[km]|bn|[mb]illion)\b(?<! m)",
     re.I,
 )
-A_PRICE_LINE = 120  # characters
+_A_LINE = 120  # characters
 
 
 def is_price(text: str) -> bool:
     """Whether a line states what something costs. In a table's row, any amount does."""
-    if "\t" in text:
-        return _PRICE.search(text) is not None
-    return len(text) <= A_PRICE_LINE and _PRICE.search(text) is not None and not is_promotion(text)
+    is_row = "\t" in text
+    if (len(text) > _A_LINE and not is_row) or not (_HINT.search(text) and _PRICE.search(text)):
+        return False
+    return is_row or not is_promotion(text)
 
 
 def is_promotion(text: str) -> bool:

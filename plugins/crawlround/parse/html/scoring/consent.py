@@ -7,10 +7,11 @@ import numpy as np
 
 from crawlround.parse.html import rule as r
 from crawlround.parse.html import walker as w
+from crawlround.parse.html.head import Head
 from crawlround.parse.html.walker import Walk
 from crawlround.parse.text import kinds
 
-_STEMS = (b"ookie", "väste".encode(), b"erezler", b"iasteczk")  # English and its loans, Finnish, Turkish, Polish
+_STEMS = {"fi": "väste", "tr": "erez", "pl": "iasteczk"}  # where "cookie" is not the usual word
 _MOST_MENTIONS = 30
 _REACH = 8  # blocks from a notice's text to its buttons
 _A_NOTICE, _A_SENTENCE, _A_BUTTON = 2_500, 20, 60  # characters
@@ -31,13 +32,13 @@ _SUBJECT = re.compile(
 _INSIDE = r.IN_MAIN | r.IN_ARTICLE
 
 
-def consent_notices(walk: Walk, title: str) -> np.ndarray:
+def consent_notices(walk: Walk, head: Head) -> np.ndarray:
     """For each block, whether it is part of one."""
-    found = walk.contexts & r.IN_CONSENT != 0
+    found, title = walk.contexts & r.IN_CONSENT != 0, head.title or ""
     if walk.all_contexts & r.IN_CONSENT:
         for first, end in runs(found):
             found[first:end] = _is_notice(walk, first, end, title)
-    for index in _mentions(walk):
+    for index in _mentions(walk, (head.language or "")[:2].lower()):
         if not found[index] and len(walk.blocks[index]) >= _A_SENTENCE:
             found[_notice_around(walk, index, title)] = True
     return found
@@ -62,12 +63,11 @@ def _is_notice(walk: Walk, first: int, end: int, title: str) -> bool:
     return not (_SUBJECT.search(title) and any(kind in block_kinds for kind in kinds.HEADINGS[:2]))
 
 
-def _mentions(walk: Walk) -> Iterator[int]:
+def _mentions(walk: Walk, language: str) -> Iterator[int]:
     """The first and the last blocks that speak of cookies."""
-    for stem in _STEMS:
-        if stem in walk.utf8:
-            text = stem.decode()
-            indexes = [index for index, block in enumerate(walk.blocks) if text in block]
+    for stem in filter(None, ("ookie", _STEMS.get(language))):
+        if stem.encode() in walk.utf8:
+            indexes = [index for index, block in enumerate(walk.blocks) if stem in block]
             yield from indexes[:_MOST_MENTIONS] + indexes[_MOST_MENTIONS:][-_MOST_MENTIONS:]
 
 
@@ -91,7 +91,9 @@ def _notice_around(walk: Walk, index: int, title: str) -> slice:
         is_small = (
             walk.table[first:end, w.CHARACTERS].sum() <= _A_NOTICE and kinds.HEADINGS[0] not in walk.kinds[first:end]
         )
-        if is_small and (not context & _INSIDE or _WORDING.search(text) or walk.contexts[answer] & r.IN_CONTROL):
+        # A link may as well be a policy's "How to reject them", or a manual's "Accept-Language".
+        is_button = walk.table[answer, w.TALLIES + r.CONTROLS] or walk.contexts[answer] & r.IN_CONTROL
+        if is_small and (is_button or (_WORDING.search(text) and not _SUBJECT.search(title))):
             return slice(first, end)
     if context & _INSIDE or _SUBJECT.search(title) or not _WORDING.search(text):
         return slice(0)

@@ -1,6 +1,7 @@
 """Finds what a page states in the places and shapes of boilerplate: warnings, prices and a manual's side boxes."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -37,8 +38,10 @@ def stated_facts(walk: Walk, kept: np.ndarray, is_linked: np.ndarray, is_manual:
     is_beside = is_possible & (contexts & _SIDE != 0)
     if walk.all_contexts & r.STATED:
         facts |= is_possible & (contexts & r.STATED != 0)
-    if walk.all_contexts & _NOTED:
-        facts |= is_possible & ~is_linked & (contexts & _NOTED != 0) & (kept | is_beside)
+    if walk.all_contexts & _NOTED and (not is_manual or is_beside.any()):  # a manual keeps its notes anyway
+        for first, end in runs(is_possible & (contexts & _NOTED != 0)):
+            if is_beside[first] or _is_in_the_text(walk, first, end, kept):
+                facts[first:end] |= ~is_linked[first:end]
     if not is_beside.any():
         return facts
     is_text = is_beside & ~is_linked
@@ -55,6 +58,15 @@ def stated_facts(walk: Walk, kept: np.ndarray, is_linked: np.ndarray, is_manual:
     return facts
 
 
+def _is_in_the_text(walk: Walk, first: int, end: int, kept: np.ndarray) -> bool:
+    """For a note. One that is no warning may be a site's announcement or a promotion, and is judged like any block."""
+    context = int(walk.contexts[first])
+    if context & r.IN_FORM or not (context & r.IN_WARNING or _WARNING.match(walk.blocks[first])):
+        return False
+    is_amid = first > 0 and kept[first - 1] and (context & (r.IN_MAIN | r.IN_ARTICLE) or kept[end : end + 1].any())
+    return bool(kept[first] or is_amid)
+
+
 def lone_price(walk: Walk, kept: np.ndarray, is_linked: np.ndarray) -> list[int]:
     """On a page with one or two prices and none of them kept, those that are no teaser's. A buy box has no markup."""
     table = walk.table
@@ -62,7 +74,7 @@ def lone_price(walk: Walk, kept: np.ndarray, is_linked: np.ndarray) -> list[int]
         (walk.contexts & (_NEVER | _SIDE | r.IN_HEADER) == 0) & ~is_linked & (table[:, w.CHARACTERS] <= _A_PRICE)
     )
     lines = (is_possible & (table[:, w.TALLIES + r.DIGITS] > 0)).nonzero()[0][:_MOST_PRICES].tolist()
-    prices = [index for index in lines if is_price(walk.blocks[index])]
+    prices = list(islice((index for index in lines if is_price(walk.blocks[index])), 3))
     if len(prices) > 2 or kept[prices].any():
         return []
     return [index for index in prices if not is_linked[max(0, index - 2) : index].any()]

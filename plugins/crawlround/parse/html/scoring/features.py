@@ -111,10 +111,10 @@ def describe_blocks(walk: Walk, head: Head, url: str, word_weights: np.ndarray) 
             prose,
             is_first,
             np.bincount(twins).take(twins),
-            np.roll(kind, 1),
-            np.roll(kind, -1),
+            kind.take(index - 1),
+            kind.take(index + 1, mode="wrap"),
         ),
-        *(np.roll(ending, 1), index - headline, np.minimum(index - first, 0) + np.maximum(index - end + 1, 0)),
+        *(ending.take(index - 1), index - headline, np.minimum(index - first, 0) + np.maximum(index - end + 1, 0)),
         *(sums[:-1, P] / whole[P], sums[:-1, 1] / whole[1], size / whole[1], has_headline.sum(1), has_densest.sum(1)),
         *(
             group_count,

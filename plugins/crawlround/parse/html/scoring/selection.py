@@ -48,7 +48,7 @@ class Selection:
         self._table = table = walk.table
         self._size, self._kind = table[:, w.CHARACTERS].copy(), table[:, w.KIND].copy()
         self._present = walk.all_contexts  # spares most pages most of the tests
-        self.is_consent = consent_notices(walk, head.title or "")
+        self.is_consent = consent_notices(walk, head)
         self._context = walk.contexts.copy()
         self._context[self.is_consent] |= r.IN_NAVIGATION
         self.is_linked = 5 * table[:, w.LINKED] >= 3 * self._size
@@ -120,7 +120,7 @@ class Selection:
 
         On an index the links are the content, but for those above its headline.
         """
-        if not len(prose := (kept & ~self.is_linked).nonzero()[0]):
+        if len(prose := (kept & ~self.is_linked).nonzero()[0]) in (0, np.count_nonzero(kept)):
             return kept
         start, end, links = prose[0], prose[-1] + 1, self._table[:, w.TALLIES + r.LINKS]
         is_index = (size := self._size[prose].sum()) < _A_PARAGRAPH
