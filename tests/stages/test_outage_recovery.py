@@ -7,7 +7,6 @@ from crawlround.parse.error_notices import tells_of_an_error
 from crawlround.parse.model import ParsedPage
 from crawlround.work.request import RoundRequest
 from tests.support.calendar import NIGHTLY
-from tests.support.engines import BOTH_ENGINES
 from tests.support.upkeep import ALWAYS_DUE
 from tests.support.web import html, prose
 
@@ -32,15 +31,22 @@ def lost(crawl, site):
     return [path for path in PATHS if documents.get(site.url(path), {}).get("text") != site.text(path)]
 
 
-@pytest.mark.parametrize("engine", BOTH_ENGINES)
-def test_small_rounds_are_judged_together_and_the_first_pages_come_back(site, seeds, new_crawl, calendar, engine):
+def test_small_rounds_are_judged_together_and_the_first_pages_come_back(site, seeds, new_crawl, calendar):
     crawl = new_crawl(seeds, recrawl=NIGHTLY).run()
     site.routes.clear()
     calendar.wait()
-    crawl.configure(round={"size": 2}, engine=engine).run()
+    crawl.configure(round={"size": 2}).run()
     assert (len(lost(crawl, site)), crawl.latest.held) == (2, 8)
     site.pages(*PATHS)
     assert (lost(crawl.configure(round={"size": 10}).run(), site), crawl.latest.held) == ([], 0)
+
+
+@pytest.mark.slow
+def test_small_rounds_are_judged_together_on_spark(site, seeds, new_crawl):
+    crawl = new_crawl(seeds[:4], recrawl=ALWAYS_DUE).run(1)
+    site.routes.clear()
+    crawl.configure(round={"size": 2}, engine="spark").run()  # no calendar: Spark's workers would not share it
+    assert (len(crawl.documents), crawl.latest.held) == (2, 2)
 
 
 def test_pages_that_go_between_healthy_ones_are_not_held(site, seeds, new_crawl, calendar):

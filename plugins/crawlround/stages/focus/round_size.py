@@ -15,8 +15,7 @@ def first_visits_while_learning(context: StageContext, pages_left: int | None) -
         return len(example_urls(settings))  # nothing else can be judged before them
     visited = sum(count for status, count in context.base.urls.items() if status not in ("queued", "skipped"))
     if budget := settings.budget.pages or (pages_left and visited + pages_left):
-        # Beside a model's work, a round costs little.
-        most = max(_FEWEST, budget // (16 if settings.embedding.model else 8))
+        most = max(_FEWEST, budget // 16)
         return min(max(_FEWEST, int(visited * _GROWTH), budget // 64), most, -(-budget // 4))
     # Where all will soon be fetched anyway, many rounds would cost more than a good order gains.
     is_limited = settings.budget.per_site or settings.politeness.delay or settings.scope.follow == "any"
