@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import shutil
 import zlib
 
 import pytest
@@ -10,7 +11,10 @@ from crawlround.fetch.politeness.reservations import PATH, ReservedPaths
 from crawlround.fetch.politeness.robots import PathPattern, Rules
 from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.signals import apply_pdf_signals, apply_signals
+from crawlround.run.repair import repair
+from tests.support.crawls import Crawl
 from tests.support.fetching import rests
+from tests.support.upkeep import ALWAYS_DUE, exported
 from tests.support.web import response
 
 TRAIN, INPUT, SEARCH, TDM = "ai-train=no", "ai-input=no", "search=no", "tdm-reservation"
@@ -113,6 +117,28 @@ def test_an_unchanged_page_follows_the_file_but_not_its_failure(fetch, site, ans
     site.routes["/"] = lambda request: response(status=304 if "if-none-match" in request.headers else 200)
     outcome = fetch([Item(site.url(), 0, etag='"1"', held_at=1.0, opt_out=held)]).outcomes[site.url()]
     assert (outcome.result, outcome.content_signal) == (result, signal)
+
+
+def test_a_crawl_trusts_a_304_for_a_meta_tag_and_a_repair_keeps_the_files_reservations(web, tmp_path):
+    site, tag = web.site(), f'<meta name="{TDM}" content="1">'
+    site.serve(PATH, tdmrep(("/listed", 1)))
+    pages = {"/tagged": tag, "/listed": "", "/free": ""}
+
+    def answer(request):
+        if "if-none-match" in request.headers:
+            return response(status=304)
+        return response(f"{pages[request.path]}<p>{site.text(request.path)}", headers={"ETag": '"1"'})
+
+    def reserved():
+        return {row["url"] for row in exported(crawl.store, "documents") if row["opt_out"] == [TDM]}
+
+    site.routes |= dict.fromkeys(pages, answer)
+    crawl = Crawl(tmp_path, web, list(map(site.url, pages)), recrawl=ALWAYS_DUE).run(2)
+    assert sorted(site.asked) == sorted([*pages, *pages])
+    for table in ("documents", "pages", "outcomes"):
+        shutil.rmtree(crawl.store.files.local / "tables" / table)
+    assert repair(crawl.settings).commit.figures["changes"] == {}
+    assert reserved() == {site.url("/tagged"), site.url("/listed")}
 
 
 def xmp(said, pack=bytes):
