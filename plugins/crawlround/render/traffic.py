@@ -10,7 +10,7 @@ from crawlround.fetch.model import Refusal
 from crawlround.render.gateway import CODE, Gateway
 from crawlround.render.model import Page, PageRequest, Reply
 from crawlround.render.reading import Reading
-from crawlround.web.urls import host_of, normalise, origin_of
+from crawlround.web.urls import host_of, normalise, origin_of, registered_domain
 
 MAX_REQUESTS = 500
 _AT_ONCE = 6  # for each host; the others are dropped if the page ends first
@@ -30,6 +30,7 @@ class Traffic:
         self.changes = 0  # requests that began or ended, and that the page is taken to wait for
         self.failures: list[tuple[PageRequest, Refusal]] = []
         self.withheld = 0  # requests after a press that were not sent, and may have been for content
+        self.was_unauthorized = False  # the page's own site has answered a request with a 401
         self._reading = Reading()
         self._while_loading: Counter[object] | None = None  # `_repeats` at the first press
         self._page, self._gateway = page, gateway
@@ -102,7 +103,10 @@ class Traffic:
             self._note(+1)
         try:
             async with self._rooms.setdefault(host_of(asked.url), asyncio.Semaphore(_AT_ONCE)):
-                return await self._gateway.answer(self._page, asked, self._counts[exact] > 1, self._spend)
+                reply = await self._gateway.answer(self._page, asked, self._counts[exact] > 1, self._spend)
+            is_own = registered_domain(host_of(asked.url)) == registered_domain(host_of(self._page.url))
+            self.was_unauthorized |= is_own and reply.status == 401
+            return reply
         except Refusal as refusal:
             self.failures.append((asked, refusal))
             return None

@@ -7,6 +7,8 @@ from typing import Any
 
 from crawlround.causes import Cause, Reason
 from crawlround.config.model import Settings
+from crawlround.fetch.auth.addresses import has_login
+from crawlround.fetch.auth.expiry import rendering_refusal
 from crawlround.fetch.model import Refusal
 from crawlround.parse.payload import unpack, with_shortfall
 from crawlround.render.expansion import Expansion
@@ -29,6 +31,7 @@ class Visit:
     def __init__(self, settings: Settings, need: Need, gateway: Gateway, tab: Tab, page: Page) -> None:
         self._need, self._tab, self._page, self._max_size = need, tab, page, settings.fetch.max_size
         self._rules = settings.render_for(host_of(page.url))
+        self._has_login = has_login(settings, host_of(page.url))
         self._capture = page.read()
         self._traffic = Traffic(page, gateway)
         self._scrolls = 0
@@ -38,6 +41,9 @@ class Visit:
         try:
             await self._load()
             html = await self._settle()
+            shown = (self._page.url, html, self._tab.redirect, self._traffic.was_unauthorized)
+            if self._has_login and (refusal := rendering_refusal(*shown)):
+                raise refusal
             return await self._expand(html)
         except TimeoutError:
             raise self._timed_out("its scripts did not finish") from None
