@@ -13,7 +13,7 @@ from crawlround.parse.html.fields import pick_values
 from crawlround.parse.html.head import Head, describe, read_head
 from crawlround.parse.html.links import set_links
 from crawlround.parse.html.markup import between, mark_parts, own_walker, tree_of, walk_tree
-from crawlround.parse.html.rule import APPLIES_DROP, CHOSEN, HAS_SCRIPTS, UNWANTED, WANTED
+from crawlround.parse.html.rule import APPLIES_DROP, CHOSEN, HAS_SCRIPTS, IN_NAVIGATION, UNWANTED, WANTED
 from crawlround.parse.html.scoring.consent import consent_notices
 from crawlround.parse.html.scoring.features import describe_blocks
 from crawlround.parse.html.scoring.model import shipped_model
@@ -112,7 +112,10 @@ def _unseen_links(head: Head, url: str, resolve: Resolver) -> list[str]:
 def _selection(walk: Walk, head: Head, url: str, favour: Favour) -> Selection:
     def scores() -> np.ndarray:
         model = shipped_model()
-        return model.scores(describe_blocks(walk, head, url, model.words))
+        features = describe_blocks(walk, head, url, model.words)
+        odds, in_doubt = np.zeros(len(features), np.float32), walk.contexts & IN_NAVIGATION == 0
+        odds[in_doubt] = model.scores(features[in_doubt])  # menus are never text, and often most of the blocks
+        return odds
 
     return Selection(walk, head, favour, scores)
 
