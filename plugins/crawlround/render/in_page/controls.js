@@ -59,6 +59,12 @@ const isPaging = (node) =>
   node.matches(NAVIGATION) || /pag(in|er)/i.test(namesOf(node) + attribute(node, "aria-label"));
 const numberOn = (control) => Number(/^\d{1,4}$/.exec(textOf(control))?.[0]);
 
+// Swagger UI shows a named schema in each call that uses it, and is slow to draw it. Its list of schemas has it all.
+const isRepeatedSchema = (node) =>
+  node.matches(".swagger-ui .opblock .model") &&
+  node.querySelector(":scope > span > button .model-hint") &&
+  document.querySelector(".swagger-ui .models");
+
 function claimedKind(control) {
   if (control.matches("[role=tab]")) return "tab";
   if (control.matches("[aria-expanded=true]")) return null;
@@ -86,6 +92,7 @@ function kindOf(control) {
   if (leadsAway(control)) return null;
   const kind = claimedKind(control);
   if (!kind || control.matches(NEVER) || !isShown(control) || around(control, isOffLimits)) return null;
+  if (kind === "fold" && around(control, isRepeatedSchema)) return null;
   const labels = labelsOf(control);
   const isMethod = kind === "tab" && labels[0] === "DELETE" && /GET|POST/.test(textOf(tabListOf(control)));
   const isHeading = kind === "fold" && around(control, "h1, h2, h3, h4, h5, h6, [role=heading], summary, dt");
