@@ -79,7 +79,7 @@ def _score(context: StageContext, topic: list[str], values: dict[str, Any]) -> N
     urls = context.write("urls_to_score", _SQL["urls_to_score"], split=True, parts=context.engine.slots, **values)
     tasks = bundles(sorted(urls.items()), _URLS_WITH_A_MODEL if with_model else _URLS_WITHOUT)
     context.add(context.engine.map(partial(score_urls, job), list(enumerate(tasks))))
-    weights = _WEIGHTS_WITH_A_MODEL if with_model else _WEIGHTS
+    weights: dict[str, Any] = _WEIGHTS_WITH_A_MODEL if with_model else _WEIGHTS
     context.write("relevances", _SQL["relevances"], **weights, **values)
 
 
