@@ -78,6 +78,7 @@ Get https://files.test/a.zip?Expires=<<1772438401&Signature=abc|1772524801&Signa
 <h2 id="<<r4711|f00d1>>">Tides</h2><p id="<<a|b>>">They turn twice a day.
 """
 CHANGES = """
+<table><tr><th>Batter<th>Hits<tr><td>Ruiz<td><<112|113>></table>
 The fare is <<10|12>> €.
 Dogs are <<allowed|not allowed>>.
 The dam was built <<40|45>> years ago.

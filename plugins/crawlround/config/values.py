@@ -103,9 +103,13 @@ def _schedule(text: str) -> str:
     if text in SCHEDULES:
         return text
     if len(text.split()) == 5:
-        from croniter import croniter
+        from croniter import CroniterBadDateError, croniter
 
         if croniter.is_valid(text):
+            try:
+                croniter(text).get_next()
+            except CroniterBadDateError:
+                raise ValueError("names a day that never comes") from None
             return text
     raise ValueError('is not a schedule. Write "@hourly", "@daily", a cron line such as "30 2 * * *", or null')
 

@@ -85,7 +85,7 @@ def changes(
     runs = all_runs(store.files, store.latest())[::-1]
     run = next((run for run in runs if in_run is None or run.first_commit <= in_run), None)
     run = None if commit is not None or since or until else run
-    values = {"run": run, "chosen": commit, "since": since, "until": until, "op": op, "skip": skip}
+    values: Values = {"run": run, "chosen": commit, "since": since, "until": until, "op": op, "skip": skip}
     values["runs"] = runs[:_RUNS_LISTED]
     try:
         times = _time(since, 0.0), _time(until, float("inf")) + DAY * (":" not in until)  # a day counts whole

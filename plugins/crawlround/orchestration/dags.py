@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from airflow.sdk import DAG, BaseOperator, Param, TaskGroup, chain, get_parsing_context
-from croniter import CroniterBadDateError, croniter
 
 from crawlround.config.loading import load
 from crawlround.config.model import Settings
@@ -83,14 +82,6 @@ def _defaults(schedule: str | None) -> dict[str, Any]:
     return start | {"schedule": schedule, "catchup": False, "max_active_runs": at_once, "is_paused_upon_creation": True}
 
 
-def _comes_round(schedule: str | None) -> bool:
-    """A valid cron line may name a day that no year has."""
-    try:
-        return not schedule or schedule.startswith("@") or bool(croniter(schedule).get_next())
-    except CroniterBadDateError:
-        return False
-
-
 def _labelled(options: dict[str, Any], crawl: Settings | Broken, *tags: str) -> dict[str, Any]:
     owner = {"owner": _printable(crawl.owner)[:200]} if crawl.owner else {}
     return options | {
@@ -106,8 +97,6 @@ def _printable(text: str) -> str:
 
 def _crawl_dag(dag_id: str, file: Path, settings: Settings, options: dict[str, Any]) -> DAG:
     require_lasting_store(settings, file)
-    if not _comes_round(settings.schedule):
-        raise UsageError(f"{file}: schedule: {settings.schedule!r} names a day that never comes.")
     own: dict[str, Any] = {
         "description": f"One round of the crawl in {_printable(file.name)}",
         "doc_md": f"Each run is one round of the crawl in `{_printable(file.name)}`, "
@@ -136,7 +125,7 @@ def _broken_dag(dag_id: str, file: Path, crawl: Broken, options: dict[str, Any])
         "doc_md": f"**{_printable(file.name)} cannot be used.**\n\n"
         + "".join(f"    {x}\n" for x in problem.splitlines()),
     }
-    schedule, running = crawl.schedule if _comes_round(crawl.schedule) else None, get_parsing_context()
+    schedule, running = crawl.schedule, get_parsing_context()
     with DAG(dag_id, **(_defaults(schedule) | _labelled(options, crawl, "broken") | own)) as dag:
         BrokenCrawlOperator(task_id=(running.dag_id == dag_id and running.task_id) or OWN_ID, problem=problem)
     return dag

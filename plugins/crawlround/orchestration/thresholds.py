@@ -93,11 +93,13 @@ def _known_urls(commit: Commit) -> int:
     return sum(commit.urls.values()) - commit.urls.get("skipped", 0)
 
 
-def standing_breaches(thresholds: Thresholds, store: Store, began: float, is_idle: bool) -> list[str]:
+def standing_breaches(
+    thresholds: Thresholds, store: Store, began: float, is_idle: bool, crawl_file: str | None = None
+) -> list[str]:
     """What is wrong with the crawl, whether or not this run had a round."""
     from crawlround.reports.holds import describe_holds
 
-    holds = describe_holds(store.latest()) if thresholds.fail_if_held else []
+    holds = describe_holds(store.latest(), crawl_file) if thresholds.fail_if_held else []
     found = _back_off_breaches(thresholds, store, began, is_idle)
     return [*found, "A removal is held, and thresholds.fail_if_held is set.", *holds] if holds else found
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import brotli
 import zstandard
@@ -15,7 +16,7 @@ _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 _LABELS = {"gzip", "x-gzip", "deflate", "x-deflate", "br", "zstd"}
 _UNPACKED = re.compile(rb"%PDF-|PK\x03\x04|\xff\xfe|\xfe\xff|[^\x00-\x08\x0e-\x1a\x1c-\x1f]*\Z")
 # A gzip header that breaks off gives an IndexError or a ValueError.
-_DAMAGE = (EOFError, IndexError, ValueError, isal_zlib.error, brotli.error, zstandard.ZstdError)
+_DAMAGE: tuple[Any, ...] = (EOFError, IndexError, ValueError, isal_zlib.error, brotli.error, zstandard.ZstdError)
 
 # Yields pieces of output, given the most that is of use. Raises EOFError if the stream ends early.
 Unpacker = Callable[[bytes, int], Iterator[bytes]]

@@ -33,6 +33,7 @@ _HISTORY = re.compile(rf"(?<!\d)(?:[3-9]\d|\d{{3}}) ?(?:{phrases.YEARS}\b|[年�
 _WHO_OR_WHERE = r"(?!(?:by|in|on|at|from|with|via|von|par|por|door)\b)"
 _GOES_ON = re.compile(rf",? ?{_WHO_OR_WHERE}[a-z]\w* \w")  # the rest of a sentence, after a phrase
 _SO_FAR = re.compile(r"(?:since|today|so far|in total|(?:right )?now|page|item|seit|heute)\b")
+_ALSO_STATISTICS = ("hits", "reads")  # as columns: of a batter, or of a disk
 _APART = re.compile(rf"[|·•\t{_MARK}]|\. ")
 
 _Judge = Callable[[str, str, str], bool]  # of the text before a phrase, the phrase, and the text after it
@@ -75,7 +76,7 @@ def _is_telling(word: str) -> bool:
 def _is_noise_under(label: str, text: str) -> bool:
     if len(text) > _LINE or not _DIGIT.search(text):
         return False
-    if _pattern(phrases.VIEWS).fullmatch(label := label.rstrip(":： ")):
+    if _pattern(phrases.VIEWS).fullmatch(label := label.rstrip(":： ")) and label.lower() not in _ALSO_STATISTICS:
         return bool(_pattern(phrases.COUNT).fullmatch(text))
     return bool(_pattern(phrases.CLOCK).fullmatch(f"{label}: {text}"))
 

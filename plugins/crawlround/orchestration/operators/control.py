@@ -49,7 +49,7 @@ class ThresholdsOperator(StoreOperator):
         began = series.began if plan else turn.result_of(FIRST.name, BEGAN)
         is_live = began and series.precedence != BACKFILL
         is_idle = not series.first_commit
-        if is_live and (found := standing_breaches(limits, store, began, is_idle)):
+        if is_live and (found := standing_breaches(limits, store, began, is_idle, self.settings.file)):
             fail(*found)
         if is_idle:
             raise AirflowSkipException("This run had no round.")
