@@ -3,8 +3,10 @@
 import pytest
 
 from crawlround.frontier.focus.topic import ON_TOPIC
+from crawlround.ids import text_id
 from crawlround.reports.verify import verify
 from crawlround.reports.why import why
+from crawlround.run.purge import purge
 from tests.support.upkeep import exported
 from tests.support.web import html, prose
 
@@ -86,6 +88,25 @@ def test_a_model_knows_words_that_the_topic_lacks_and_embeds_each_url_once(site,
 
 
 @pytest.mark.slow
+def test_damaged_caches_of_the_focus_are_made_again(site, new_crawl):
+    crawl = new_crawl([site.url()], focus=TRAINS)
+    (crawl.folder / "toy.py").write_text(MODEL)
+    crawl.configure(embedding={"model": "toy.embed"}).run(1)
+    for table in ("topic", "url_vectors"):
+        crawl.store.files.write(crawl.latest.paths(table)[0], b"torn")
+    assert on_topic(crawl.run(), site) == ["/trains"]
+    assert list(verify(crawl.store)) == []
+
+
+def test_a_purge_leaves_nothing_of_what_the_hosts_pages_meant(web, site, new_crawl):
+    other = web.site()
+    other.page("/", text=f"{WORDS['/trains']} {prose('other', 40)}")
+    crawl = new_crawl([site.url(), other.url()], focus=TRAINS).run(1)
+    purge(crawl.settings, other.host)
+    assert {row["host"] for row in crawl.rows("meanings")} == {text_id(site.host)}
+    assert on_topic(crawl.run(), site) == ["/trains"]
+
+
 def test_both_engines_score_alike(site, new_crawl):
     one, other = (crawl_with_a_model(site, new_crawl, engine=engine).urls for engine in ("embedded", "spark"))
     assert {url: row["relevance"] for url, row in one.items()} == {url: row["relevance"] for url, row in other.items()}

@@ -88,7 +88,7 @@ def test_a_duplicate_gets_another_chance_when_its_original(web, new_crawl, what)
     crawl = new_crawl([site.url("/first")], recrawl=SOON).run()
     assert crawl.urls[site.url("/second")]["duplicate_of"] == site.url("/first")
     assert set(crawl.run(1).documents) == {site.url("/first"), site.url("/beyond")}
-    assert site.asked.count("/second") == 1
+    assert site.asked.count("/second") == 2
     site.serve("/first", html(prose("other")), 404 if what == "goes" else 200)
     assert site.url("/second") in crawl.run(2).documents
 

@@ -13,10 +13,10 @@ from crawlround.cache import cache_folder
 from scripts.local_airflow import ROOT
 
 DAYS = {"3.1.8": "2026-03-15", "3.2.2": "2026-06-15", "3.3.2": "2026-09-18"}
-NEEDED_NEWER = ["chardet", "protego", "selectolax", "obstore", "ziglang"]  # than the older days had
+NEEDED_NEWER = ["chardet", "protego", "selectolax", "obstore", "ziglang", "tantivy", "jgo"]  # than the older days had
 PROVIDERS = [f"apache-airflow-providers-{name}" for name in ("fab", "celery", "amazon", "google", "git", "postgres")]
 FOR_TESTS = ["pytest", "dnspython", "fastwarc", "hypercorn", "hypothesis", "markdown-it-py", "trustme", "warcio"]
-FOR_TESTS += ["proxy-py"]
+FOR_TESTS += ["proxy-py", "pytest-timeout"]
 
 
 def spark_home(version: str) -> Path:

@@ -5,7 +5,6 @@ import pytest
 from crawlround.errors import DamagedStoreError
 from crawlround.reports.verify import verify
 from crawlround.run.repair import repair
-from crawlround.store.schemas import CACHES
 from crawlround.upkeep import compaction
 from crawlround.work.request import RoundRequest
 from tests.support.crawls import Crawl, spark_session
@@ -148,7 +147,7 @@ def test_what_a_compaction_merged_is_taken_from_the_commit_before_it(crawl, site
     assert corpus(crawl) == before
 
 
-@pytest.mark.parametrize("table", CACHES)
+@pytest.mark.parametrize("table", ["dns", "robots"])
 def test_a_damaged_cache_is_dropped(crawl, site, table):
     at(crawl, crawl.latest.paths(table)[0]).write_bytes(b"torn")
     assert len(exported(crawl.store, "documents")) == 4
