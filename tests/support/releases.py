@@ -13,7 +13,9 @@ from crawlround.cache import cache_folder
 from scripts.local_airflow import ROOT
 
 DAYS = {"3.1.8": "2026-03-15", "3.2.2": "2026-06-15", "3.3.2": "2026-09-18"}
-NEEDED_NEWER = ["chardet", "protego", "selectolax", "obstore", "ziglang", "tantivy", "jgo"]  # than the older days had
+# Packages that the older days had only in too old a version, and the day from which each is taken.
+NEEDED_NEWER = dict.fromkeys(("chardet", "protego", "selectolax", "obstore", "ziglang", "jgo"), DAYS["3.3.2"])
+NEEDED_NEWER["tantivy"] = "2026-10-23"
 PROVIDERS = [f"apache-airflow-providers-{name}" for name in ("fab", "celery", "amazon", "google", "git", "postgres")]
 FOR_TESTS = ["pytest", "dnspython", "fastwarc", "hypercorn", "hypothesis", "markdown-it-py", "trustme", "warcio"]
 FOR_TESTS += ["proxy-py", "pytest-timeout"]
@@ -38,6 +40,6 @@ def airflow_python(version: str, *packages: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, home / "env"], check=True)
         install = [*uv, "pip", "install", "--python", python, "--exclude-newer", DAYS[version]]
-        install += [f"--exclude-newer-package={name}={DAYS['3.3.2']}" for name in NEEDED_NEWER]
+        install += [f"--exclude-newer-package={name}={day}" for name, day in NEEDED_NEWER.items()]
         subprocess.run([*install, *wanted], check=True)
     return python
