@@ -32,7 +32,9 @@ def import_object(path: str, folder: str | None = None) -> Any:
         raise UsageError(f"{path!r} is not an import path. Write it as module.name.")
     bare, _, elsewhere = path.partition("@")
     module_name, _, name = bare.partition(":") if ":" in bare else bare.rpartition(".")
-    if elsewhere:
+    if _FOLDERS.shipped:
+        folder = _FOLDERS.shipped
+    elif elsewhere:
         folder = os.path.normpath(Path(folder or "", elsewhere).absolute())
     try:
         module = _FOLDERS.import_from(folder, module_name) if folder else importlib.import_module(module_name)
@@ -48,10 +50,16 @@ def import_object(path: str, folder: str | None = None) -> Any:
         raise UsageError(f"{path}: {getattr(module, '__file__', module_name)} has no {name}.") from None
 
 
+def use_shipped_modules(folder: str) -> None:
+    """For a task on a cluster, whose machine may have other files at the crawl file's path."""
+    _FOLDERS.shipped = folder
+
+
 class _Folders:
     """A finder for `sys.meta_path`. A folder's module comes before all others but the installed ones."""
 
     def __init__(self) -> None:
+        self.shipped: str | None = None
         self._lock = threading.RLock()
         self._used: list[str] = []  # the latest first; a function may import a module when it is called
         self._only: str | None = None  # while a crawl's module is imported, no other crawl's folder is searched

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from crawlround.config.imports import use_shipped_modules
 from crawlround.errors import CrawlError
 
 BUNDLE = Path(__file__).absolute().parents[2]
@@ -16,6 +17,7 @@ def run_shipped(function: bytes, task: bytes) -> Any:
     """An error that is meant for the user is returned, since another attempt would do no better."""
     if str(BUNDLE / OWN_MODULES) not in sys.path:
         sys.path.append(str(BUNDLE / OWN_MODULES))
+    use_shipped_modules(str(BUNDLE / OWN_MODULES))
     try:
         return pickle.loads(function)(pickle.loads(task))
     except CrawlError as error:
