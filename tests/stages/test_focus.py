@@ -87,7 +87,6 @@ def test_a_model_knows_words_that_the_topic_lacks_and_embeds_each_url_once(site,
     assert (site.asked[1:3], len(embedded)) == (["/x", "/y"], len(set(embedded)))
 
 
-@pytest.mark.slow
 def test_damaged_caches_of_the_focus_are_made_again(site, new_crawl):
     crawl = new_crawl([site.url()], focus=TRAINS)
     (crawl.folder / "toy.py").write_text(MODEL)
@@ -107,6 +106,7 @@ def test_a_purge_leaves_nothing_of_what_the_hosts_pages_meant(web, site, new_cra
     assert on_topic(crawl.run(), site) == ["/trains"]
 
 
+@pytest.mark.slow
 def test_both_engines_score_alike(site, new_crawl):
     one, other = (crawl_with_a_model(site, new_crawl, engine=engine).urls for engine in ("embedded", "spark"))
     assert {url: row["relevance"] for url, row in one.items()} == {url: row["relevance"] for url, row in other.items()}

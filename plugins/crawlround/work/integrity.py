@@ -40,7 +40,7 @@ def require_sound(store: Store, engine: Engine | None, listed: Iterable[Listed],
     """
     unread = [file for file in listed if again or file.path not in store.found_sound]
     caches = damaged_caches(store.files, find_faults(store, engine, unread))
-    store.found_sound.update(file.path for file in unread if file.table in APPENDED)
+    store.found_sound.update(file.path for file in unread if file.table in APPENDED and file not in caches)
     return caches
 
 
