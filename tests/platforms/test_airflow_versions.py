@@ -7,6 +7,8 @@ import pytest
 from scripts.local_airflow import ROOT
 from tests.support.releases import PROVIDERS, airflow_python
 
+pytestmark = pytest.mark.timeout(3600)  # each test runs hundreds of others
+
 UNDER_THE_SCHEDULER = ["tests/orchestration/test_scheduler.py", "-k", "bottom or bad_round or wrong_input"]
 HANDING_ON = ["tests/services/test_long_runs.py", "-k", "give_way"]
 OF_THE_CRAWLER = ["tests/web", "tests/config", "tests/store", "tests/fetch", "tests/parse"]
