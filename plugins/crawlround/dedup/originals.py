@@ -159,8 +159,13 @@ class _Corpus:
         linked += self._by_key.get(("names", page.hash), ())
         rows = [other for other in linked if self._is_comparable_by_a_link(row, other)]
         rows += [other for key in self._keys(row) for other in self._by_key.get(key, ())]
-        rows += [] if self._settings.exact_only else self._near.within_distance(row)
+        rows += [] if self._settings.exact_only else self._worth_a_proof(row, self._near.within_distance(row))
         return [other for other in dict.fromkeys(rows) if other in self._kept]
+
+    def _worth_a_proof(self, row: int, others: list[int]) -> list[int]:
+        """The proof is slow for long pages, and there noise is too small a part to make a copy's sketch differ much."""
+        statements = self._statements.get(self._pages[row].hash)
+        return self._near.close_among(row, others) if statements and statements.is_long else others
 
     def _is_comparable_by_a_link(self, row: int, other: int) -> bool:
         page, linked = self._pages[row], self._pages[other]

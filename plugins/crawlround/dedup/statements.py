@@ -29,6 +29,7 @@ _NUMBERED_FOLDER = re.compile(r"/(\d+)/[^/]+/?$")
 _FOLDER_OF_A_DOWNLOAD = re.compile(r"/([^/]+)/[^/]+\.(?:zip|gz|xz|exe|msi|dmg|pkg|deb|rpm|iso|apk)$")
 _SHORT_BLOCK = 80  # characters
 _SHORT_ANSWER = 200
+_LONG_PAGE = 3_000
 
 
 class Statements:
@@ -38,6 +39,7 @@ class Statements:
         values = [document[name] for name in COLUMNS]
         compared = (document["headline"] or document["title"], *values[3:], _name_in(document["url"]))
         self.id = text_id("\0".join([value or "" for value in compared]))  # equal only for pages that say the same
+        self.is_long = len(document["text"] or "") > _LONG_PAGE
         packed = marshal.dumps(values)
         self._size, self._packed = len(packed), _CODEC.compress(packed, asbytes=True)
 
