@@ -33,7 +33,7 @@ def write_partition(
             for place, rows in _by_part(batch, folder) if split else [(folder, batch)]:
                 if place not in writers:
                     writers[place] = stack.enter_context(TableWriter(files, f"{place}/{name}", rows.schema))
-                writers[place].add_columns(rows.columns)
+                writers[place].add_columns(**dict(zip(rows.column_names, rows.columns, strict=True)))
     written = [{"path": path, "size": size} for writer in writers.values() for path, size in writer.written.items()]
     yield pa.RecordBatch.from_pylist(written, WRITTEN)
 

@@ -102,7 +102,7 @@ class Discoveries:
         self._hashes.append(text_id(url))
         return slot
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
+    def rows(self) -> Iterator[dict[str, Any]]:
         """Rows of the table `found`."""
         if not self._mentions:
             return
@@ -124,25 +124,30 @@ class Discoveries:
             page = None if parent.is_source else parent.url
             parent_hash, parent_shape = about(page) if page else (None, None)
             is_seed = parent.url is None and parent.depth == 0 and slot in self._vouched
-            yield (
-                self._hashes[slot],
-                url,
-                *describe_host(host_of(url)),
-                slot in self._vouched or not self._scope.refusal(url, parent.depth),
-                is_seed,
-                place,
-                route,
-                parent.depth,
-                parent_hash,
-                parent.url if parent.is_source else None,
-                page is not None and without_values(url) == parent_shape,
-                family(url),
-                None if is_seed else trap(url, None if parent.is_redirect else page, self._traps),
-                share,
-                self._dates.get(slot),
-                shape_of(url),
-                *path_step(url, page),
-            )
+            (host, name, domain), step = describe_host(host_of(url)), path_step(url, page)
+            yield {
+                "hash": self._hashes[slot],
+                "url": url,
+                "host": host,
+                "name": name,
+                "domain": domain,
+                "admitted": slot in self._vouched or not self._scope.refusal(url, parent.depth),
+                "seed": is_seed,
+                "place": place,
+                "route": route,
+                "depth": parent.depth,
+                "parent": parent_hash,
+                "via": parent.url if parent.is_source else None,
+                "same_shape": page is not None and without_values(url) == parent_shape,
+                "family": family(url),
+                "trap": None if is_seed else trap(url, None if parent.is_redirect else page, self._traps),
+                "cash": share,
+                "dated": self._dates.get(slot),
+                "shape": shape_of(url),
+                "added": step.added,
+                "words": step.words,
+                "word_set": step.word_set,
+            }
 
 
 def _least_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:

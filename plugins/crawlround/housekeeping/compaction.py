@@ -35,12 +35,13 @@ _WORTH_AT = 4  # a tier that so many recent commits have added to joins a compac
 _MOST_ROWS = 1.5  # for each live one
 _MOST_LOOKED_UP = 2**20  # URLs; for more, the engine joins with all of `state`
 # The unsorted tables that can have dead rows, and the columns that decide it.
-_KEYS = {
-    "documents": ["hash", "version", "host"],
-    "links": ["hash", "version", "host"],
-    "meanings": ["hash", "version", "host"],
-    "edges": ["source", "version"],
-    "outcomes": ["hash", "round", "host"],
+_OF_A_PAGE = {"id": "hash", "version": "version", "host": "host"}
+_KEYS = {  # the columns of `rows_to_compact`, and where each comes from
+    "documents": _OF_A_PAGE,
+    "links": _OF_A_PAGE,
+    "meanings": _OF_A_PAGE,
+    "edges": {"id": "source", "version": "version"},
+    "outcomes": _OF_A_PAGE | {"version": "round"},
 }
 
 
@@ -152,11 +153,14 @@ def _list_rows(attempt: AttemptPaths, groups: list[_Group]) -> Tables:
     with TableWriter(attempt.files, attempt.path("rows_to_compact", groups[0].number), schema) as writer:
         for group in (group for group in groups if group.table in _KEYS):
             start, keys = 0, _KEYS[group.table]
-            for batch in read_batches(attempt.files, group.files, keys, 1 << 17):
+            for batch in read_batches(attempt.files, group.files, list(keys.values()), 1 << 17):
                 size = len(batch)
-                place = pa.repeat(group.table, size), np.full(size, group.number), np.arange(start, start + size)
-                values = [*place, *(batch[name] for name in keys), pa.nulls(size)]
-                writer.add_table(pa.table(values[: len(schema)], schema.names))
+                writer.add_columns(
+                    kind=pa.repeat(group.table, size),
+                    bundle=np.full(size, group.number, np.int32),
+                    nth=np.arange(start, start + size),
+                    **{name: batch[source] for name, source in keys.items()},
+                )
                 start += size
     return {"rows_to_compact": writer.written}
 

@@ -23,7 +23,7 @@ class LinkWriter(TaskWriter):
             left_out = set(nofollow)
             links = [link for index, link in enumerate(links) if index not in left_out]
         if targets := self.found.add(parent, links):
-            self["outlinks"].add((url_hash, version, targets), 40 * len(targets))
+            self["outlinks"].add({"hash": url_hash, "version": version, "targets": targets}, 40 * len(targets))
         self._flush_if_full()
 
     def source(self, parent: Parent, links: Sequence[str], dates: Sequence[float | None]) -> None:

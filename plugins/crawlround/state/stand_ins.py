@@ -30,15 +30,14 @@ def note_short_page(out: TaskWriter, outcome: dict[str, Any], parsed: ParsedPage
     if outcome["kind"] != "page":
         # Some sites send a real page for any address, and name it as canonical.
         if _GUESSED.fullmatch(url) and (parsed.canonical in (None, url) or "404" in (parsed.canonical or "")):
-            out["seen_not_found"].add((outcome["host"], parsed.notice, outcome["round"]))
+            out["seen_not_found"].add({"host": outcome["host"], "notice": parsed.notice, "round": outcome["round"]})
     else:
         may_be_missing = outcome["depth"] and "sitemap" not in url  # that real page is mostly the seed
-        out["short_pages"].add(
-            (outcome["hash"], outcome["host"], parsed.notice if may_be_missing else None, parsed.gist)
-        )
+        notice = parsed.notice if may_be_missing else None
+        out["short_pages"].add({"hash": outcome["hash"], "host": outcome["host"], "notice": notice, "gist": parsed.gist})
         if sum(map(len, parsed.blocks)) <= BRIEF:
             is_error = tells_of_an_error(parsed, url.removeprefix(origin_of(url)))
-            out["brief_pages"].add((outcome["hash"], parsed.gist, is_error))
+            out["brief_pages"].add({"hash": outcome["hash"], "brief": parsed.gist, "is_error": is_error})
 
 
 def unmask_stand_ins(context: StageContext) -> None:

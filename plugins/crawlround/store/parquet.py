@@ -46,22 +46,25 @@ class TableWriter:
         self.written: Written = {}
         self._files, self._path = files, path
         self._schema = schema.with_metadata(metadata) if metadata else schema
-        self._rows: list[Sequence[Any]] = []
+        self._rows: list[dict[str, Any]] = []
         self._batches: list[pa.RecordBatch] = []
         self._weight = 0
         self._stack = ExitStack()
         self._writer: pq.ParquetWriter | None = None
 
-    def add(self, row: Sequence[Any], weight: int = 200) -> None:
-        """`row` is in the schema's order; `weight` is its rough size, which decides when rows are flushed."""
+    def add(self, row: dict[str, Any], weight: int = 200) -> None:
+        """Columns that it lacks are null. `weight` is its rough size, which decides when rows are flushed."""
         self._rows.append(row)
         self._weight += weight
         if self._weight > _ROW_GROUP:
             self._flush()
 
-    def add_columns(self, columns: Iterable[Sequence[Any] | pa.Array]) -> None:
-        """Some rows, by column in the schema's order."""
-        self._batches.append(self._as_batch(columns))
+    def add_columns(self, **columns: Sequence[Any] | np.ndarray | pa.Array) -> None:
+        """Some rows, by column. Those that are not given are null."""
+        self._require_known(columns)
+        nulls = pa.nulls(len(next(iter(columns.values()))))
+        arrays = [pa.array(columns.get(field.name, nulls), field.type) for field in self._schema]
+        self._batches.append(pa.RecordBatch.from_arrays(arrays, schema=self._schema))
         self._weight += self._batches[-1].nbytes
         if self._weight > _ROW_GROUP:
             self._flush()
@@ -86,12 +89,16 @@ class TableWriter:
         writer.close()
         self.written[self._path] = self._stream.tell()
 
-    def _as_batch(self, columns: Iterable[Sequence[Any] | pa.Array]) -> pa.RecordBatch:
-        arrays = [pa.array(column, kind) for column, kind in zip(columns, self._schema.types, strict=True)]
-        return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
+    def _require_known(self, names: Iterable[str]) -> None:
+        if unknown := set(names).difference(self._schema.names):
+            raise KeyError(f"{self._path} has no columns {sorted(unknown)}")
 
     def _flush(self) -> None:
-        batches = self._batches + ([self._as_batch(zip(*self._rows, strict=True))] if self._rows else [])
+        batches = self._batches
+        if self._rows:
+            self._require_known(set().union(*self._rows))
+            rows = pa.array(self._rows, pa.struct(self._schema))
+            batches.append(pa.RecordBatch.from_arrays(rows.flatten(), schema=self._schema))
         self._rows, self._batches, self._weight = [], [], 0
         if batches:
             self.add_table(pa.Table.from_batches(batches))

@@ -40,5 +40,5 @@ def _find(attempt: AttemptPaths, task: tuple[int, list[str]]) -> Tables:
             if learned := learn(sample) - learn(list(pages.values())):
                 for page in sorted(pages.keys() - fresh[host].keys()):
                     if has_boilerplate(pages[page][0], learned):
-                        out["with_boilerplate"].add((page, host))
+                        out["with_boilerplate"].add({"hash": page, "host": host})
     return out.written

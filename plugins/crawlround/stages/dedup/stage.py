@@ -78,10 +78,10 @@ def _decide(attempt: AttemptPaths, settings: Dedup, documents: list[str], paths:
     found = compare(kept, arriving, settings, partial(_read_statements, attempt, documents, versions))
     hosts = dict(zip(table["hash"].to_pylist(), table["host"].to_pylist(), strict=True))
     with TaskWriter(attempt, 0) as out:
-        for duplicate in found.duplicates:
-            out["duplicates"].add((*duplicate, hosts[duplicate[0]]))
-        for pair in found.similar:
-            out["similar_pages"].add(pair)
+        for page, original, cause, reason in found.duplicates:
+            out["duplicates"].add({"hash": page, "host": hosts[page], "original": original, "cause": cause, "reason": reason})
+        for page, other in found.similar:
+            out["similar_pages"].add({"hash": page, "other": other})
     return out.written
 
 

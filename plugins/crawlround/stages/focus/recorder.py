@@ -27,17 +27,17 @@ class MeaningRecorder:
         self._topic = read_topic(attempt.files, topic) if is_learned else None
         self._as_stated: dict[str, Topic] = {}  # by language, until a topic has been learned
 
-    def row_of(self, outcome: dict[str, Any], parsed: ParsedPage) -> tuple[Any, ...]:
-        key = (outcome["hash"], self._version, outcome["host"], self._model_id)
+    def row_of(self, outcome: dict[str, Any], parsed: ParsedPage) -> dict[str, Any]:
+        key = {"hash": outcome["hash"], "version": self._version, "host": outcome["host"], "model": self._model_id}
         if parsed.verdict == "redirect":
-            return *key, None, None, None, *Links(list(map(text_id, parsed.links)), [], [], None)
+            return key | Links(list(map(text_id, parsed.links)), [], [], None)._asdict()
         text = opening_of(parsed.blocks or parsed.anchors)
         meaning = meaning_of(parsed.headline or parsed.title or "", text, parsed.language, self._model)
         followed = self._scope.as_seeds_spell(outcome["url"], parsed.links)
         links = links_of(text, followed, parsed.anchors, parsed.language, self._model is not None)
         if self._is_asked_for:
             parsed.relevance = self._relevance(meaning)
-        return *key, *meaning, *links
+        return key | meaning._asdict() | links._asdict()
 
     def _relevance(self, meaning: Meaning) -> float | None:
         if self._topic is None and meaning.language not in self._as_stated:

@@ -46,7 +46,7 @@ def score_pages(job: Job, model: int, task: tuple[int, list[str]]) -> Tables:
             pages, redirects = batch.filter(pc.invert(is_redirect)), batch.filter(is_redirect)
             if len(pages):
                 scores = topic.of_pages(pages["terms"].to_pylist(), pages["vector"].to_pylist())
-                out["page_scores"].add_columns([pages["hash"], pages["version"], scores])
+                out["page_scores"].add_columns(hash=pages["hash"], version=pages["version"], score=scores)
                 _write_links(out, pages, topic)
             if len(redirects):
                 _write_links(out, redirects, None)
@@ -56,15 +56,16 @@ def score_pages(job: Job, model: int, task: tuple[int, list[str]]) -> Tables:
 def _write_links(out: TaskWriter, pages: pa.RecordBatch, topic: Topic | None) -> None:
     """Without a topic, for redirects, the links have no scores."""
     targets, owners = pages["targets"].flatten(), pc.list_parent_indices(pages["targets"])
-    columns = [pages["hash"].take(owners), pages["version"].take(owners), targets]
     if not len(targets):
         return
-    by_anchor = by_context = pa.nulls(len(targets), pa.int32())
+    columns = {"source": pages["hash"], "version": pages["version"], "language": pages["language"]}
+    columns = {name: column.take(owners) for name, column in columns.items()}
     if topic:
-        by_anchor = topic.of_anchors(pages["anchor_terms"].flatten().to_pylist())
-        by_context = topic.of_contexts(pages["context_terms"].flatten().to_pylist())
-    anchors = pages["anchors"].flatten() or pa.nulls(len(targets), pa.string())
-    out["link_scores"].add_columns([*columns, by_anchor, by_context, pages["language"].take(owners), anchors])
+        columns["by_anchor"] = topic.of_anchors(pages["anchor_terms"].flatten().to_pylist())
+        columns["by_context"] = topic.of_contexts(pages["context_terms"].flatten().to_pylist())
+    if anchors := pages["anchors"].flatten():
+        columns["anchor"] = anchors
+    out["link_scores"].add_columns(target=targets, **columns)
 
 
 def score_urls(job: Job, task: tuple[int, list[str]]) -> Tables:
@@ -78,9 +79,9 @@ def score_urls(job: Job, task: tuple[int, list[str]]) -> Tables:
                 fresh = batch.take(pa.array(new))
                 made = link_vectors(model, fresh["url"].to_pylist(), fresh["anchor"].to_pylist())
                 models = np.full(len(new), model_id(model))
-                out["new_url_vectors"].add_columns([fresh["hash"], fresh["host"], models, made])
+                out["new_url_vectors"].add_columns(hash=fresh["hash"], host=fresh["host"], model=models, vector=made)
                 for row, vector in zip(new, made, strict=True):
                     vectors[row] = vector
             by_words = topic.of_urls(urls, batch["language"].to_pylist())
-            out["url_scores"].add_columns([batch["hash"], by_words, topic.of_link_vectors(vectors)])
+            out["url_scores"].add_columns(hash=batch["hash"], by_words=by_words, by_model=topic.of_link_vectors(vectors))
     return out.written

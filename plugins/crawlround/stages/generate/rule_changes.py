@@ -161,7 +161,7 @@ def _judge(job: _Job, task: tuple[int, list[str]]) -> Tables:
     with TableWriter(job.attempt.files, job.attempt.path("refusals", part), REFUSALS) as writer:
         for row in read_rows(job.attempt.files, paths):
             if reason := refusal(row["url"], row["depth"], job.scope, job.traps if job.judge_traps else None):
-                writer.add((row["hash"], row["url"], *reason))
+                writer.add({"hash": row["hash"], "url": row["url"], "cause": reason.cause, "reason": reason.message})
     return {"refusals": writer.written}
 
 

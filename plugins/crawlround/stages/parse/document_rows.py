@@ -1,6 +1,7 @@
 """Writes the rows of `pages` and `documents`, many pages at a time."""
 
 import json
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -16,10 +17,8 @@ from crawlround.parse.signals import noted_opt_outs
 from crawlround.parse.text.terms import weigh
 from crawlround.stages.parse.captures import OutcomeRow
 from crawlround.stages.parse.stored_versions import STORED_COLUMNS, Row, keep_if_unchanged, needs_the_stored_version
-from crawlround.store.schemas import DOCUMENTS, PAGES
-from crawlround.store.selection import Wanted
+from crawlround.store.selection import Numbers, Wanted
 from crawlround.store.stored_table import StoredTable
-from crawlround.store.versions import read_versions
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.task_writer import TaskWriter
 
@@ -92,9 +91,9 @@ class DocumentWriter:
     def _compare(self) -> None:
         waiting, self._to_compare, self._size_to_compare = self._to_compare, {}, 0
         versions = {page: rows[0][2]["version"] for page, rows in waiting.items()}
-        wanted = Wanted.among("version", versions.values(), (rows[0][0]["host"] for rows in waiting.values()))
-        paths = [file.listed.path for file in self._stored.files_with(wanted)]
-        for stored in read_versions(self._attempt.files, paths, versions, STORED_COLUMNS):
+        hosts = (rows[0][0]["host"] for rows in waiting.values())
+        wanted = replace(Wanted.versions(list(versions), list(versions.values())), hosts=Numbers(list(hosts)))
+        for stored in self._stored.sound_rows(wanted, ["hash", *STORED_COLUMNS]):
             for page, document, previous in waiting[stored["hash"]]:
                 keep_if_unchanged(page, document, previous, stored)
         if compared := [each for rows in waiting.values() for each in rows]:
@@ -103,11 +102,11 @@ class DocumentWriter:
             self._write_documents([document for _, document, _ in compared])
 
     def _write_page(self, page: Row) -> None:
-        self._out["new_pages"].add([page.get(name) for name in PAGES.names], _FOR_ANY_PAGE)
+        self._out["new_pages"].add(page, _FOR_ANY_PAGE)
 
     def _write_documents(self, rows: list[Row], **whole_columns: Any) -> None:
-        columns = (whole_columns.get(name) or [row.get(name) for row in rows] for name in DOCUMENTS.names)
-        self._out["new_documents"].add_columns(columns)
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        self._out["new_documents"].add_columns(**columns | whole_columns)
 
     def _page_row(self, outcome: OutcomeRow, parsed: ParsedPage) -> Row:
         is_redirect = parsed.verdict == "redirect" and parsed.redirect

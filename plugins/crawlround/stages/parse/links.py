@@ -34,7 +34,7 @@ class LinkRecorder:
         listed = read_matching(setup.attempt.files, setup.fetch_list, _LISTED, "position", outcomes["position"])
         self._listed = {row["position"]: row for row in listed.to_pylist()}
         self._sources = SourceNews(setup.settings, setup.scope, setup.plan, out)
-        self._unwritten_meanings: dict[tuple[int, int], tuple[Any, ...]] = {}  # by position and step
+        self._unwritten_meanings: dict[tuple[int, int], dict[str, Any]] = {}  # by position and step
         self._meanings = None
         if setup.settings.focus:
             from crawlround.stages.focus.recorder import MeaningRecorder  # other crawls need not load a stemmer
@@ -63,14 +63,12 @@ class LinkRecorder:
     def write_link_texts(self, outcome: OutcomeRow, parsed: ParsedPage, removed: Collection[str] | None = ()) -> None:
         """For a recorded page, once `steps` have run. `removed` are the words that they took out; None is all."""
         if parsed.links and parsed.verdict not in _WITHOUT_LINKS:
-            page = outcome["hash"], self._version, outcome["host"], outcome["url"], parsed.verdict == "redirect"
-            links = parsed.links, _cleaned(parsed.anchors, removed), parsed.nofollow
-            self._out["new_links"].add(page + links, 250 * len(parsed.links))
+            page = {"hash": outcome["hash"], "version": self._version, "host": outcome["host"], "source": outcome["url"]}
+            links = {"targets": parsed.links, "anchors": _cleaned(parsed.anchors, removed), "nofollow": parsed.nofollow}
+            self._out["new_links"].add(page | links | {"redirect": parsed.verdict == "redirect"}, 250 * len(parsed.links))
         if row := self._unwritten_meanings.pop((outcome["position"], outcome["step"]), None):
-            *columns, anchors = row
-            self._out["new_meanings"].add(
-                (*columns, anchors and _cleaned(anchors, removed)), 4_000 + 200 * len(parsed.links)
-            )
+            row["anchors"] = row["anchors"] and _cleaned(row["anchors"], removed)
+            self._out["new_meanings"].add(row, 4_000 + 200 * len(parsed.links))
 
     def follow_shell(self, outcome: OutcomeRow, shell: ParsedPage) -> None:
         """For a page that could not be rendered."""
@@ -115,7 +113,7 @@ class LinkRecorder:
             return
         if is_twin(seed, target) and not Scope(self._setup.settings, [seed], [(target, seed)]).refusal(target, 0):
             self._out.found.vouch_for(target)
-            self._out["new_added_seeds"].add((target, seed))
+            self._out["new_added_seeds"].add({"url": target, "alias_of": seed})
         elif refusal:
             self._result.warnings.append(
                 f"The seed {seed} redirects to {target}, which is {refusal}. To crawl it, add {target} to the seeds."

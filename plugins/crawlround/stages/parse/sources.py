@@ -35,22 +35,15 @@ class SourceNews:
         # One that robots.txt led to in vain gets no row: it is tried again when robots.txt is next read.
         if is_good or own or result == "deferred":
             validators = outcome if is_read else own
-            row = (
-                outcome["hash"],
-                url,
-                outcome["host"],
-                kind,
-                depth,
-                nesting,
-                self._due(outcome, kind, is_good),
-                validators.get("etag"),
-                validators.get("last_modified"),
-                None if result == "deferred" else outcome["fetched_at"],
-                *((parsed.cause, parsed.reason) if parsed and parsed.reason else (outcome["cause"], outcome["reason"])),
+            cause, reason = (parsed.cause, parsed.reason) if parsed and parsed.reason else (outcome["cause"], outcome["reason"])
+            self._out["source_news"].add(
+                _source(url, kind, depth, nesting, self._due(outcome, kind, is_good))
+                | {name: validators.get(name) for name in ("etag", "last_modified")}
+                | {"visited": True, "visited_at": None if result == "deferred" else outcome["fetched_at"]}
+                | {"cause": cause, "reason": reason}
             )
-            self._out["source_news"].add((*row, True))
         if own and parsed and (not is_read or parsed.content_type in _HTML):
-            self._out["former_sources"].add((outcome["hash"],))
+            self._out["former_sources"].add({"hash": outcome["hash"]})
         if parsed and is_read:
             self._add_entries(outcome, parsed)
             children = parsed.sources
@@ -73,8 +66,8 @@ class SourceNews:
     def _announce(self, url: str, kind: str, depth: int, nesting: int) -> None:
         if (key := f"{depth} {url}") not in self._announced:
             self._announced.add(key)
-            row = text_id(url), url, text_id(host_of(url)), kind, depth, nesting, self._plan.started_at
-            self._out["source_news"].add((*row, None, None, None, Cause.WAITING, None, False))
+            row = _source(url, kind, depth, nesting, self._plan.started_at)
+            self._out["source_news"].add(row | {"visited": False, "cause": Cause.WAITING})
 
     def _add_entries(self, outcome: dict[str, Any], parsed: ParsedPage) -> None:
         now, max_age = outcome["fetched_at"], self._settings.sitemaps.max_age
@@ -102,3 +95,8 @@ class SourceNews:
             return outcome["fetched_at"] + SLACK * sitemaps.after
         interval = recrawl.seeds_after if is_feed else sitemaps.after
         return outcome["fetched_at"] + SLACK * min(interval if is_good else _AFTER_A_FAILURE, recrawl.after)
+
+
+def _source(url: str, kind: str, depth: int, nesting: int, due: float | None) -> dict[str, Any]:
+    key = {"hash": text_id(url), "url": url, "host": text_id(host_of(url))}
+    return key | {"kind": kind, "depth": depth, "nesting": nesting, "due": due}

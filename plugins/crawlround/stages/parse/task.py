@@ -86,7 +86,7 @@ class _Parsing:
         """The pages among these, once their links are recorded. What needs Tika is set aside."""
         for outcome, parsed in self._read(outcomes):
             if parsed is None:
-                self._out["for_tika"].add([outcome[column] for column in OUTCOMES.names])
+                self._out["for_tika"].add({column: outcome[column] for column in OUTCOMES.names})
                 continue
             self._links.record(outcome, parsed)
             if outcome["kind"] == "page":
@@ -112,7 +112,8 @@ class _Parsing:
     def _learn(self, host: int, sample: Sample, waiting: list[Page]) -> frozenset[int]:
         """Stores what is new in the sample, and the pages that have waited for it."""
         for page, (blocks, sizes) in sample.fresh.items():
-            self._out["new_layouts"].add((host, page, self._setup.attempt.commit, blocks, sizes), 80 * len(blocks))
+            row = {"host": host, "hash": page, "version": self._setup.attempt.commit, "blocks": blocks, "sizes": sizes}
+            self._out["new_layouts"].add(row, 80 * len(blocks))
         boilerplate = sample.boilerplate()
         for outcome, parsed in waiting:
             self._documents.add(outcome, parsed, boilerplate)

@@ -93,8 +93,7 @@ def _write_outcomes(
                 url, origin = row["url"], origin_of(row["url"])
                 refused = rules[origin].refused_uses(url) if origin in rules else []
                 refused += [TDM_RESERVATION] * (origin in reserved and reserved[origin].covers(url))
-                row |= {"round": warc["round"], "content_signal": ", ".join(refused) or None}
-                writer.add([row.get(name) for name in OUTCOMES.names])
+                writer.add(row | {"round": warc["round"], "content_signal": ", ".join(refused) or None})
     return {"archived": writer.written}
 
 

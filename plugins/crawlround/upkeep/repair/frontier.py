@@ -43,7 +43,7 @@ def _list_targets(attempt: AttemptPaths, task: tuple[int, list[str]]) -> Tables:
             for url in row["targets"]:
                 if (key := text_id(url)) not in seen:
                     seen.add(key)
-                    writer.add((key, url, row["hash"]))
+                    writer.add({"hash": key, "url": url, "linked_from": row["hash"]})
     return {"linked": writer.written}
 
 
