@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from crawlround.ids import text_id
-from crawlround.reports.snapshot import Snapshot, versions_of
+from crawlround.reports.snapshot import Snapshot
 from crawlround.store.checked_parquet import CheckedFile
 from crawlround.store.commits import Commit
 from crawlround.store.schemas import LONG, columns
@@ -28,7 +28,7 @@ def with_pages(snapshot: Snapshot, pages: Wanted, **found: pa.Table) -> Excerpt:
         "ranks": snapshot.find("ranks", Wanted.keys(kept, "seq")),
         "urls": snapshot.find("urls", Wanted.keys(similar)),
     }
-    files = snapshot.only(documents=(documents := versions_of(kept)))
+    files = snapshot.only(documents=(documents := Wanted.live(kept)))
     if len(kept) * bytes_of_a_page(Snapshot(snapshot.store, files)) <= _MOST_BYTES:
         found["documents"], files = snapshot.find("documents", documents), snapshot.only()
     return Excerpt(**vars(files), found=found)

@@ -14,7 +14,7 @@ from crawlround.ids import text_id
 from crawlround.store.commits import FORMAT, Commit, Store
 from crawlround.store.migrations import migrated
 from crawlround.store.schemas import CACHES, TABLES
-from crawlround.store.selection import Condition, Numbers, Wanted, has_one_of, is_one_of, numbers_of
+from crawlround.store.selection import Condition, Numbers, Wanted, is_one_of
 from crawlround.store.stored_table import StoredTable
 from crawlround.store.views import RAW_TABLES, connect
 from crawlround.web.urls import host_of
@@ -72,10 +72,6 @@ class Snapshot(ExitStack):
         elsewhere = Wanted.keys(read) if missing == set(read["hash"].to_pylist()) else Wanted.among(column, missing)
         return pa.concat_tables([found, self.find(table, elsewhere, names)])
 
-    def versions(self, table: str, pages: pa.Table, columns: Sequence[str] | None = None) -> pa.Table:
-        """The rows with the `hash` and `version` of one of these pages. `columns` must include those two."""
-        return in_versions(self.find(table, versions_of(pages), columns), pages)
-
     def after(self, number: int, column: str = "commit") -> Wanted:
         """The rows that later commits wrote."""
         return Wanted(column=column, values=Numbers(np.arange(number + 1, self.commit.number + 1)))
@@ -106,17 +102,3 @@ def of_hosts(hosts: Iterable[int], condition: Condition | None = None) -> Wanted
 
 def with_text(column: str, *values: str) -> Wanted:
     return Wanted(condition=Condition((column,), lambda rows: is_one_of(rows[column], *values)))
-
-
-def versions_of(pages: pa.Table) -> Wanted:
-    """Files lie in the order of commits, so the versions narrow them. It may give other versions of these pages too."""
-    hashes = Numbers(numbers_of(pages["hash"]))
-    is_one = Condition(("hash",), lambda rows: has_one_of(rows["hash"], hashes))
-    return Wanted(column="version", values=Numbers(numbers_of(pages["version"])), condition=is_one)
-
-
-def in_versions(rows: pa.Table, pages: pa.Table) -> pa.Table:
-    """The rows that have the `hash` and `version` of one of the pages."""
-    wanted = set(zip(pages["hash"].to_pylist(), pages["version"].to_pylist(), strict=True))
-    keys = zip(rows["hash"].to_pylist(), rows["version"].to_pylist(), strict=True)
-    return rows.filter(np.fromiter((key in wanted for key in keys), bool, len(rows)))

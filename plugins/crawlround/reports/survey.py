@@ -44,7 +44,7 @@ def survey(snapshot: Snapshot) -> dict[str, Any]:
 
 def titled(snapshot: Snapshot, pages: pa.Table) -> dict[int, Row]:
     """The URL and title of these rows of `state`, by hash."""
-    documents = snapshot.versions("documents", pages, ["hash", "version", "url", "title"]).to_pylist()
+    documents = snapshot.rows("documents", Wanted.live(pages), ["hash", "url", "title"])
     return {row["hash"]: {"url": row["url"], "title": short(row["title"])} for row in documents}
 
 

@@ -158,7 +158,7 @@ def _redirects(snapshot: Snapshot, url: str) -> list[str]:
     hops = [url]
     while len(hops) < MAX_PATH and hops[-1] not in hops[:-1]:
         state = snapshot.find("state", of_urls(hops[-1]), ["hash", "version"])
-        links = snapshot.versions("links", state, ["hash", "version", "redirect", "targets"]).to_pylist()
+        links = snapshot.rows("links", Wanted.live(state), ["redirect", "targets"])
         if not (links and links[0]["redirect"] and links[0]["targets"]):
             break
         hops.append(links[0]["targets"][0])

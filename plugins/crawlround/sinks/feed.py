@@ -16,7 +16,7 @@ from crawlround.reports.excerpts import KEYS, with_changes
 from crawlround.reports.export import JSON_COLUMNS, Export, as_dicts, read, stream
 from crawlround.reports.opt_outs import refusing_ai_input
 from crawlround.reports.records import RECORDS, records_of
-from crawlround.reports.snapshot import Snapshot, in_versions
+from crawlround.reports.snapshot import Snapshot
 from crawlround.sinks.base import Row
 from crawlround.store.commits import Commit, Store
 from crawlround.store.selection import Condition, Wanted, is_one_of, numbers_of
@@ -62,7 +62,7 @@ class Feed:
             with Snapshot(self._store, self._commit) as snapshot:
                 opted_out = snapshot.find("documents", Wanted(condition=_OPTS_OUT), [*KEYS.names, "version", "opt_out"])
                 state = snapshot.find("state", Wanted.keys(opted_out), ["hash", "version", "kept"])
-            live = in_versions(opted_out, state.filter(is_one_of(state["kept"], True)))
+            live = opted_out.filter(Wanted.live(state.filter(is_one_of(state["kept"], True))).mask(opted_out))
             for refusals in map(self._refusals, live["opt_out"].to_pylist()):
                 pages += bool(refusals)
                 signals.update(set(refusals))

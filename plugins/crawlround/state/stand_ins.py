@@ -34,7 +34,9 @@ def note_short_page(out: TaskWriter, outcome: dict[str, Any], parsed: ParsedPage
     else:
         may_be_missing = outcome["depth"] and "sitemap" not in url  # that real page is mostly the seed
         notice = parsed.notice if may_be_missing else None
-        out["short_pages"].add({"hash": outcome["hash"], "host": outcome["host"], "notice": notice, "gist": parsed.gist})
+        out["short_pages"].add(
+            {"hash": outcome["hash"], "host": outcome["host"], "notice": notice, "gist": parsed.gist}
+        )
         if sum(map(len, parsed.blocks)) <= BRIEF:
             is_error = tells_of_an_error(parsed, url.removeprefix(origin_of(url)))
             out["brief_pages"].add({"hash": outcome["hash"], "brief": parsed.gist, "is_error": is_error})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -78,6 +78,17 @@ class Wanted:
     def among(cls, column: str, values: Iterable[int], hosts: Iterable[int] | None = None) -> "Wanted":
         return cls(None if hosts is None else Numbers(list(hosts)), column, Numbers(list(values)))
 
+    @classmethod
+    def versions(cls, hashes: ArrayLike, versions: ArrayLike) -> "Wanted":
+        """One version of each of these pages. Files lie in the order of commits, so the versions narrow them."""
+        is_one = Condition(("hash", "version"), partial(_is_one_version, Numbers(_version_ids(hashes, versions))))
+        return cls(column="version", values=Numbers(versions), condition=is_one)
+
+    @classmethod
+    def live(cls, state: pa.Table) -> "Wanted":
+        """The versions that these rows of `state` name."""
+        return cls.versions(numbers_of(state["hash"]), numbers_of(state["version"]))
+
     @property
     def is_nothing(self) -> bool:
         return any(numbers is not None and not len(numbers) for numbers in (self.hosts, self.values))
@@ -110,6 +121,14 @@ class Wanted:
             if numbers is not None and mask.any():
                 mask &= has_one_of(rows[name], numbers)
         return mask & self.condition.test(rows) if self.condition and mask.any() else mask
+
+
+def _version_ids(hashes: ArrayLike, versions: ArrayLike) -> NDArray[np.int64]:
+    return np.asarray(hashes, np.int64) ^ (np.asarray(versions, np.uint64) * _MIXER).view(np.int64)
+
+
+def _is_one_version(ids: Numbers, rows: pa.Table) -> Mask:
+    return ids.among(_version_ids(numbers_of(rows["hash"]), numbers_of(rows["version"])))
 
 
 def numbers_of(column: pa.ChunkedArray) -> NDArray[np.int64]:

@@ -1,11 +1,14 @@
 """Finds rows of a store's table, and reads only the files, row groups and columns that can hold them."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from crawlround.errors import DamagedStoreError
 from crawlround.store.checked_parquet import CheckedFile, TableFile
 from crawlround.store.checksums import Listed
 from crawlround.store.commits import Commit
@@ -14,6 +17,8 @@ from crawlround.store.parquet import Written
 from crawlround.store.schemas import DELTA, SORTED, TABLES, WITH_DELTAS
 from crawlround.store.selection import Wanted, numbers_of
 
+log = logging.getLogger(__name__)
+_ROWS_AT_A_TIME = 256
 _SCAN_REMEMBERED = 32 * 2**20  # bytes of files
 _EVERY_HOST = (-(2**63), 2**63 - 1)
 
@@ -48,6 +53,16 @@ class StoredTable:
             versions = Wanted.keys(self._scan(wanted, ["host", key]), key)
         live = _newest(self._scan(versions, list(dict.fromkeys([*names, *wanted.columns, "host", key, DELTA]))), key)
         return (live if versions is wanted else live.filter(wanted.mask(live))).select(names)
+
+    def sound_rows(self, wanted: Wanted, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+        """Of a table without deltas. Those in a damaged file are left out, so callers must be safe without them."""
+        for part in self.files_with(wanted):
+            try:
+                for rows in replace(self, parts=(part,))._matching(wanted, self._schema(list(columns))):
+                    for batch in rows.to_batches(_ROWS_AT_A_TIME):
+                        yield from batch.to_pylist()
+            except DamagedStoreError:
+                log.warning("%s is damaged. `crawlround repair` rebuilds it.", part.listed.path)
 
     def files_with(self, wanted: Wanted) -> list[TableFile]:
         """Those that may hold a wanted row, as far as the commit tells."""

@@ -1,5 +1,6 @@
 """Finds which of the round's documents copy another, and holds its removals if they look like an outage."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,7 @@ from crawlround.state.stand_ins import unmask_stand_ins
 from crawlround.store.commits import Kind, Tables
 from crawlround.store.parquet import count_rows, read_table
 from crawlround.store.selection import Wanted
-from crawlround.store.versions import read_versions
+from crawlround.store.stored_table import StoredTable
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles
@@ -58,13 +59,14 @@ def _find_duplicates(context: StageContext) -> None:
         )
         # Whether a page is kept depends on those before it, so one task decides. It sees only the candidates.
         versions = Wanted(column="version", values=context.values_of("dedup_candidates", "version"))
-        stored = [file.listed.path for file in context.stored("documents").files_with(versions)]
-        decide = partial(_decide, context.attempt, settings, stored + context.paths("new_documents"))
+        stored = context.stored("documents").files_with(versions)
+        arriving = StoredTable.of(context.files, context.base, "documents", context.tables["new_documents"])
+        decide = partial(_decide, context.attempt, settings, replace(arriving, parts=(*stored, *arriving.parts)))
         size = context.size_of("dedup_candidates", "new_documents")
         context.add([context.engine.run_one(decide, context.paths("dedup_candidates"), size)])
 
 
-def _decide(attempt: AttemptPaths, settings: Dedup, documents: list[str], paths: list[str]) -> Tables:
+def _decide(attempt: AttemptPaths, settings: Dedup, documents: StoredTable, paths: list[str]) -> Tables:
     table = read_table(attempt.files, paths, DEDUP_CANDIDATES)
     standing, unchanged, place = (table[name].to_numpy() for name in ("standing", "unchanged", "place"))
     # Kept pages that were fetched again stay ahead of their new copies, the unchanged ones first.
@@ -75,22 +77,22 @@ def _decide(attempt: AttemptPaths, settings: Dedup, documents: list[str], paths:
         for rows in (kept, arriving)
         for page, version in zip(rows["hash"].to_pylist(), rows["version"].to_pylist(), strict=True)
     }
-    found = compare(kept, arriving, settings, partial(_read_statements, attempt, documents, versions))
+    found = compare(kept, arriving, settings, partial(_read_statements, documents, versions))
     hosts = dict(zip(table["hash"].to_pylist(), table["host"].to_pylist(), strict=True))
     with TaskWriter(attempt, 0) as out:
         for page, original, cause, reason in found.duplicates:
-            out["duplicates"].add({"hash": page, "host": hosts[page], "original": original, "cause": cause, "reason": reason})
+            out["duplicates"].add(
+                {"hash": page, "host": hosts[page], "original": original, "cause": cause, "reason": reason}
+            )
         for page, other in found.similar:
             out["similar_pages"].add({"hash": page, "other": other})
     return out.written
 
 
-def _read_statements(
-    attempt: AttemptPaths, documents: list[str], versions: dict[int, int], pages: list[int]
-) -> dict[int, Statements]:
+def _read_statements(documents: StoredTable, versions: dict[int, int], pages: list[int]) -> dict[int, Statements]:
     by_page: dict[int, Statements] = {}
     distinct: dict[int, Statements] = {}  # identical pages share one
-    for row in read_versions(attempt.files, documents, {page: versions[page] for page in pages}, COLUMNS):
+    for row in documents.sound_rows(Wanted.versions(pages, [versions[page] for page in pages]), ["hash", *COLUMNS]):
         statements = Statements(row)
         by_page[row["hash"]] = distinct.setdefault(statements.id, statements)
     return by_page

@@ -83,5 +83,7 @@ def score_urls(job: Job, task: tuple[int, list[str]]) -> Tables:
                 for row, vector in zip(new, made, strict=True):
                     vectors[row] = vector
             by_words = topic.of_urls(urls, batch["language"].to_pylist())
-            out["url_scores"].add_columns(hash=batch["hash"], by_words=by_words, by_model=topic.of_link_vectors(vectors))
+            out["url_scores"].add_columns(
+                hash=batch["hash"], by_words=by_words, by_model=topic.of_link_vectors(vectors)
+            )
     return out.written

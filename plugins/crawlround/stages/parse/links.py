@@ -63,9 +63,16 @@ class LinkRecorder:
     def write_link_texts(self, outcome: OutcomeRow, parsed: ParsedPage, removed: Collection[str] | None = ()) -> None:
         """For a recorded page, once `steps` have run. `removed` are the words that they took out; None is all."""
         if parsed.links and parsed.verdict not in _WITHOUT_LINKS:
-            page = {"hash": outcome["hash"], "version": self._version, "host": outcome["host"], "source": outcome["url"]}
+            page = {
+                "hash": outcome["hash"],
+                "version": self._version,
+                "host": outcome["host"],
+                "source": outcome["url"],
+            }
             links = {"targets": parsed.links, "anchors": _cleaned(parsed.anchors, removed), "nofollow": parsed.nofollow}
-            self._out["new_links"].add(page | links | {"redirect": parsed.verdict == "redirect"}, 250 * len(parsed.links))
+            self._out["new_links"].add(
+                page | links | {"redirect": parsed.verdict == "redirect"}, 250 * len(parsed.links)
+            )
         if row := self._unwritten_meanings.pop((outcome["position"], outcome["step"]), None):
             row["anchors"] = row["anchors"] and _cleaned(row["anchors"], removed)
             self._out["new_meanings"].add(row, 4_000 + 200 * len(parsed.links))

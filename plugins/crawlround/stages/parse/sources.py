@@ -35,7 +35,9 @@ class SourceNews:
         # One that robots.txt led to in vain gets no row: it is tried again when robots.txt is next read.
         if is_good or own or result == "deferred":
             validators = outcome if is_read else own
-            cause, reason = (parsed.cause, parsed.reason) if parsed and parsed.reason else (outcome["cause"], outcome["reason"])
+            cause, reason = (
+                (parsed.cause, parsed.reason) if parsed and parsed.reason else (outcome["cause"], outcome["reason"])
+            )
             self._out["source_news"].add(
                 _source(url, kind, depth, nesting, self._due(outcome, kind, is_good))
                 | {name: validators.get(name) for name in ("etag", "last_modified")}
