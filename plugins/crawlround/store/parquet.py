@@ -44,8 +44,7 @@ class TableWriter:
 
     def __init__(self, files: Files, path: str, schema: pa.Schema, metadata: Mapping[str, str] | None = None) -> None:
         self.written: Written = {}
-        self._files, self._path = files, path
-        self._schema = schema.with_metadata(metadata) if metadata else schema
+        self._files, self._path, self._schema, self._metadata = files, path, schema, metadata
         self._rows: list[dict[str, Any]] = []
         self._batches: list[pa.RecordBatch] = []
         self._weight = 0
@@ -80,7 +79,10 @@ class TableWriter:
                 write_page_checksum=True,
                 use_dictionary=dictionary_columns(self._schema),
                 write_statistics=[f.name for f in self._schema if pa.types.is_primitive(f.type)],
+                store_schema=False,  # Arrow's copy of it would be a quarter of a small round's files
             )
+            if self._metadata:
+                self._writer.add_key_value_metadata(dict(self._metadata))
             self._stack.callback(self._finish, self._writer)
         is_as_declared = table.schema.equals(self._schema)  # a cast takes its time even then
         self._writer.write_table(table if is_as_declared else table.select(self._schema.names).cast(self._schema))
