@@ -1,7 +1,7 @@
 """`python -m tests.support.old_stores` writes the fixture of today's store format. Never remake a released one."""
 
+import errno
 import json
-import random
 import shutil
 import tempfile
 import time
@@ -27,11 +27,19 @@ _MADE_AT = 1_735_689_600  # 2025-01-01, which is past on any machine
 _STATED_ROOT = "/srv/crawls/example"
 
 
+def _on_a_free_address(web, name):
+    """The port is fixed, and other tests and processes have it on some addresses."""
+    while True:
+        try:
+            return web.site(name, port=_PORT)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+
+
 def serve(web):
     """The sites that the fixtures were crawled from."""
-    addresses = [f"127.61.{high}.{random.randrange(1, 255)}" for high in random.sample(range(200, 255), 2)]
-    kept = web.site("kept.test", address=addresses[0], port=_PORT)
-    purged = web.site("purged.test", address=addresses[1], port=_PORT)
+    kept, purged = _on_a_free_address(web, "kept.test"), _on_a_free_address(web, "purged.test")
     links = ["/steady", "/copy", "/moved", "/gone", "/private", "http://elsewhere.test/"]
     steady = response(html(prose("steady", 60)), headers={"ETag": '"1"'})
     kept.robots(f"User-agent: *\nDisallow: /private\nSitemap: {kept.url('/sitemap.xml')}\n")
