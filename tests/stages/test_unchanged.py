@@ -156,3 +156,27 @@ def test_no_revisit_refers_to_a_payload_that_has_expired(web, new_crawl, calenda
     calendar.wait(11 * 86400)
     crawl.configure(retention={"keep_current": True}).run()
     assert crawl.documents[site.url("/a")]["warc"] in {row["warc"] for row in crawl.rows("warcs")}
+
+
+PARSER = """
+from pathlib import Path
+
+def read(url, body):
+    return {"title": Path(__file__).with_name("title").read_text(), "text": body.decode()}
+"""
+
+
+@pytest.mark.parametrize("way", ["new rules", "replay"])
+def test_a_page_that_could_not_be_read_again_is_read_at_a_later_visit(web, new_crawl, way):
+    site, module = web.site(), f"titling_{way[:3]}"
+    site.serve("/", prose("own", 30), headers={"Content-Type": "text/x-own"})
+    crawl = new_crawl([site.url()], recrawl=ALWAYS_DUE)
+    title = crawl.file.with_name("title")
+    crawl.file.with_name(f"{module}.py").write_text(PARSER)
+    title.write_text("Old")
+    crawl.configure(parse={"parsers": {"text/x-own": f"{module}.read"}}).run(1)
+    title.unlink()
+    crawl.replay(1) if way == "replay" else crawl.configure(fields={"heading": "h1"})
+    assert crawl.run(1).statuses == {site.url(): "failed"}
+    title.write_text("New")
+    assert crawl.run(1).documents[site.url()]["title"] == "New"

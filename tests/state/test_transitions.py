@@ -70,6 +70,7 @@ CASES = [
     ),
     (NEW, [E.UNREADABLE], {}, VISITED | {"status": "failed", "round": 7}),
     (KEPT, [E.UNREADABLE], {}, VISITED | {"status": "failed"}),
+    (KEPT | {"refetch": True}, [E.UNREADABLE], {}, VISITED | {"status": "failed"}),
     (KEPT | {"refetch": True}, [E.FAILED], {}, VISITED | {"status": "failed"}),
     (KEPT, [E.OUT_OF_REACH], {}, VISITED | {"status": "blocked", "due": ASKED + DAY}),
     (KEPT, [E.RETRY], {}, {"status": "queued", "cause": "told", "failures": 1, "due": NOW + 60}),
@@ -91,8 +92,8 @@ CASES = [
         {"new_digest": 21, "new_round": 2},
         {"version": 9, "digest": 21},
     ),
-    (COPY | {"reread": True}, [E.REREAD, E.RECORD_LOST], {}, {"reread": None, "refetch": True, "due": NOW}),
-    (KEPT, [E.RECORD_LOST], {}, {"refetch": True}),
+    (COPY | {"reread": True}, [E.REREAD, E.REREAD_FAILED], {}, {"reread": None, "refetch": True, "due": NOW}),
+    (KEPT, [E.REREAD_FAILED], {}, {"refetch": True}),
     (
         NEW,
         [E.LINKED],

@@ -54,8 +54,8 @@ def apply_round(context: StageContext, now: float, blocked: frozenset[str]) -> N
 
 def _impossible_events(context: StageContext, blocked: frozenset[str]) -> list[Event]:
     needs = {
-        (Event.OLDER_THAN_HOLD, Event.REPLAYED, Event.OUTDATED): context.plan.kind == Kind.REPLAY,
-        (Event.REREAD, Event.RECORD_LOST): context.paths("rereading"),
+        (Event.OLDER_THAN_HOLD, Event.REPLAYED, Event.OUTDATED, Event.REREAD_FAILED): context.plan.kind == Kind.REPLAY,
+        (Event.REREAD,): context.paths("rereading"),
         (Event.ORIGINAL_REPLACED, Event.ORPHANED, Event.NAMED_CANONICAL): context.paths("originals"),
         (Event.COPY, Event.GAVE_WAY): context.paths("duplicates"),
         (Event.HELD,): context.paths("withheld"),

@@ -42,7 +42,7 @@ class Event(StrEnum):
     REPLAYED = auto()
     OUTDATED = auto()  # a later attempt has failed
     REREAD = auto()
-    RECORD_LOST = auto()
+    REREAD_FAILED = auto()  # the record is lost, or the reader failed
     # What a round learns from other URLs
     LINKED = auto()
     LACKS_PROGRAM = auto()
@@ -140,6 +140,7 @@ _ON_HOLD = {
     "held_simhash": "new_simhash",
     "brief": "new_brief",
 }
+_ROUND_UNLESS_KEPT = {"round": "CASE WHEN kept THEN round ELSE new_round END"}
 _NEW_VALIDATORS = {"etag": "coalesce(new_etag, etag)", "last_modified": "coalesce(new_last_modified, last_modified)"}
 
 ANSWERS = (
@@ -153,9 +154,7 @@ ANSWERS = (
     Transition(Event.FORBIDDEN, "blocked", _NO_PAGE | {"revisit": "revisit"}, _RECRAWL),
     Transition(Event.UNCHANGED, "fetched", _AS_BEFORE | _NEW_VALIDATORS, _RECRAWL),
     Transition(Event.HELD, "fetched", _VISITED | _ON_HOLD, _RECRAWL),
-    Transition(
-        Event.UNREADABLE, "failed", _AS_BEFORE | {"round": "CASE WHEN kept THEN round ELSE new_round END"}, _RECRAWL
-    ),
+    Transition(Event.UNREADABLE, "failed", _AS_BEFORE | _GIVEN_UP | _ROUND_UNLESS_KEPT, _RECRAWL),
     Transition(Event.FAILED, "failed", _GIVEN_UP, _RECRAWL),
     Transition(Event.OUT_OF_REACH, "blocked", _GIVEN_UP, _RECRAWL),
     Transition(Event.RETRY, "failed", _GIVEN_UP, _RECRAWL, when="failures >= {retries}"),
@@ -178,7 +177,7 @@ OTHERS = (
     ),
     Transition(Event.OUTDATED, sets={name: f"old.{name}" for name in ("status", "cause", "reason")}, due="old.due"),
     Transition(Event.REREAD, sets=_nulls("reread")),
-    Transition(Event.RECORD_LOST, sets={"refetch": "true"}, due="CASE WHEN kept THEN due ELSE {now} END"),
+    Transition(Event.REREAD_FAILED, sets={"refetch": "true"}, due="CASE WHEN kept THEN due ELSE {now} END"),
     Transition(
         Event.LINKED,
         sets={

@@ -55,7 +55,8 @@ SELECT *,
         (status = 'queued' AND failures > 0) OR (status IN ('failed', 'blocked') AND visited_at > fetched_at)
     ) AS on_{Event.OUTDATED},
     was_listed AS on_{Event.REREAD},
-    was_listed AND coalesce(outcome = 'retry', true) AS on_{Event.RECORD_LOST},
+    (was_listed AND coalesce(outcome = 'retry', true))
+        OR ({replay} AND kept AND outcome IN ('unreadable', 'deferred')) AS on_{Event.REREAD_FAILED},
     is_linked AS on_{Event.LINKED},
     -- Once a date is known, allow for dates that name only the day.
     NOT is_settled AND outcome IS DISTINCT FROM 'retry' AND link_dated > coalesce(dated, 0)
