@@ -105,6 +105,14 @@ def test_confirm_takes_one_host_and_sends_no_request(web, site, new_crawl, capsy
     assert (set(crawl.documents), site.log) == (set(map(other.url, PATHS)), [])
 
 
+def test_retention_keeps_the_answers_that_confirm_needs(site, new_crawl, capsys):
+    crawl = new_crawl(list(map(site.url, PATHS)), recrawl=ALWAYS_DUE, retention={"warc": 0, "rollback": 0}).run(1)
+    spoil(site, "noindex")
+    assert crawl.run(1).latest.held == 24
+    command(capsys, "confirm", crawl.file)
+    assert (crawl.latest.held, crawl.documents) == (0, {})
+
+
 def test_a_slip_in_the_scope_is_foretold_held_and_undone_from_the_archive(site, new_crawl, capsys):
     crawl = new_crawl([site.url("/docs/")], retention={"warc": 0}).run()
     before = crawl.outcome()["documents"]

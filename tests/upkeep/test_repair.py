@@ -136,6 +136,15 @@ def test_a_compaction_checks_what_it_rewrites(crawl, monkeypatch):
     assert ["of the table documents" in problem for problem in verify(crawl.store)] == [True]
 
 
+def test_a_repaired_store_is_compacted_under_retention(crawl, monkeypatch):
+    flip(at(crawl, crawl.latest.paths("outcomes")[0]))
+    repair(crawl.settings)
+    monkeypatch.setattr(compaction, "DUE_AT", 2)
+    monkeypatch.setattr(compaction, "_WORTH_AT", 2)
+    assert crawl.configure(retention={"warc": 0}).run(1).latest.kind == "compaction"
+    assert list(verify(crawl.store)) == []
+
+
 def test_what_a_compaction_merged_is_taken_from_the_commit_before_it(crawl, site, monkeypatch):
     monkeypatch.setattr(compaction, "DUE_AT", 2)
     monkeypatch.setattr(compaction, "_WORTH_AT", 2)

@@ -1,8 +1,10 @@
 """WARC files under `retention.warc`. A commit drops them from the table, and the clean-up after it removes them."""
 
 import json
+import logging
 
 from crawlround.config.values import DAY, HOUR
+from crawlround.errors import DamagedStoreError
 from crawlround.housekeeping.cleanup import oldest_within
 from crawlround.store.checksums import listed_files
 from crawlround.store.commits import RESTORING, Commit, Kind
@@ -12,6 +14,7 @@ from crawlround.work.context import StageContext
 from crawlround.work.integrity import require_sound
 from crawlround.work.queries import SqlFiles, filled_in
 
+log = logging.getLogger(__name__)
 _SQL = SqlFiles(__package__)
 _LARGE_FROM = 100_000  # URLs
 # Each may have been some page's current version, in a commit that a rollback can reach.
@@ -34,7 +37,11 @@ def expire_warcs(context: StageContext) -> bool:
     times = read_batches(context.files, context.paths("warcs"), ["written_at"])
     if not any((batch["written_at"].to_numpy() < horizon).any() for batch in times):
         return False
-    needed = [_needed(context, ""), *_needed_for_rollback(context)]
+    try:
+        needed = [_needed(context, ""), *_needed_for_rollback(context)]
+    except DamagedStoreError as error:  # a repair mends only the newest commit
+        log.info("retention.warc waits until a damaged commit is too old for a rollback. %s", error)
+        return False
     if retention.keep_current:  # a revisit record is of no use without the payload that it refers to
         needed.append(filled_in(_REVISITED, {"horizon": horizon}))
     context.define("expired", _EXPIRED, keep=True, horizon=horizon, needed="\nUNION ALL ".join(needed))
