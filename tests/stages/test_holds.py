@@ -113,6 +113,19 @@ def test_retention_keeps_the_answers_that_confirm_needs(site, new_crawl, capsys)
     assert (crawl.latest.held, crawl.documents) == (0, {})
 
 
+def test_a_slip_in_keep_is_held_without_a_request(site, new_crawl, capsys):
+    crawl = new_crawl([site.url("/docs/")]).run()
+    site.log.clear()
+    crawl.configure(keep={"min_words": 100_000})
+    assert "shows only in a run" in command(capsys, "check", crawl.file)
+    said = command(capsys, "run", crawl.file)
+    assert "Undo the edit" in said and "site is back" not in said
+    assert "Undo the edit" in why(crawl.store, crawl.settings, site.url(PATHS[0])).notes[0]
+    assert (crawl.run().latest.held, site.log) == (25, [])
+    assert crawl.latest.holds[0]["due"] > crawl.latest.committed_at + DAY
+    assert (crawl.configure(keep={"min_words": 0}).run().latest.held, len(crawl.documents), site.log) == (0, 25, [])
+
+
 def test_a_slip_in_the_scope_is_foretold_held_and_undone_from_the_archive(site, new_crawl, capsys):
     crawl = new_crawl([site.url("/docs/")], retention={"warc": 0}).run()
     before = crawl.outcome()["documents"]

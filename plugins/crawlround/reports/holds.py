@@ -3,7 +3,6 @@
 import shlex
 from typing import Any
 
-from crawlround.causes import Cause
 from crawlround.reports.status import iso_time
 from crawlround.store.commits import Commit
 
@@ -21,15 +20,16 @@ def describe_holds(commit: Commit, file: str | None = None) -> list[str]:
     if others := commit.held - sum(hold["pages"] for hold in named):
         lines.append(f"The removal of {_pages(others)} more is held too.")
     if lines:
-        lines.append(f"Held pages stay in the corpus. {way_out({hold['cause'] for hold in commit.holds}, file)}")
+        by_edit = {bool(hold.get("is_by_edit")) for hold in commit.holds}
+        lines.append(f"Held pages stay in the corpus as they were. {way_out(by_edit, file)}")
     return lines
 
 
-def way_out(causes: set[str], file: str | None = None) -> str:
-    """How holds with these causes end. `file` is the crawl file."""
+def way_out(by_edit: set[bool], file: str | None = None) -> str:
+    """How holds end, by whether an edit of the crawl `file` began them."""
     crawl = shlex.quote(file) if file else "CRAWL"
-    ends = ["Undo the edit to keep them."] if Cause.OUT_OF_SCOPE in causes else []
-    if causes - {Cause.OUT_OF_SCOPE}:
+    ends = ["Undo the edit to keep them."] if True in by_edit else []
+    if False in by_edit:
         ends.append(f"If the site is back, `crawlround run {crawl}` or a manual DAG run checks them at once.")
     return " ".join([*ends, f"If the change is real, `crawlround confirm {crawl}` applies it now."])
 

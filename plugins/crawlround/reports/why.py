@@ -127,7 +127,8 @@ def _as_page(snapshot: Snapshot, answer: Explanation, crawl_file: str | None) ->
         since, cause, reason = iso_time(state["held_since"]), state["held_cause"], state["held_reason"]
         answer.held = {"since": since, "cause": cause, "reason": reason}
         answer.summary += f" Its removal has been held since {since} ({reason})."
-        answer.notes.append(f"The stored page stays meanwhile. {way_out({cause}, crawl_file)}")
+        is_by_edit = state["held_round"] in (None, state["round"])
+        answer.notes.append(f"The stored page stays meanwhile. {way_out({is_by_edit}, crawl_file)}")
     if state["reread"]:
         answer.notes.append("The next rounds read it again from the archive, under today's rules.")
     return True

@@ -5,7 +5,6 @@ Both kinds of hold write the table `withheld`, from which the next state takes i
 
 from typing import Any
 
-from crawlround.causes import Cause
 from crawlround.config.safety import FEWEST_BY_RULES, FEWEST_OF_A_HOST
 from crawlround.state.conditions import HELD, IS_OR_WAS_KEPT, MAY_SHOW_A_NOTICE
 from crawlround.state.update import revisits_kept_pages
@@ -84,7 +83,7 @@ def count_notices(context: StageContext) -> int:
 
 def has_held_answers(commit: Commit) -> bool:
     """Whether any page is held for what its site answered, so that another look could end the hold."""
-    return commit.held > sum(hold["pages"] for hold in commit.holds if hold["cause"] == Cause.OUT_OF_SCOPE)
+    return commit.held > sum(hold["pages"] for hold in commit.holds if hold.get("is_by_edit"))
 
 
 def look_up_held(context: StageContext) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from crawlround.config.model import Settings
 from crawlround.state.content_rules import content_changed_sql
-from crawlround.state.rules import Rules, read_rules
+from crawlround.state.rules import FOCUS, Rules, read_rules
 from crawlround.store.commits import Commit, Store
 from crawlround.store.views import RAW_TABLES, connect, rows
 
@@ -20,7 +20,7 @@ def preview(settings: Settings) -> list[str]:
     rules = read_rules(settings, store.files, commit.paths("added_seeds"), [])
     by_rule, examples = _leaving(store, commit, rules)
     removed = by_rule.total()
-    lines = [f"Today's seeds and rules would remove {removed:,} of {commit.documents:,} pages."]
+    lines = [f"Today's seeds and scope would remove {removed:,} of {commit.documents:,} pages."]
     lines += [f"  {count:,} × {rule}, such as {examples[rule]}" for rule, count in by_rule.most_common(_RULES_NAMED)]
     if settings.safety.holds_rule_change(removed, commit.documents):
         lines.append("So large a removal is held until `crawlround confirm`, or for as long as safety.hold says.")
@@ -28,6 +28,8 @@ def preview(settings: Settings) -> list[str]:
         with connect(store, commit, query=RAW_TABLES) as database:
             count = rows(database, f"SELECT count(*) AS n FROM raw.state WHERE kept AND {changed}")[0]["n"]
         lines.append(f"New content rules would have {count:,} of the pages read again from the archive.")
+    if changed != "false" or (settings.has_min_relevance and commit.applied.get(FOCUS) != rules.applied.get(FOCUS)):
+        lines.append("What `keep` or `steps` would remove shows only in a run.")
     return lines
 
 

@@ -272,9 +272,7 @@ OTHERS = (
             ELSE least(due, {recrawl})
         END""",
     ),
-    Transition(
-        Event.LOOK_AGAIN, due="least(due, {now})", when="due IS NOT NULL AND held_cause <> {Cause.OUT_OF_SCOPE}"
-    ),
+    Transition(Event.LOOK_AGAIN, due="least(due, {now})", when="due IS NOT NULL AND held_round <> round"),
     Transition(Event.REFETCH, sets={"refetch": "true"}, due=_NOW),
     Transition(
         Event.PURGED,
@@ -339,8 +337,10 @@ def recrawl_sql(settings: Settings) -> dict[str, str]:
         ELSE visited_at + {slack} * {interval}
     END"""
     # The longer a hold has lasted, the rarer the looks: a site that is down for a week is not asked 168 times.
+    # Where the held answer is the stored one, the rules have changed and not the site, so a look would show nothing.
     next_look = f"visited_at + {slack} * least(greatest((visited_at - held_since) / 4, {HOUR}), {DAY})"
     second_look = f"""CASE
+        WHEN {hold_ends} > visited_at AND held_round = round THEN {hold_ends}
         WHEN {hold_ends} > visited_at THEN least({next_look}, {hold_ends})
         WHEN held_since IS NOT NULL AND status <> 'failed' THEN {next_look}
         WHEN held_since IS NOT NULL THEN visited_at + {literal(SLACK * DAY)}
