@@ -64,6 +64,12 @@ def test_answers_come_in_pages_and_without_what_refuses_ai_input(site, crawl, mo
     assert ask(crawl, "changes", since="2090-01-01")["changes"] == []
 
 
+def test_a_sentence_finds_its_page_though_no_page_has_what_it_quotes(site, crawl):
+    assert ask(crawl, "search", query='housing "frost alarm"')["hits"] == []
+    hits = ask(crawl, "search", query='It says "frost alarm". How do I drain the housing?')["hits"]
+    assert hits[0]["link"] == site.url("/pump#winter")
+
+
 def test_a_section_has_its_subsections(site, crawl):
     section = ask(crawl, "read", url=site.url("/pump#%C3%A9t%C3%A9"))["text"]
     assert section == "## Summer\n\nKeep it shaded.\n\n### At noon\n\nLet it rest."

@@ -11,9 +11,10 @@ from crawlround.cli.terminal import show, tell
 
 def search(arguments: Namespace) -> None:
     with telling("crawlround.reports.retrieval"):
-        hits = api.open(arguments.crawl).search(" ".join(arguments.words), arguments.limit, site=arguments.site)
+        crawl = api.open(arguments.crawl)
+        hits = crawl.search(" ".join(arguments.words), arguments.limit, site=arguments.site)
     if not hits:
-        tell("No kept page has these words.")
+        tell("No kept page has these words." if crawl.status()["documents"] else "The corpus has no pages yet.")
     for hit in hits:
         if arguments.json:
             show(json.dumps(asdict(hit)))

@@ -13,6 +13,7 @@ from crawlround.reports.retrieval.passages import SCHEMA
 _TITLES_WEIGHT = 0.15  # on top of what their words count among the passage's
 _NEIGHBOURS_WEIGHT = 0.1  # for two of the question's words that stand together in the passage too
 _MOST_TERMS = 32  # of a longer question, the rarest
+_SENTENCE = 3  # words
 _MOST_CHARACTERS = 10_000
 _PHRASE = re.compile(r'(?<!\w)["“„]([^"“”„]+)["”“](?!\w)')
 
@@ -26,6 +27,11 @@ class Question:
     def terms(self, language: str) -> list[str]:
         """Without stop words, unless there is nothing else."""
         return stems(self.text, language, stop_words=False) or stems(self.text, language)
+
+    def without_phrases(self) -> "Question | None":
+        """For a sentence that only quotes something, such as an error message."""
+        rest, phrases = _PHRASE.subn(" ", self.text)
+        return Question(_PHRASE.sub(r" \1 ", self.text)) if phrases and len(stems(rest)) >= _SENTENCE else None
 
     def queries(self, searcher: Searcher, languages: list[str]) -> tuple[Query, Query, Query]:
         """What a passage must match; a quick query that finds candidates; and the one that scores them.

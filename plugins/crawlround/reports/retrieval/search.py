@@ -112,7 +112,10 @@ def search(
                 f"embedding.model: {settings.embedding.model} now gives vectors of another length. "
                 f"Give it a new name, or delete {store.files.uri(folders.VECTORS)}."
             )
-        found = best_pages(index, question, meaning, min(limit, commit.documents), host or None, for_ai)
+        wanted = meaning, min(limit, commit.documents), host or None, for_ai
+        found = best_pages(index, question, *wanted)
+        if not found and (loose := question.without_phrases()):
+            found = best_pages(index, loose, *wanted)
         return Results([_hit(passage_of(index.searcher.doc(at)), question, *rest) for at, *rest in found], left)
 
     try:
