@@ -12,6 +12,7 @@ from crawlround.cli.mcp import server_of
 from crawlround.reports import agent_tools
 from tests.support.crawls import Crawl
 from tests.support.sinks import AT_ONCE, manual
+from tests.support.upkeep import ALWAYS_DUE
 from tests.support.web import prose
 
 PUMP = """<title>Pump</title><main><h1>Pump</h1><h2 id="été">Summer</h2><p>Keep it shaded.</p>
@@ -109,6 +110,19 @@ def test_a_running_server_sees_each_new_commit(site, crawl):
             assert [row["url"] for row in (await call("changes", since=since))["changes"]] == [site.url("/pump")]
 
     asyncio.run(session())
+
+
+def test_a_page_that_begins_to_refuse_is_removed_and_a_redirect_names_its_target(web, new_crawl):
+    site = web.site()
+    site.serve("/pump", PUMP)
+    site.redirect("/old", "/pump")
+    crawl = new_crawl([site.url("/old")], recrawl=ALWAYS_DUE).run(1)
+    assert f"Read {site.url('/pump')} instead" in ask(crawl, "read", url=site.url("/old"))
+    since = crawl.latest.number
+    site.serve("/pump", PUMP, headers={"X-Robots-Tag": "noai"})
+    assert ask(crawl.run(1), "changes", since=since)["changes"] == [
+        {"op": "removed", "url": site.url("/pump"), "title": None, "cause": "opted_out"}
+    ]
 
 
 def test_a_missing_extra_is_named(crawl, monkeypatch, capsys):

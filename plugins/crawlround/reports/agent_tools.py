@@ -4,6 +4,7 @@ from itertools import islice, takewhile
 from typing import Any
 from urllib.parse import unquote
 
+from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.config.text import quoted
 from crawlround.errors import UsageError
@@ -13,6 +14,7 @@ from crawlround.reports.opt_outs import refusing_ai_input
 from crawlround.reports.page import stored_page
 from crawlround.reports.retrieval.search import EMBEDDED_WHILE_ONE_WAITS, search
 from crawlround.reports.snapshot import Snapshot, of_urls
+from crawlround.reports.why import why
 from crawlround.store.commits import Commit, Store
 from crawlround.store.parquet import read_rows
 from crawlround.store.selection import Wanted
@@ -55,7 +57,10 @@ class AgentTools:
         commit = self._store.latest()
         page = stored_page(self._store, url, commit, markdown=True)
         if page is None:
-            raise UsageError(f"{quoted(url)} is not in the corpus. `search` finds the pages that are.")
+            answer = why(self._store, self._settings, url)
+            other = answer.duplicate_of or next(reversed(answer.redirects), None)
+            advice = f"Read {other} instead." if other else "`search` finds the pages that are."
+            raise UsageError(f"{quoted(url)} is not in the corpus. {advice}")
         if refusals := refusing_ai_input(page["opt_out"]):
             raise UsageError(f"{page['url']} refuses to be given to AI ({', '.join(refusals)}).")
         text, anchor = page["text"] or "", url.strip().partition("#")[2]
@@ -79,7 +84,7 @@ class AgentTools:
         with export.read(self._store, export.Export("changes", since=self._commit_at(since, commit)), commit) as table:
             columns = ["op", "url", "title", "cause", "opt_out"]
             rows = (row for batch in table for row in batch.select(columns).to_pylist())
-            allowed = (row for row in rows if not refusing_ai_input(row.pop("opt_out")))
+            allowed = filter(None, map(_for_an_agent, rows))
             found = [row | {"title": _short(row["title"])} for row in islice(allowed, skipped, skipped + _CHANGES + 1)]
         return {
             "notice": NOTICE,
@@ -97,6 +102,8 @@ class AgentTools:
 
     def _commit_at(self, since: int | str, latest: Commit) -> int:
         if isinstance(since, int) or (since.isdecimal() and len(since) < 10):
+            if int(since) > latest.number:
+                raise UsageError(f"since={since}: the newest commit is {latest.number}.")
             return int(since)
         if (moment := timestamp(since)) is None:
             raise UsageError(f"since={quoted(since)} is neither a commit's number nor a date such as 2026-03-31.")
@@ -111,6 +118,13 @@ class AgentTools:
         if not pieces:
             raise UsageError(f"{url} has no section {quoted(anchor)}. Read it without the anchor.")
         return pieces[0].markdown + "".join(piece.separator + piece.markdown for piece in pieces[1:])
+
+
+def _for_an_agent(change: Answer) -> Answer | None:
+    """The agent may hold a page that has only now begun to refuse."""
+    if not refusing_ai_input(change.pop("opt_out")):
+        return change
+    return change | {"op": "removed", "title": None, "cause": Cause.OPTED_OUT} if change["op"] == "changed" else None
 
 
 def _under(pieces: list[Piece], anchor: str) -> list[Piece]:
