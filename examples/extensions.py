@@ -6,8 +6,18 @@ import re
 import crawlround
 
 
+def without_emails(value):
+    if isinstance(value, dict):
+        return {name: without_emails(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [without_emails(item) for item in value]
+    # Markdown has \ before punctuation, and * around emphasis.
+    return re.sub(r"\w[\w.+*\\-]*@[\w-]+(\.[\w-]+)+", "EMAIL", value) if isinstance(value, str) else value
+
+
 def redact(document):
-    document.markdown = re.sub(r"[\w.+-]+@[\w-]+(\.[\w-]+)+", "EMAIL", document.markdown)
+    for name in ("markdown", "title", "headline", "description", "fields", "records", "metadata", "structured"):
+        setattr(document, name, without_emails(getattr(document, name)))
     return document
 
 

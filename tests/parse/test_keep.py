@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from crawlround.config.model import Settings
 from crawlround.errors import CrawlError
 from crawlround.parse.keep import Keeper
+from crawlround.parse.removed_words import without_words, words_in
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.marks import stored_blocks
 from tests.support.pages import URL, draft_of
@@ -142,3 +143,9 @@ def adds_a_date(document):
 def test_a_faulty_step_is_named_with_the_page(step, says):
     with pytest.raises(CrawlError, match=f"{step.__name__} failed on {URL}: .*{says}"):
         kept(steps=[step])
+
+
+@pytest.mark.parametrize("removed", ["Zanzibar", "Zanzibar's", "Zanzibar-based"])
+def test_a_removed_word_is_masked_in_compounds_too(removed):
+    said = "Zanzibar’s deal is Zanzibar-based, and that's Zanzibar"
+    assert without_words(said, words_in(removed)) == "… deal is …, and that's …"
