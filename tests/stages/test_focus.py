@@ -2,6 +2,7 @@
 
 import pytest
 
+from crawlround.errors import UsageError
 from crawlround.frontier.focus.topic import ON_TOPIC
 from crawlround.ids import text_id
 from crawlround.reports.verify import verify
@@ -74,6 +75,14 @@ def test_an_example_outside_the_scope_is_read_but_neither_kept_nor_followed(web,
     crawl = new_crawl([site.url()], focus={"examples": [other.url("/example"), other.url("/dead")]}).run()
     assert (on_topic(crawl, site), sorted(other.asked)) == (["/trains"], ["/dead", "/example", "/example/"])
     assert "1 of the 2 URLs in focus.examples gave no page" in crawl.commits[0].figures["warnings"][-1]
+
+
+def test_a_crawl_whose_examples_all_fail_stops_until_it_has_a_topic(site, new_crawl):
+    crawl = new_crawl([site.url()], focus={"examples": [site.url("/dead")]})
+    with pytest.raises(UsageError, match=r"gave a page \(HTTP 404\), so the crawl has no topic"):
+        crawl.run()
+    assert site.asked == ["/dead"]
+    assert on_topic(crawl.configure(focus={"examples": [site.url("/trains")]}).run(), site) == ["/trains"]
 
 
 def crawl_with_a_model(site, new_crawl, **settings):

@@ -63,6 +63,10 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
         return Decision("replay", "Letting the held removals through.", context.work.commit, plan.round, plan.listed)
     if request.is_manual and plan.archive_date is None:
         make_held_pages_due(context)
+    if settings.focus and not settings.focus.about:
+        from crawlround.stages.focus.topic_check import require_topic  # other crawls need not load a stemmer
+
+        require_topic(context)
     write_fetch_list(context, plan, rules, request)
     is_due = bool(plan.listed or plan.sources)
     if plan.archive_date is None and not (is_due and request.has_reread) and list_reread(context, plan):
