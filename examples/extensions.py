@@ -11,7 +11,6 @@ def without_emails(value):
         return {name: without_emails(item) for name, item in value.items()}
     if isinstance(value, list):
         return [without_emails(item) for item in value]
-    # Markdown has \ before punctuation, and * around emphasis.
     return re.sub(r"\w[\w.+*\\-]*@[\w-]+(\.[\w-]+)+", "EMAIL", value) if isinstance(value, str) else value
 
 

@@ -122,7 +122,7 @@ def test_a_slip_in_keep_is_held_without_a_request(site, new_crawl, capsys):
     assert "Undo the edit" in said and "site is back" not in said
     assert "Undo the edit" in why(crawl.store, crawl.settings, site.url(PATHS[0])).notes[0]
     assert (crawl.run().latest.held, site.log) == (25, [])
-    assert crawl.latest.holds[0]["due"] > crawl.latest.committed_at + DAY
+    assert all(row["due"] > crawl.latest.committed_at + DAY for row in crawl.rows("state") if not row["seed"])
     assert (crawl.configure(keep={"min_words": 0}).run().latest.held, len(crawl.documents), site.log) == (0, 25, [])
 
 
