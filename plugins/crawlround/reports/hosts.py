@@ -114,7 +114,8 @@ def failing_urls(snapshot: Snapshot, host: int, skip: int, count: int) -> tuple[
         return stands_as(rows, *FAILING) | is_set(rows["held_cause"]) | is_put_off
 
     columns = ["host", "hash", "seq", "kept", "reason", "held_reason", *DECIDING]
-    found = snapshot.find("state", of_hosts([host], Condition((*DECIDING, "cause"), fails)), columns)
+    has_any = fails(snapshot.find("tallies", of_hosts([host]))).any()
+    found = snapshot.find("state", of_hosts([host] if has_any else [], Condition((*DECIDING, "cause"), fails)), columns)
     listed = found.take(np.lexsort((numbers_of(found["seq"]), ~_is(found["kept"])))[skip : skip + count])
     urls = {row["hash"]: row["url"] for row in snapshot.rows("urls", Wanted.keys(listed), ["hash", "url"])}
     return [
