@@ -13,7 +13,7 @@ from crawlround.meaning.model import Model
 from crawlround.meaning.stems import stem_language
 
 # In characters. A page's subject shows early, and these limits keep a long page as cheap as a short one.
-_TEXT_READ, _LEAD, _TEXT_SEARCHED = 3_000, 300, 8_000
+_TEXT_READ, _LEAD, _TEXT_SEARCHED = 2_000, 300, 8_000
 _AROUND_A_LINK, _LONGEST_ANCHOR = 70, 100
 _TITLE_COUNTS = 3  # times
 _PAGE_TOKENS, _LINK_TOKENS = 64, 24
@@ -70,7 +70,9 @@ def links_of(text: str, links: Sequence[str], anchors: Sequence[str], language: 
             )
         else:
             contexts.append(b"")
-    return Links(list(map(text_id, links)), list(map(terms.of, anchors)), contexts, anchors if for_model else None)
+    return Links(
+        list(map(text_id, links)), list(map(terms.of_anchor, anchors)), contexts, anchors if for_model else None
+    )
 
 
 def link_vectors(model: Model, urls: Sequence[str], anchors: Sequence[str | None]) -> list[bytes]:

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import unquote
 
 from xxhash import xxh3_64_intdigest
@@ -13,6 +13,7 @@ TERM_NUMBERS = 1 << 20  # stems are hashed into so many, so that a topic is an a
 TERM_SIZE = 4  # bytes
 
 _MOST_CACHED, _LONGEST_CACHED = 200_000, 40  # words; characters
+_MOST_ANCHORS = 4_096
 _MOST_OF_A_URL = 200  # characters
 _EXTENSION = re.compile(r"\.\w{2,5}(?=$|\?)")
 _URL_WORDS = re.compile(r"[^\W\d_]{2,}").findall
@@ -24,6 +25,7 @@ class Terms(dict[str, bytes]):
 
     def __init__(self, language: str) -> None:
         self._language = language
+        self.of_anchor = lru_cache(maxsize=_MOST_ANCHORS)(self.of)  # menus repeat
 
     def __missing__(self, word: str) -> bytes:
         found = (stem for stem in stems(word, self._language, stop_words=False) if not stem.isdigit())

@@ -24,6 +24,7 @@ _SQL = SqlFiles(__package__)
 _GROWTH, _GROWTH_WITH_A_MODEL = 0.5, 0.05  # beside a model, scoring costs little
 _SAMPLE = 2_000  # the best pages, and as many others, are learned from
 _URLS_WITH_A_MODEL, _URLS_WITHOUT = 2**17, 2**23  # bytes in a task
+_URLS_IN_ONE_TASK = 100_000
 # What an estimate is made of: the anchor and URL, the words around the link, the linking pages, and their other links.
 _WEIGHTS = {"name": 0.24, "context": 0.16, "parents": 0.4, "siblings": 0.2, "model_share": 0.0}
 _WEIGHTS_WITH_A_MODEL = {"name": 0.45, "context": 0.08, "parents": 0.32, "siblings": 0.15, "model_share": 0.8}
@@ -87,7 +88,8 @@ def _score(context: StageContext, topic: list[str], values: dict[str, Any]) -> N
     tasks = bundles(sorted((stored | context.tables.get("new_meanings", {})).items()))
     context.add(context.engine.map(partial(score_pages, job, values["model"]), list(enumerate(tasks))))
     context.define("linked_urls", _SQL["linked_urls"], keep=True, **values)
-    urls = context.write("urls_to_score", _SQL["urls_to_score"], split=True, parts=context.engine.slots, **values)
+    split = with_model or context.plan.next_seq > _URLS_IN_ONE_TASK
+    urls = context.write("urls_to_score", _SQL["urls_to_score"], split=split, parts=context.engine.slots, **values)
     tasks = bundles(sorted(urls.items()), _URLS_WITH_A_MODEL if with_model else _URLS_WITHOUT)
     context.add(context.engine.map(partial(score_urls, job), list(enumerate(tasks))))
     weights: dict[str, Any] = _WEIGHTS_WITH_A_MODEL if with_model else _WEIGHTS
