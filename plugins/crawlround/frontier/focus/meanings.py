@@ -13,7 +13,7 @@ from crawlround.meaning.model import Model
 from crawlround.meaning.stems import stem_language
 
 # In characters. A page's subject shows early, and these limits keep a long page as cheap as a short one.
-_TEXT_READ, _LEAD, _TEXT_SEARCHED = 2_000, 300, 8_000
+_TEXT_READ, _LEAD, _TEXT_SEARCHED = 2_000, 300, 4_000
 _AROUND_A_LINK, _LONGEST_ANCHOR = 70, 100
 _TITLE_COUNTS = 3  # times
 _PAGE_TOKENS, _LINK_TOKENS = 64, 24
@@ -64,15 +64,21 @@ def links_of(text: str, links: Sequence[str], anchors: Sequence[str], language: 
     anchors = [anchor[:_LONGEST_ANCHOR] for anchor in anchors]
     for anchor in anchors:
         if len(anchor) > 1 and (start := text.find(anchor)) >= 0:
-            end = start + len(anchor)
-            contexts.append(
-                terms.of(f"{text[max(start - _AROUND_A_LINK, 0) : start]} {text[end : end + _AROUND_A_LINK]}")
-            )
+            contexts.append(terms.of(_around(text, start, start + len(anchor))))
         else:
             contexts.append(b"")
     return Links(
         list(map(text_id, links)), list(map(terms.of_anchor, anchors)), contexts, anchors if for_model else None
     )
+
+
+def _around(text: str, start: int, end: int) -> str:
+    """Without the words that the limits would cut: each stump would be stemmed as a new word."""
+    first, last = max(start - _AROUND_A_LINK, 0), end + _AROUND_A_LINK
+    first = first and (text.find(" ", first, start) + 1 or first)
+    if last < len(text) and (space := text.rfind(" ", end, last)) >= 0:
+        last = space
+    return f"{text[first:start]} {text[end:last]}"
 
 
 def link_vectors(model: Model, urls: Sequence[str], anchors: Sequence[str | None]) -> list[bytes]:

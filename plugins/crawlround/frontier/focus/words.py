@@ -3,6 +3,7 @@
 import re
 from array import array
 from functools import cache, lru_cache
+from string import punctuation
 from urllib.parse import unquote
 
 from xxhash import xxh3_64_intdigest
@@ -28,8 +29,11 @@ class Terms(dict[str, bytes]):
         self.of_anchor = lru_cache(maxsize=_MOST_ANCHORS)(self.of)  # menus repeat
 
     def __missing__(self, word: str) -> bytes:
-        found = (stem for stem in stems(word, self._language, stop_words=False) if not stem.isdigit())
-        numbers = array("i", [xxh3_64_intdigest(stem.encode()) % TERM_NUMBERS for stem in found]).tobytes()
+        if (bare := word.strip(punctuation).lower()) != word and word.isascii():  # most such words are known bare
+            numbers = self[bare]
+        else:
+            found = (stem for stem in stems(word, self._language, stop_words=False) if not stem.isdigit())
+            numbers = array("i", [xxh3_64_intdigest(stem.encode()) % TERM_NUMBERS for stem in found]).tobytes()
         if len(self) > _MOST_CACHED:
             self.clear()
         if len(word) <= _LONGEST_CACHED:
