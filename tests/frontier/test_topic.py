@@ -44,7 +44,7 @@ def test_pages_that_merely_mention_the_topic_do_not_take_it_over():
 
 def test_nothing_is_learned_while_the_best_pages_mention_the_topic_only_in_passing():
     geography = "map river valley climate border region"
-    passing = [meaning_of("", f"{geography} {prose(f'land {n}', 300)} by train", "en", None) for n in range(4)]
+    passing = [meaning_of("", f"{geography} {prose(f'land {n}', 200)} by train", "en", None) for n in range(4)]
     topic = learn("railways, trains and locomotives", OTHERS + passing, [], None)
     assert 0 < max(relevance(topic, *passing)) < ON_TOPIC and relevance(topic, page(geography, "atlas")) == [0]
 
