@@ -76,9 +76,9 @@ def test_a_skipped_url_that_robots_txt_forbids_is_not_to_be_added(web, new_crawl
 def test_the_search_of_a_large_crawls_links_is_bounded_and_starts_with_the_urls_own_host(web, new_crawl, monkeypatch):
     first, later = web.site(), web.site()
     first.serve("/", "<p>The first site.</p><a rel=nofollow href=/hidden>A</a> <a href=http://far.test/>B</a>")
-    later.page("/", ["http://near.test/"])
+    later.page("/", ["http://far.test/near"])
     crawl = new_crawl([first.url()]).run().configure(seeds=[first.url(), later.url()]).run()
-    strangers = [first.url("/hidden"), "http://near.test/", "http://far.test/"]
+    strangers = [first.url("/hidden"), "http://far.test/near", "http://far.test/"]
     whole = [why(crawl.store, crawl.settings, url) for url in strangers]
     assert [(each.linked_from, each.notes) for each in whole] == [([site.url()], []) for site in (first, later, first)]
 
@@ -86,3 +86,23 @@ def test_the_search_of_a_large_crawls_links_is_bounded_and_starts_with_the_urls_
     own, newest, missed = (why(crawl.store, crawl.settings, url) for url in strangers)
     assert (own.cause, newest.linked_from, missed.status) == ("nofollow", [later.url()], "unknown")
     assert "no crawled page" not in missed.summary and "Only a part" in missed.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("link", "scope"),
+    [("/photo.jpg", {}), ("/out", {"include": ["/in"]}), ("/out", {"exclude": ["/out"]}), ("/deep", {"max_depth": 0})],
+)
+def test_a_link_that_any_rule_left_unfollowed_is_found(web, new_crawl, link, scope):
+    site = web.site()
+    site.page("/", [link])
+    crawl = new_crawl([site.url()], scope=scope, fetch={"skip_types": ["image/jpeg"]}).run()
+    assert why(crawl.store, crawl.settings, site.url(link)).linked_from == [site.url()]
+
+
+def test_links_that_were_all_followed_are_not_searched(web, new_crawl, monkeypatch):
+    site = web.site()
+    site.page("/", ["/followed", "http://far.test/"])
+    crawl = new_crawl([site.url()]).run(1)
+    monkeypatch.setattr(mentions, "MOST_BYTES", 1)
+    answer = why(crawl.store, crawl.settings, site.url("/unseen"))
+    assert (answer.summary, answer.notes) == ("Never seen: no crawled page links to it.", [])

@@ -62,6 +62,7 @@ class Discoveries:
         self._mentions = array("q")
         self._dates: dict[int, float] = {}
         self._vouched: set[int] = set()
+        self.refused: set[str] = set()  # as links one step from a seed
 
     def __len__(self) -> int:
         return len(self._mentions) + 8 * len(self._slots)
@@ -90,10 +91,12 @@ class Discoveries:
         self._vouched.add(self._slots[url])
 
     def _meet(self, url: str) -> int:
-        # Depth 0 leaves aside the rules that depend on the path taken: a link to a known URL counts from any depth.
-        if self._scope.refusal(url, 0):
-            self._slots[url] = _OUT_OF_SCOPE
-            return _OUT_OF_SCOPE
+        if self._scope.refusal(url, 1):
+            self.refused.add(url)
+            # Depth 0 leaves aside the rules that depend on the path taken: a link to a known URL counts from any depth.
+            if self._scope.refusal(url, 0):
+                self._slots[url] = _OUT_OF_SCOPE
+                return _OUT_OF_SCOPE
         return self._give_slot(url)
 
     def _give_slot(self, url: str) -> int:

@@ -1,5 +1,6 @@
 """Which URLs belong to a crawl."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -52,6 +53,8 @@ class Scope:
             for host, site in settings.sites.items()
             if site.scope.model_fields_set
         }
+        limits = (rules.max_depth for rules in (self._rules, *self._site_rules.values()))
+        self._least_max_depth = min((limit for limit in limits if limit is not None), default=math.inf)
         self.roots = seeds if isinstance(seeds, Roots) else Roots.of(settings, seeds, aliases)
         self._skipped_types = FileTypes(settings.fetch.skip_types)
         self._examples = example_forms(settings)
@@ -81,6 +84,10 @@ class Scope:
             if reason := self._ask(path, url):
                 return f"out of scope: {reason} ({rules.key}.filters: {path})"
         return None
+
+    def may_be_too_deep(self, depth: int) -> bool:
+        """For a URL of any host."""
+        return depth > self._least_max_depth
 
     def only_followed(self, url: str) -> str | None:
         """The rule by which a page's links are followed but the page is not kept, if one applies."""

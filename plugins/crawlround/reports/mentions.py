@@ -5,9 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from crawlround.ids import text_id
 from crawlround.reports.snapshot import Snapshot, of_hosts, of_urls
 from crawlround.reports.typed_urls import pattern_of_forms, twin_hosts
+from crawlround.store.selection import Condition, Mask, Wanted, is_set
 from crawlround.store.views import connect
 
 MOST_BYTES = 256 * 2**20  # of `links`; about 200,000 pages
@@ -29,20 +34,15 @@ class Mention(NamedTuple):
 
 
 class LinkSearch:
-    """For every form of a URL. In a large crawl it reads the links of the URL's own host first, then the newest."""
+    """For any form of a URL. Of the files with unfollowed links to its host, that host's go first, then the newest."""
 
     def __init__(self, snapshot: Snapshot, url: str) -> None:
         self._snapshot, self._url = snapshot, url
-        links = snapshot.table("links")
-        own = {file.listed.path for file in links.files_with(of_hosts(map(text_id, twin_hosts(url))))}
-        self._files: dict[str, int] = {}
-        size = 0
-        for file in sorted((part.listed for part in reversed(links.parts)), key=lambda file: file.path not in own):
-            if size >= MOST_BYTES:
-                break
-            self._files[file.path] = file.size
-            size += file.size
-        self.is_whole = len(self._files) == len(links.parts)
+        self._hosts = [text_id(host) for host in twin_hosts(url)]
+
+    @property
+    def is_whole(self) -> bool:
+        return sum(self._files.values()) < MOST_BYTES
 
     def urls(self) -> Iterator[str]:
         """The search starts only when the first is asked for."""
@@ -50,6 +50,26 @@ class LinkSearch:
 
     def of(self, url: str) -> list[Mention]:
         return sorted(mention for mention in self._mentions if mention.url == url)
+
+    @cached_property
+    def _files(self) -> dict[str, int]:
+        links = self._snapshot.table("links")
+        own = {file.listed.path for file in links.files_with(of_hosts(self._hosts))}
+        # A link to robots.txt is in scope, and still never joins.
+        is_unnoted = self._url.endswith("/robots.txt")
+        wanted = Wanted(condition=None if is_unnoted else Condition(("unfollowed_hosts",), self._may_mention))
+        files, size = {}, 0
+        for part in sorted(links.parts, key=lambda part: (part.listed.path in own, part.listed.path), reverse=True):
+            if size < MOST_BYTES and replace(links, parts=(part,)).find(wanted, ["version"]):
+                files[part.listed.path] = part.listed.size
+                size += part.listed.size
+        return files
+
+    def _may_mention(self, links: pa.Table) -> Mask:
+        hosts = links["unfollowed_hosts"]
+        mask = ~is_set(hosts)
+        mask[pc.list_parent_indices(hosts).to_numpy()[np.isin(pc.list_flatten(hosts), self._hosts)]] = True
+        return mask
 
     @cached_property
     def _mentions(self) -> list[Mention]:

@@ -223,6 +223,7 @@ LINKS = columns(
     targets=pa.list_(TEXT),
     anchors=pa.list_(TEXT),
     nofollow=pa.list_(INT),  # indexes into `targets`, from 0
+    unfollowed_hosts=pa.list_(LONG),  # of the targets that may not have joined the crawl; null if any might be such
 )
 MEANINGS = columns(  # only with `focus`; see frontier/focus/meanings.py
     hash=LONG,

@@ -115,7 +115,13 @@ CHANGED = pa.schema(
 )
 REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
 KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
-LIVE_LINKS = pa.unify_schemas([schemas.LINKS, columns(seq=LONG, depth=INT)])
+LIVE_LINKS = pa.schema(
+    [
+        *map(schemas.LINKS.field, ("hash", "version", "source", "redirect", "targets", "nofollow")),
+        ("seq", LONG),
+        ("depth", INT),
+    ]
+)
 
 
 def _some(schema: pa.Schema, *names: str) -> pa.Schema:

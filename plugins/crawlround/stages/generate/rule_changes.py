@@ -168,9 +168,7 @@ def _judge(job: _Job, task: tuple[int, list[str]]) -> Tables:
 def _follow_again(job: _Job, task: tuple[int, list[str]]) -> Tables:
     part, paths = task
     with LinkWriter(job.attempt, part, job.scope, job.traps) as writer:
-        for row in read_rows(
-            job.attempt.files, paths, [name for name in SCHEMAS["live_links"].names if name != "anchors"]
-        ):
+        for row in read_rows(job.attempt.files, paths):
             place = place_of(row["seq"] + 1024)  # after the seeds
             parent = Parent(row["source"], place, row["depth"] + (not row["redirect"]), is_redirect=row["redirect"])
             writer.page(row["hash"], row["version"], parent, row["targets"], row["nofollow"])

@@ -34,7 +34,9 @@ class LinkRecorder:
         listed = read_matching(setup.attempt.files, setup.fetch_list, _LISTED, "position", outcomes["position"])
         self._listed = {row["position"]: row for row in listed.to_pylist()}
         self._sources = SourceNews(setup.settings, setup.scope, setup.plan, out)
-        self._unwritten_meanings: dict[tuple[int, int], dict[str, Any]] = {}  # by position and step
+        # By position and step
+        self._unwritten_meanings: dict[tuple[int, int], dict[str, Any]] = {}
+        self._unfollowed_hosts: dict[tuple[int, int], list[int] | None] = {}
         self._meanings = None
         if setup.settings.focus:
             from crawlround.stages.focus.recorder import MeaningRecorder  # other crawls need not load a stemmer
@@ -62,18 +64,22 @@ class LinkRecorder:
 
     def write_link_texts(self, outcome: OutcomeRow, parsed: ParsedPage, removed: Collection[str] | None = ()) -> None:
         """For a recorded page, once `steps` have run. `removed` are the words that they took out; None is all."""
+        key = outcome["position"], outcome["step"]
+        unfollowed_hosts = self._unfollowed_hosts.pop(key, None)
         if parsed.links and parsed.verdict not in _WITHOUT_LINKS:
-            page = {
+            links = {
                 "hash": outcome["hash"],
                 "version": self._version,
                 "host": outcome["host"],
                 "source": outcome["url"],
+                "redirect": parsed.verdict == "redirect",
+                "targets": parsed.links,
+                "anchors": _cleaned(parsed.anchors, removed),
+                "nofollow": parsed.nofollow,
+                "unfollowed_hosts": unfollowed_hosts,
             }
-            links = {"targets": parsed.links, "anchors": _cleaned(parsed.anchors, removed), "nofollow": parsed.nofollow}
-            self._out["new_links"].add(
-                page | links | {"redirect": parsed.verdict == "redirect"}, 250 * len(parsed.links)
-            )
-        if row := self._unwritten_meanings.pop((outcome["position"], outcome["step"]), None):
+            self._out["new_links"].add(links, 250 * len(parsed.links))
+        if row := self._unwritten_meanings.pop(key, None):
             row["anchors"] = row["anchors"] and _cleaned(row["anchors"], removed)
             self._out["new_meanings"].add(row, 4_000 + 200 * len(parsed.links))
 
@@ -104,7 +110,8 @@ class LinkRecorder:
         cash = 0.0 if passes_on else listed.get("cash", 0.0)
         place = place_of(outcome["position"], outcome["step"])
         parent = Parent(url, place, outcome["depth"] + (not is_redirect), is_redirect=is_redirect, cash=cash)
-        self._out.page(outcome["hash"], self._version, parent, parsed.links, parsed.nofollow)
+        unfollowed_hosts = self._out.page(outcome["hash"], self._version, parent, parsed.links, parsed.nofollow)
+        self._unfollowed_hosts[outcome["position"], outcome["step"]] = unfollowed_hosts
         self._sources.announced_by_page(outcome, parsed)
 
     def _seed_says_nofollow(self, url: str) -> None:
