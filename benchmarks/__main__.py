@@ -15,6 +15,7 @@ NAMES = (
     "throughput",
     "recrawl",
     "growth",
+    "views",
     "pagerank",
     "many_seeds",
     "polite",

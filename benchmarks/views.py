@@ -1,0 +1,94 @@
+"""What each view of the dashboard costs on a store, and on one ten times as large. Linux only."""
+
+import argparse
+import random
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+import psutil
+from fastapi.testclient import TestClient
+
+from benchmarks.support import report
+from benchmarks.support.places import workspace
+from crawlround.dashboard.app import create_app
+from crawlround.dashboard.dags import Dag
+from crawlround.store.commits import Store
+from tests.support.crawls import Crawl
+from tests.support.web import Request, Site, Web, html, prose, response
+
+HOSTS, NEW_LINKS, MISSING_EVERY = 20, 100, 50
+ROUNDS = 10  # a view's cost rises with the deltas, and falls with each compaction
+PARAGRAPHS = [prose(number, 80) for number in range(4_000)]
+
+Costs = dict[str, tuple[float, float]]  # a view's CPU milliseconds, and megabytes read
+
+
+def page(request: Request) -> bytes:
+    chance = random.Random(f"{request.headers['host']}{request.path}")
+    if request.path != "/" and (not request.path.startswith("/a/") or not chance.randrange(MISSING_EVERY)):
+        return response(status=404)
+    links = [f"/a/{chance.getrandbits(48):x}" for _ in range(NEW_LINKS)]
+    return response(html("<p>".join(chance.sample(PARAGRAPHS, 10)), links, title=request.path))
+
+
+def views_of(site: Site) -> dict[str, tuple[str, dict[str, str]]]:
+    first, last = site.url(), site.url(site.asked[-1])
+    return {
+        "The overview": ("", {}),
+        "A URL": ("why", {"url": last}),
+        "An unknown URL": ("why", {"url": site.url("/unknown")}),
+        "A page and its history": ("page", {"url": first}),
+        "A page's difference": ("diff", {"url": first, "commit": "1"}),
+        "The last run's changes": ("changes", {}),
+        "Hosts": ("hosts", {}),
+        "A host's failing URLs": ("failing", {"host": site.address}),
+    }
+
+
+def cost_of(action: Callable[[], object]) -> tuple[float, float]:
+    process = psutil.Process()
+    cpu, read = time.process_time(), process.io_counters().read_chars
+    action()
+    return (time.process_time() - cpu) * 1e3, (process.io_counters().read_chars - read) / 1e6
+
+
+def measure(folder: Path, web: Web, pages: int) -> Costs:
+    sites = [web.site() for _ in range(HOSTS)]
+    for site in sites:
+        site.fallback = page
+    crawl = Crawl(folder, web, [site.url() for site in sites], recrawl={"after": "never"}).run(max_pages=pages)
+    crawl.configure(round={"size": 10})
+    dag = Dag("crawl", {crawl.settings.name: crawl.settings})
+    client, costs = TestClient(create_app(lambda: None, lambda: [dag], lambda _: dag, Store.of)), defaultdict(list)
+    for number in range(ROUNDS + 1):
+        crawl.run(1)
+        for name, (path, query) in views_of(sites[0]).items():
+            cost = cost_of(lambda: client.get(f"/dags/crawl/{path}", params=query).raise_for_status())  # noqa: B023
+            if number:  # the first request imports modules
+                costs[name].append(cost)
+    return {name: tuple(map(statistics.mean, zip(*measured, strict=True))) for name, measured in costs.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=3_000, help="in the smaller store")
+    parser.add_argument("--keep", action="store_true", help="keep the stores")
+    args = parser.parse_args()
+    report.heading(f"The dashboard's views: {args.pages:,} pages / {10 * args.pages:,}")
+    with workspace("views", args.keep) as folder, Web() as web:
+        small, large = (measure(folder / str(pages), web, pages) for pages in (args.pages, 10 * args.pages))
+    report.table(
+        {
+            unit: {name: f"{small[name][place]:.{digits}f} / {large[name][place]:.{digits}f}" for name in small}
+            for place, (unit, digits) in enumerate([("CPU, ms", 0), ("MB read", 2)])
+        }
+    )
+    ratio, worst = max((large[name][place] / small[name][place], name) for name in small for place in (0, 1))
+    report.target("no view costs over twice as much", f"{ratio:.1f} times at most ({worst})", ratio <= 2)
+
+
+if __name__ == "__main__":
+    main()
