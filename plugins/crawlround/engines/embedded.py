@@ -36,6 +36,7 @@ _SPARK_FUNCTION = re.compile(rf"\b({'|'.join(_FROM_SPARK)})\(")
 _NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _MEMORY_LIMIT = 2000  # megabytes; beyond it, DuckDB spills to disk
 _SMALL_TABLE = 250_000  # bytes; over these, any plan will do
+_FOR_ONE_THREAD = 2_000_000  # bytes; so few rows are one thread's work, and the others would only spin
 _LOADED_UP_TO = 1_000_000  # bytes; reading it once costs less than opening its files for each mention in a query
 
 
@@ -49,13 +50,13 @@ class EmbeddedEngine(Engine):
         self.slots = self._pool.size
         self._scratch = ScratchFolder("engine")
         self._kept: set[str] = set()
-        self._large: set[str] = set()  # the tables and views that have more than a small table behind them
+        self._sizes: dict[str, int] = {}  # of each table, and of the largest one behind each view
         self._loaded: dict[str, set[str]] = {}  # the files of each table that is in memory
-        self._optimises = False
+        self._optimises, self._threads = False, 1
         self._db = duckdb.connect(
             config={
                 "memory_limit": f"{min(megabytes, machine.megabytes() // 2)}MB",
-                "threads": 1,  # until the first large query
+                "threads": self._threads,
                 "temp_directory": self._scratch.name,
                 "preserve_insertion_order": False,
                 "default_null_order": "nulls_first_on_asc_last_on_desc",  # as in Spark
@@ -94,8 +95,7 @@ class EmbeddedEngine(Engine):
             raise
 
     def _open(self, name: str, paths: Written, schema: pa.Schema) -> None:
-        size = sum(paths.values())
-        (self._large.discard if size <= _SMALL_TABLE else self._large.add)(name)
+        size = self._sizes[name] = sum(paths.values())
         before = self._loaded.pop(name, set())
         if not 0 < size <= _LOADED_UP_TO:
             rows = select_files(schema, [self.files.uri(path) for path in paths])
@@ -112,22 +112,28 @@ class EmbeddedEngine(Engine):
     def _load(self, statement: str, paths: Iterable[str], schema: pa.Schema) -> None:
         """Through Arrow, this takes half as long as it takes DuckDB to plan the reading of the files."""
         arrow_rows = read_table(self.files, sorted(paths), schema).__arrow_c_stream__()  # noqa: F841 - found by name
-        self._optimise(False)
+        self._tune_for(0)
         self._db.execute(f"{statement} FROM arrow_rows")
 
-    def _optimise(self, wanted: bool) -> None:
+    def _tune_for(self, size: int) -> None:
         """Over small tables, DuckDB spends longer on improving a plan and on waking threads than on the rows."""
-        if wanted != self._optimises:
-            self._run(f"PRAGMA enable_optimizer; SET threads = {self.slots}" if wanted else "PRAGMA disable_optimizer")
-            self._optimises = wanted
+        optimises, threads = size > _SMALL_TABLE, self.slots if size > _FOR_ONE_THREAD else 1
+        if optimises != self._optimises:
+            self._run(f"PRAGMA {'enable' if optimises else 'disable'}_optimizer")
+        if threads != self._threads:
+            self._run(f"SET threads = {threads}")
+        self._optimises, self._threads = optimises, threads
+
+    def _size_behind(self, sql: str) -> int:
+        return max((self._sizes.get(name, 0) for name in names_in(sql)), default=0)
 
     def _prepared(self, sql: str) -> str:
-        self._optimise(not self._large.isdisjoint(names_in(sql)))
+        self._tune_for(self._size_behind(sql))
         return _translated(sql)
 
     def _define(self, name: str, sql: str, keep: bool) -> None:
         self._run(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {self._prepared(sql)}")
-        (self._large.add if self._optimises else self._large.discard)(name)
+        self._sizes[name] = self._size_behind(sql)
         if keep:
             self._kept.add(name)
 

@@ -151,7 +151,7 @@ def _path(snapshot: Snapshot, url: str) -> list[str]:
 
 def _duplicates(snapshot: Snapshot, original: Row) -> list[str]:
     with_duplicates = snapshot.find("tallies", with_text("status", "duplicate"), ["host"])["host"].to_numpy()
-    wanted = Wanted.among("duplicate_of", [original["hash"]], [original["host"], *with_duplicates])
+    wanted = Wanted.among("duplicate_of", [original["hash"]], with_duplicates)
     return _urls_of(snapshot, snapshot.find("state", wanted, ["seq", "host", "hash"]).sort_by("seq")[:MAX_LISTED])
 
 

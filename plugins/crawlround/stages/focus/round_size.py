@@ -4,7 +4,7 @@ from crawlround.frontier.focus.examples import example_urls
 from crawlround.work.context import StageContext
 
 _FEWEST = 25
-_GROWTH, _GROWTH_WITHOUT_LIMITS = 1 / 3, 4  # what a round adds, as a multiple of the pages visited
+_GROWTH, _GROWTH_WITHOUT_LIMITS = 1 / 3, 9  # what a round adds, as a multiple of the pages visited
 
 
 def first_visits_while_learning(context: StageContext, pages_left: int | None) -> int:

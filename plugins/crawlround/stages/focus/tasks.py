@@ -41,7 +41,7 @@ def score_pages(job: Job, model: int, task: tuple[int, list[str]]) -> Tables:
     topic = read_topic(job.attempt.files, job.topic)
     with TaskWriter(job.attempt, number) as out:
         for batch in read_batches(job.attempt.files, paths, size=_PAGES_AT_ONCE):
-            batch = batch.filter(pc.field("model") == model)
+            batch = batch.filter(pc.equal(batch["model"], model))
             is_redirect = batch["terms"].is_null()
             pages, redirects = batch.filter(pc.invert(is_redirect)), batch.filter(is_redirect)
             if len(pages):
