@@ -92,7 +92,7 @@ def _main_languages(pages: Sequence[Meaning]) -> list[str]:
 
 def _stated_terms(about: str, languages: Sequence[str]) -> np.ndarray:
     """The topic's language is not known, so a word is left out if any of these has it for a stop word."""
-    by_word = [[terms_in(language)[word] for language in languages] for word in about.split()]
+    by_word = [[terms_in(language).of(word) for language in languages] for word in about.split()]
     return np.unique(np.frombuffer(b"".join(b"".join(forms) for forms in by_word if all(forms)), np.int32))
 
 

@@ -3,7 +3,7 @@
 import re
 from array import array
 from functools import cache, lru_cache
-from string import punctuation
+from string import ascii_lowercase, ascii_uppercase, punctuation
 from urllib.parse import unquote
 
 from xxhash import xxh3_64_intdigest
@@ -13,7 +13,11 @@ from crawlround.meaning.stems import stem_language, stems
 TERM_NUMBERS = 1 << 20  # stems are hashed into so many, so that a topic is an array whatever the vocabulary
 TERM_SIZE = 4  # bytes
 
-_MOST_CACHED, _LONGEST_CACHED = 200_000, 40  # words; characters
+_MOST_CACHED, _LONGEST_CACHED = 200_000, 40  # words; bytes
+# Stemming would do this too, but then each word would be cached in many forms.
+_PLAINER = bytes.maketrans(
+    (ascii_uppercase + punctuation).encode(), (ascii_lowercase + " " * len(punctuation)).encode()
+)
 _MOST_ANCHORS = 4_096
 _MOST_OF_A_URL = 200  # characters
 _EXTENSION = re.compile(r"\.\w{2,5}(?=$|\?)")
@@ -21,19 +25,16 @@ _URL_WORDS = re.compile(r"[^\W\d_]{2,}").findall
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-class Terms(dict[str, bytes]):
+class Terms(dict[bytes, bytes]):
     """The term numbers of one language's words, as 32-bit integers. Looking a word up is faster than stemming it."""
 
     def __init__(self, language: str) -> None:
         self._language = language
         self.of_anchor = lru_cache(maxsize=_MOST_ANCHORS)(self.of)  # menus repeat
 
-    def __missing__(self, word: str) -> bytes:
-        if (bare := word.strip(punctuation).lower()) != word and word.isascii():  # most such words are known bare
-            numbers = self[bare]
-        else:
-            found = (stem for stem in stems(word, self._language, stop_words=False) if not stem.isdigit())
-            numbers = array("i", [xxh3_64_intdigest(stem.encode()) % TERM_NUMBERS for stem in found]).tobytes()
+    def __missing__(self, word: bytes) -> bytes:
+        found = stems(word.decode(), self._language, stop_words=False)
+        numbers = array("i", [xxh3_64_intdigest(s.encode()) % TERM_NUMBERS for s in found if not s.isdigit()]).tobytes()
         if len(self) > _MOST_CACHED:
             self.clear()
         if len(word) <= _LONGEST_CACHED:
@@ -41,7 +42,7 @@ class Terms(dict[str, bytes]):
         return numbers
 
     def of(self, text: str) -> bytes:
-        return b"".join(map(self.__getitem__, text.split()))
+        return b"".join(map(self.__getitem__, text.encode(errors="ignore").translate(_PLAINER).split()))
 
 
 def terms_in(language: str | None) -> Terms:
