@@ -23,6 +23,7 @@ NAMES = (
     "workers",
     "fetch_memory",
     "strategies",
+    "focus",
     "duplicates",
     "history",
     "outputs",

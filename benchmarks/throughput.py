@@ -11,14 +11,13 @@ from benchmarks.support.nginx import Nginx, nginx
 from benchmarks.support.places import workspace
 from benchmarks.support.web import Web
 
-CONTENDERS = (*ENGINES, "focused", "colly", "spider", "scrapy-tuned", "scrapy-usual")
+CONTENDERS = (*ENGINES, "colly", "spider", "scrapy-tuned", "scrapy-usual")
 TARGETS = (
     ("embedded", "colly", 0.7),
     ("embedded", "spider", 2.5),
     ("embedded", "scrapy-tuned", 4.0),
     ("spark", "scrapy-tuned", 2.5),
 )
-FOCUS = {"about": "dates, times and time zones"}  # "focused" is the embedded engine with this
 OVER_TLS = ("embedded", "colly")
 
 
@@ -45,10 +44,10 @@ class Result:
 def run(name: str, pages: Corpus, hosts: int, server: Nginx, dns: str, folder: Path) -> Result:
     seeds, wanted = map(server.over_its_scheme, (pages.seeds(server.port, hosts), pages.urls(server.port, hosts)))
     details = {}
-    if name in (*ENGINES, "focused"):
-        settings = {"engine": "embedded", "focus": FOCUS} if name == "focused" else {"engine": name}
-        network = {"ca_file": str(server.ca_file)} if server.ca_file else {}
-        crawl = Crawl(folder, seeds, dns, network=network, **settings)
+    if name in ENGINES:
+        crawl = Crawl(
+            folder, seeds, dns, engine=name, network={"ca_file": str(server.ca_file)} if server.ca_file else {}
+        )
         cost = crawl.run()
         written, latest = crawl.fetched(), crawl.store.latest()
         details = crawl.stage_rows(cost) | {"Rounds": str(latest.rounds), "Documents kept": f"{latest.documents:,}"}
@@ -92,9 +91,6 @@ def main() -> None:
             if ours in results and peer in results and not args.tls:
                 ratio = results[ours].rate / results[peer].rate
                 report.target(f"{ours} at least {factor:g} times {peer}", f"{ratio:.2f} times", ratio >= factor)
-        if results.keys() >= {"embedded", "focused"}:
-            more = results["focused"].cost.cpu / results["embedded"].cost.cpu - 1
-            report.target("a focus adds at most 25% to the CPU time", f"{more:.0%}", more <= 0.25)
 
 
 if __name__ == "__main__":

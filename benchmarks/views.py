@@ -1,4 +1,4 @@
-"""What each view of the dashboard costs on a store, and on one ten times as large. Linux only."""
+"""What each view of the dashboard costs on a store, and on two that are ten times as large. Linux only."""
 
 import argparse
 import random
@@ -55,8 +55,8 @@ def cost_of(action: Callable[[], object]) -> tuple[float, float]:
     return (time.process_time() - cpu) * 1e3, (process.io_counters().read_chars - read) / 1e6
 
 
-def measure(folder: Path, web: Web, pages: int) -> Costs:
-    sites = [web.site() for _ in range(HOSTS)]
+def measure(folder: Path, web: Web, pages: int, hosts: int) -> Costs:
+    sites = [web.site() for _ in range(hosts)]
     for site in sites:
         site.fallback = page
     crawl = Crawl(folder, web, [site.url() for site in sites], recrawl={"after": "never"}).run(max_pages=pages)
@@ -77,17 +77,22 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=3_000, help="in the smaller store")
     parser.add_argument("--keep", action="store_true", help="keep the stores")
     args = parser.parse_args()
-    report.heading(f"The dashboard's views: {args.pages:,} pages / {10 * args.pages:,}")
+    report.heading(f"The dashboard's views, from {args.pages:,} pages on {HOSTS} hosts: CPU ms / MB read")
     with workspace("views", args.keep) as folder, Web() as web:
-        small, large = (measure(folder / str(pages), web, pages) for pages in (args.pages, 10 * args.pages))
+        small = measure(folder / "small", web, args.pages, HOSTS)
+        large = {
+            name: measure(folder / str(hosts), web, 10 * args.pages, hosts)
+            for name, hosts in {"Ten times the hosts": 10 * HOSTS, "Hosts ten times as large": HOSTS}.items()
+        }
     report.table(
         {
-            unit: {name: f"{small[name][place]:.{digits}f} / {large[name][place]:.{digits}f}" for name in small}
-            for place, (unit, digits) in enumerate([("CPU, ms", 0), ("MB read", 2)])
+            name: {view: f"{cpu:.0f} / {read:.2f}" for view, (cpu, read) in costs.items()}
+            for name, costs in ({"The small store": small} | large).items()
         }
     )
-    ratio, worst = max((large[name][place] / small[name][place], name) for name in small for place in (0, 1))
-    report.target("no view costs over twice as much", f"{ratio:.1f} times at most ({worst})", ratio <= 2)
+    for name, costs in large.items():
+        ratio, worst = max((costs[view][unit] / small[view][unit], view) for view in small for unit in (0, 1))
+        report.target(f"no view costs over twice as much ({name})", f"{ratio:.1f} times ({worst})", ratio <= 2)
 
 
 if __name__ == "__main__":
