@@ -49,6 +49,8 @@ class LocalAirflow:
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(home / "passwords.json"),
             "AIRFLOW__DATABASE__SQL_ALCHEMY_SESSION_MAKER": "sqlite_sessions.session_maker",
+            # Each writer that waits for SQLite's lock has a connection. Without a free one, the event loop would stop.
+            "AIRFLOW__DATABASE__SQL_ALCHEMY_MAX_OVERFLOW": "-1",
         }
         if crawls:
             self.env["CRAWLROUND_CRAWLS"] = str(crawls)

@@ -60,6 +60,16 @@ def test_requests_that_write_wait_for_each_other_and_for_other_writers(world):
     wait(lambda: airflow.api("GET", "eventLogs", event="post_variable")["total_entries"] == 40, "the audit log")
 
 
+def test_waiting_writers_leave_connections_for_other_requests(world):
+    airflow = world.airflow
+    with closing(sqlite3.connect(airflow.home / "airflow.db", timeout=600, isolation_level=None)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        # A refused request writes only its audit log, which waits in the background. Airflow's usual pool holds 15.
+        statuses = [airflow.session.post(f"{airflow.url}/api/v2/pools", json={}).status_code for _ in range(20)]
+    assert statuses == [422] * 20
+    wait(lambda: airflow.api("GET", "eventLogs", event="post_pool")["total_entries"] == 20, "the audit log")
+
+
 def test_a_run_continues_to_the_bottom_of_a_site_and_tells_the_consumer(world):
     airflow, site, dag = world.airflow, world.sites["demo"], "crawl_demo"
     password = "sesame-7f3a"
