@@ -17,7 +17,7 @@ from crawlround.parse.reader import Reader
 from crawlround.parse.steps import in_batches
 from crawlround.parse.text.assembly import finish
 from crawlround.parse.text.terms import weigh
-from crawlround.work.gc_tuning import collected_rarely
+from crawlround.stages.gc_tuning import collected_rarely
 
 CONTENDERS = ("crawlround", "trafilatura", "resiliparse")
 MOST_MILLISECONDS = 0.9

@@ -168,8 +168,8 @@ class Crawl:
         from crawlround.fetch.auth.secrets import secrets_from_environment
         from crawlround.rounds.in_process import run_rounds
         from crawlround.rounds.references import check_references
+        from crawlround.stages.generate.unmatched_sites import unmatched_sites
         from crawlround.state.seed_list import read_seed_list
-        from crawlround.state.unmatched_sites import unmatched_sites
 
         for name, limit in {"rounds": rounds, "max_pages": max_pages}.items():
             if limit is not None and not (isinstance(limit, int) and limit > 0):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from crawlround.rounds.in_process import locked_stages
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.crawls import LATER_STAGES, Crawl
 from tests.support.web import Stream
 

@@ -10,7 +10,7 @@ from crawlround.config.model import Settings
 from crawlround.config.round_settings import round_settings
 from crawlround.engines.shipping import write_bundle
 from crawlround.errors import UsageError
-from crawlround.state.unmatched_sites import unmatched_sites
+from crawlround.stages.generate.unmatched_sites import unmatched_sites
 from crawlround.store.ownership import own_store
 
 SEEDS = "seeds: [https://a.test/]\n"

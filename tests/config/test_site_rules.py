@@ -2,8 +2,8 @@ import pytest
 
 from crawlround.config.model import Settings
 from crawlround.ids import text_id
+from crawlround.stages.generate.unmatched_sites import unmatched_sites
 from crawlround.state.rules import per_site
-from crawlround.state.unmatched_sites import unmatched_sites
 
 SLOW = {"politeness": {"delay": 9}}
 

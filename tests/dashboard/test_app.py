@@ -9,10 +9,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawlround.dashboard import reading
 from crawlround.rounds.in_process import locked_stages
+from crawlround.stages.request import RoundRequest
 from crawlround.store import lock
 from crawlround.store.blocklist import block
 from crawlround.store.commits import Store, commit_path
-from crawlround.work.request import RoundRequest
 from tests.dashboard.reading import client, texts, view
 from tests.dashboard.sample import MARKUP, QUOTED_PATH
 from tests.support.crawls import Crawl

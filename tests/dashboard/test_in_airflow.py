@@ -11,7 +11,7 @@ import yaml
 from playwright.sync_api import expect
 
 from crawlround.rounds.in_process import locked_stages
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.dashboard.sample import MARKUP, crawl_shop
 from tests.dashboard.server import api_server, log_in, logged_in
 from tests.support.crawls import LATER_STAGES, Crawl

@@ -10,7 +10,8 @@ from crawlround.work.queries import SqlFiles
 from tests.support.web import response
 
 RARE = {
-    "crawlround.state": ["cut_queue", "detours"],
+    "crawlround.state": ["cut_queue"],
+    "crawlround.stages.dedup": ["detours"],
     "crawlround.stages.generate": ["bounds_reached"],
 }
 

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from crawlround.reports.verify import verify
+from crawlround.stages.request import RoundRequest
 from crawlround.store import lock
-from crawlround.work.request import RoundRequest
 from tests.support.crawls import Crawl
 from tests.support.mishaps import finish, start
 from tests.support.speed import slow

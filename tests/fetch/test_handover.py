@@ -1,8 +1,8 @@
 import threading
 
+from crawlround.stages import leases
 from crawlround.stages.fetch import task
-from crawlround.work import leases
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.crawls import Crawl
 
 

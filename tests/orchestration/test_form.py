@@ -2,7 +2,7 @@ import pytest
 
 from crawlround.errors import UsageError
 from crawlround.orchestration.form import Form
-from crawlround.work.request import Decision, RoundRequest
+from crawlround.stages.request import Decision, RoundRequest
 
 A, B = "https://a.test/", "https://b.test/"
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from crawlround.orchestration.round_size import will_be_large
-from crawlround.work.request import SMALL_ROUND
+from crawlround.stages.request import SMALL_ROUND
 
 
 @pytest.mark.parametrize(

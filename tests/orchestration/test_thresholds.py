@@ -5,8 +5,8 @@ import pytest
 from crawlround.cli.main import main
 from crawlround.config.operation import Thresholds
 from crawlround.orchestration.thresholds import breaches, figures_of_run, run_breaches, standing_breaches
+from crawlround.stages.request import RoundRequest
 from crawlround.store.figures import Figures
-from crawlround.work.request import RoundRequest
 from tests.support.upkeep import ALWAYS_DUE
 from tests.support.web import response
 

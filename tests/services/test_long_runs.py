@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from crawlround.work.request import SMALL_ROUND
+from crawlround.stages.request import SMALL_ROUND
 from tests.support.airflow import World, hold_back, running_airflow, wait, write_crawl
 from tests.support.web import html, prose, response
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import pytest
 
 from crawlround.reports.verify import verify
+from crawlround.stages.request import RoundRequest
 from crawlround.upkeep.purge import purge
-from crawlround.work.request import RoundRequest
 from tests.support.pywb import pywb as pywb
 from tests.support.upkeep import ALWAYS_DUE, checked_records, files_of
 from tests.support.web import html, prose, response

@@ -7,12 +7,12 @@ import pytest
 from crawlround.ids import text_id
 from crawlround.parse.text.boilerplate import SAMPLE
 from crawlround.rounds.in_process import locked_stages
+from crawlround.stages.request import RoundRequest
 from crawlround.store.fs.local import LocalFiles
 from crawlround.store.parquet import read_matching, read_rows, write_rows
 from crawlround.store.schemas import OUTCOMES
 from crawlround.work.context import by_part
 from crawlround.work.plan import Work
-from crawlround.work.request import RoundRequest
 from tests.support.web import Stream, prose, response
 
 

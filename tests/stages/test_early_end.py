@@ -1,7 +1,7 @@
 import pytest
 
 from crawlround.stages.fetch import round_cost, stage
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.fetching import rests
 
 DELAY = 0.3

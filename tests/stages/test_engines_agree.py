@@ -10,10 +10,10 @@ from crawlround.config.model import DAY
 from crawlround.pipeline import STAGES
 from crawlround.rounds.in_process import locked_stages
 from crawlround.stages.pagerank import stage as pagerank
+from crawlround.stages.request import RoundRequest
 from crawlround.store.parquet import read_rows
 from crawlround.store.schemas import TABLES
 from crawlround.work.plan import Work
-from crawlround.work.request import RoundRequest
 from tests.support.crawls import spark_session
 from tests.support.documents import pdf
 from tests.support.engines import PRODUCTION_PLANS, QUICK_PLANS

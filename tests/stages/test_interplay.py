@@ -6,8 +6,8 @@ import pytest
 
 from crawlround.fetch.model import Secret
 from crawlround.rounds.in_process import locked_stages
+from crawlround.stages.request import RoundRequest
 from crawlround.store.blocklist import block, unblock
-from crawlround.work.request import RoundRequest
 from tests.support.web import html, prose, response
 
 SOON = {"after": 0.001, "adaptive": False}

@@ -1,5 +1,5 @@
+from crawlround.stages import leases
 from crawlround.store.fs.local import LocalFiles
-from crawlround.work import leases
 
 
 def test_the_last_taker_holds_a_lease(tmp_path, monkeypatch):

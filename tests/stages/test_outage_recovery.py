@@ -5,7 +5,7 @@ import pytest
 from crawlround.config.model import DAY
 from crawlround.parse.error_notices import tells_of_an_error
 from crawlround.parse.model import ParsedPage
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.calendar import NIGHTLY
 from tests.support.upkeep import ALWAYS_DUE
 from tests.support.web import html, prose

@@ -7,7 +7,7 @@ from crawlround.errors import CrawlError
 from crawlround.pipeline import STAGES
 from crawlround.rounds.in_process import locked_stages
 from crawlround.stages.fetch import log as fetch_log
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.crawls import LATER_STAGES
 from tests.support.upkeep import files_that_hold
 

@@ -5,8 +5,8 @@ import time
 from crawlround.cli.main import main
 from crawlround.reports.verify import verify
 from crawlround.rounds.in_process import locked_stages
+from crawlround.stages.request import RoundRequest
 from crawlround.warc.reader import read_records
-from crawlround.work.request import RoundRequest
 from tests.support.apps import app, content, shell
 from tests.support.upkeep import exported
 from tests.support.web import response

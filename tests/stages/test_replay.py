@@ -1,7 +1,7 @@
 import pytest
 
 from crawlround.errors import UsageError
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.web import prose
 
 SOON = {"after": 0.001, "adaptive": False}

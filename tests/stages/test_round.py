@@ -2,8 +2,8 @@ import pytest
 
 from crawlround.errors import CrawlError, StoreBusyError
 from crawlround.rounds.in_process import locked_stages
+from crawlround.stages.request import RoundRequest
 from crawlround.store import lock
-from crawlround.work.request import RoundRequest
 from tests.support.crawls import LATER_STAGES
 from tests.support.web import html, prose, response
 

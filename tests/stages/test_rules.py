@@ -2,8 +2,8 @@
 
 import pytest
 
+from crawlround.stages.request import RoundRequest
 from crawlround.store.blocklist import block, unblock
-from crawlround.work.request import RoundRequest
 from tests.support.web import html, prose, response
 
 

@@ -11,6 +11,7 @@ from crawlround.config.model import Settings
 from crawlround.engines.embedded import EmbeddedEngine
 from crawlround.frontier.strategies import BUILT_IN, Strategy
 from crawlround.stages.generate.choice import choose
+from crawlround.stages.request import RoundRequest
 from crawlround.state import queue
 from crawlround.state.writer import apply_events, replace_state
 from crawlround.store.commits import Store
@@ -18,7 +19,6 @@ from crawlround.store.parquet import read_rows, write_rows
 from crawlround.store.schemas import HOSTS, RANKS, STATE, URLS
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan
-from crawlround.work.request import RoundRequest
 
 URL_COUNT, HOST_COUNT, ROUNDS = 600, 12, 5
 # Chosen URLs come back later, and links make others more or less urgent.

@@ -9,10 +9,10 @@ from crawlround.config.loading import load
 from crawlround.config.model import Settings
 from crawlround.pipeline import STAGES
 from crawlround.rounds.in_process import locked_stages, replay, run_rounds
+from crawlround.stages.request import RoundRequest
 from crawlround.store.commits import Store
 from crawlround.store.parquet import read_rows
 from crawlround.store.schemas import SORTED, WITH_DELTAS
-from crawlround.work.request import RoundRequest
 from tests.support.engines import ALL_ON_SPARK, QUICK_PLANS
 
 LATER_STAGES = tuple(STAGES)[1:]

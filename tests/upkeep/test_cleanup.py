@@ -3,8 +3,8 @@ import pytest
 from crawlround.config.retention import Retention
 from crawlround.housekeeping.cleanup import clean_up
 from crawlround.reports.verify import verify
+from crawlround.stages.request import RoundRequest
 from crawlround.store.views import connect
-from crawlround.work.request import RoundRequest
 from tests.support.crawls import Crawl
 from tests.support.upkeep import ALWAYS_DUE
 

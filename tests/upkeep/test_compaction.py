@@ -6,7 +6,7 @@ from crawlround.housekeeping import compaction, merging
 from crawlround.reports.status import status
 from crawlround.reports.verify import verify
 from crawlround.rounds.in_process import Watcher, locked_stages
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 from tests.support.crawls import spark_session
 from tests.support.engines import BOTH_ENGINES
 from tests.support.upkeep import ALWAYS_DUE, exported, files_of

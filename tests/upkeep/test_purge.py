@@ -5,11 +5,11 @@ import pytest
 from crawlround.cli.main import main
 from crawlround.errors import CrawlError, StoreBusyError
 from crawlround.reports.verify import verify
+from crawlround.stages.request import RoundRequest
 from crawlround.store import blocklist, lock
 from crawlround.upkeep import purge_warcs
 from crawlround.upkeep.purge import purge
 from crawlround.warc.reader import read_response
-from crawlround.work.request import RoundRequest
 from tests.support.upkeep import checked_records, exported, files_of, files_that_hold
 from tests.support.web import prose
 

@@ -5,8 +5,8 @@ import pytest
 from crawlround.errors import DamagedStoreError
 from crawlround.housekeeping import compaction
 from crawlround.reports.verify import verify
+from crawlround.stages.request import RoundRequest
 from crawlround.upkeep.repair.run import repair
-from crawlround.work.request import RoundRequest
 from tests.support.crawls import Crawl, spark_session
 from tests.support.engines import BOTH_ENGINES
 from tests.support.old_stores import FIXTURES

@@ -12,10 +12,10 @@ from crawlround.config.seeds import read_seeds
 from crawlround.errors import CrawlError, UsageError
 from crawlround.fetch.http.guard import Guard
 from crawlround.frontier.scope import Scope
+from crawlround.reports.preview import preview
 from crawlround.rounds.references import check_references
 from crawlround.sinks.choice import connection_from_environment, embed_function, sink_class
-from crawlround.state.preview import preview
-from crawlround.state.unmatched_sites import unmatched_sites
+from crawlround.stages.generate.unmatched_sites import unmatched_sites
 from crawlround.store.commits import Store
 from crawlround.web.urls import host_of
 

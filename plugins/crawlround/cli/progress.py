@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from crawlround.cli.terminal import counted, tally, tell, tell_in_place, warn
 from crawlround.rounds.in_process import Watcher
+from crawlround.stages.request import Decision
 from crawlround.store.commits import Commit, Kind
-from crawlround.work.request import Decision
 
 LOG_EVERY = 15.0
 

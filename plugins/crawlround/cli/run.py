@@ -15,9 +15,9 @@ from crawlround.reports.holds import describe_holds
 from crawlround.reports.status import iso_time
 from crawlround.rounds.in_process import replay as replay_rounds
 from crawlround.rounds.references import check_references
+from crawlround.stages.request import RoundRequest
 from crawlround.store.commits import Commit, Store
 from crawlround.web.urls import parse_host
-from crawlround.work.request import RoundRequest
 
 MAX_SEEDS_EXPLAINED = 5
 

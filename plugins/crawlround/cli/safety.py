@@ -14,11 +14,11 @@ from crawlround.ids import text_id
 from crawlround.reports.snapshot import Snapshot, of_hosts, of_urls
 from crawlround.reports.why import why
 from crawlround.rounds.in_process import locked_stages, replay
-from crawlround.state.refetch import make_due
+from crawlround.stages.request import RoundRequest
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
+from crawlround.upkeep.refetch import make_due
 from crawlround.web.urls import host_of, parse_host
-from crawlround.work.request import RoundRequest
 
 
 def confirm(arguments: Namespace) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from crawlround.config.seeds import parse_seed, split_seeds
 from crawlround.errors import UsageError
-from crawlround.work.request import Decision
+from crawlround.stages.request import Decision
 
 KEYS = ("extra_seeds", "round_size")
 

@@ -8,7 +8,7 @@ from typing import Any
 from croniter import croniter
 
 from crawlround.orchestration.form import Form
-from crawlround.work.request import RoundRequest
+from crawlround.stages.request import RoundRequest
 
 CONF_KEY = "continues"
 SCHEDULED, TRIGGERED, BACKFILL = range(3)  # the lowest gets the store first

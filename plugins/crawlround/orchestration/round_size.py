@@ -1,8 +1,8 @@
 """Which rounds are worth a DAG run of their own: seven tasks, each with its own log and retries."""
 
 from crawlround.config.model import Settings
+from crawlround.stages.request import SMALL_ROUND
 from crawlround.store.commits import Commit, Store
-from crawlround.work.request import SMALL_ROUND
 
 _PACED = 500  # requests a second, which one worker sends with ease
 

@@ -15,10 +15,10 @@ from crawlround.rounds.in_process import finish_round
 from crawlround.rounds.job import main, opened_stages
 from crawlround.rounds.runner import Stages
 from crawlround.stages.generate.stage import is_idle
+from crawlround.stages.request import RoundRequest
 from crawlround.store.commits import Commit
 from crawlround.store.figures import Figures
 from crawlround.work.plan import Work
-from crawlround.work.request import RoundRequest
 
 log = logging.getLogger("crawlround.rounds")
 

@@ -17,13 +17,13 @@ from crawlround.pipeline import FIRST, STAGES
 from crawlround.rounds.ending import got_nowhere
 from crawlround.rounds.runner import Stages
 from crawlround.scratch import remove_abandoned
+from crawlround.stages import leases
 from crawlround.stages.generate.stage import is_idle
+from crawlround.stages.request import Decision, RoundRequest
 from crawlround.store import lock
 from crawlround.store.commits import Commit, Store
-from crawlround.work import leases
 from crawlround.work.attempts import work_folder
 from crawlround.work.integrity import check_commit
-from crawlround.work.request import Decision, RoundRequest
 
 
 class Watcher:

@@ -25,8 +25,8 @@ from crawlround.fetch.model import Secret
 from crawlround.pipeline import FIRST
 from crawlround.rounds.references import check_references
 from crawlround.rounds.runner import Stages
+from crawlround.stages.request import RoundRequest
 from crawlround.store.commits import Store
-from crawlround.work.request import RoundRequest
 
 
 @contextmanager

@@ -24,16 +24,16 @@ from crawlround.reports.holds import describe_holds
 from crawlround.reports.overview import save_overview
 from crawlround.reports.summary import save_summary
 from crawlround.rounds.stage_log import log_end, log_start
+from crawlround.stages import leases
 from crawlround.stages.fetch.stage import collect_segments
 from crawlround.stages.generate.stage import archive_date, pages, refusal_of, rounds_to_replay
 from crawlround.stages.render.stage import collect_batches
+from crawlround.stages.request import Decision, RoundRequest
 from crawlround.store import lock
 from crawlround.store.commits import FORMAT, Commit, Kind, Store
-from crawlround.work import leases
 from crawlround.work.attempts import removed_on_failure
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Marker, Plan, Work
-from crawlround.work.request import Decision, RoundRequest
 
 log = logging.getLogger(__name__)
 

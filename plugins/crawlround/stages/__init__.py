@@ -1,1 +1,1 @@
-"""The seven steps of a round, each written once for both engines."""
+"""The steps of a round, each written once for both engines."""

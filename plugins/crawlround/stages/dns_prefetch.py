@@ -5,12 +5,12 @@ from dataclasses import asdict
 from functools import partial
 
 from crawlround.config.model import Network
+from crawlround.stages.leases import Permit
 from crawlround.store.commits import Tables
 from crawlround.store.parquet import count_rows, read_rows, write_rows
 from crawlround.store.schemas import DNS
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext
-from crawlround.work.leases import Permit
 
 
 def dns_prefetch(context: StageContext) -> None:

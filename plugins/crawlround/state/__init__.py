@@ -1,1 +1,1 @@
-"""How a URL's state changes: rules, due times and newly found URLs."""
+"""The life of a URL: events, transitions and their writer, the rules that they follow, the queue, and the commit."""

@@ -1,1 +1,1 @@
-"""What all stages share: their context, attempts, leases and the commit."""
+"""The workspace of an unfinished commit: its tables, look-ups, plan and attempts."""

@@ -21,9 +21,9 @@ from crawlround.orchestration.spark import StageHook
 from crawlround.orchestration.stores import open_store, store_variables
 from crawlround.orchestration.turns import Turn
 from crawlround.pipeline import FIRST, LAST, STAGES
+from crawlround.stages.request import Decision, RoundRequest
 from crawlround.store.commits import Store
 from crawlround.store.ownership import new_store_notice, own_store
-from crawlround.work.request import Decision, RoundRequest
 
 STORE_KEYS = "store_keys"  # the key of an XCom of `generate`: the settings by which to reach the store
 _TO_REACH_THE_STORE: dict[str, Any] = {"store": True, "store_connection": True, "spark": {"hdfs_connection"}}

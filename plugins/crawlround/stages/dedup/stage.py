@@ -11,8 +11,8 @@ from crawlround.dedup.originals import compare
 from crawlround.dedup.statements import COLUMNS, Statements
 from crawlround.stages.dedup.fingerprints import look_up_candidates
 from crawlround.stages.dedup.late_boilerplate import find_late_boilerplate
+from crawlround.stages.dedup.stand_ins import unmask_stand_ins
 from crawlround.state.holds import withhold_outcomes
-from crawlround.state.stand_ins import unmask_stand_ins
 from crawlround.store.commits import Kind, Tables
 from crawlround.store.parquet import count_rows, read_table
 from crawlround.store.selection import Wanted

@@ -6,8 +6,8 @@ uploading would hold the same pages, so the newcomer writes down which ones it b
 
 import json
 
+from crawlround.stages.leases import Lease
 from crawlround.store.fs.base import Files
-from crawlround.work.leases import Lease
 
 _FINISHED, _ADOPTED = ".round_outcomes.parquet", ".adopted.json"
 

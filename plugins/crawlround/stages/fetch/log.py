@@ -3,8 +3,8 @@
 import logging
 import time
 
+from crawlround.stages.fetch.outcome_tally import OutcomeTally
 from crawlround.stages.fetch.task import segments_folder
-from crawlround.state.outcome_tally import OutcomeTally
 from crawlround.work.context import StageContext
 
 EVERY = 30.0  # seconds

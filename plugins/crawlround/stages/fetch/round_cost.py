@@ -3,9 +3,9 @@
 import time
 
 from crawlround.pipeline import FIRST, STAGES
+from crawlround.stages.request import SMALL_ROUND
 from crawlround.store.commits import Kind
 from crawlround.work.context import StageContext
-from crawlround.work.request import SMALL_ROUND
 
 _LEAST = 0.3  # seconds
 _IN_ONE_TASK = 1.0  # an embedded round of `more_rounds`

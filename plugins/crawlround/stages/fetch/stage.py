@@ -11,11 +11,11 @@ from crawlround.stages.fetch.handover import counted_segments
 from crawlround.stages.fetch.log import FetchLog
 from crawlround.stages.fetch.round_cost import round_cost
 from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_folder
+from crawlround.stages.leases import Permit, polled
 from crawlround.state.rules import planned_scope
 from crawlround.store.parquet import footer, write_rows
 from crawlround.store.schemas import WARCS
 from crawlround.work.context import StageContext, by_part
-from crawlround.work.leases import Permit, polled
 from crawlround.work.plan import fetch_progress
 
 

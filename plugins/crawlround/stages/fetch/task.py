@@ -23,14 +23,14 @@ from crawlround.ids import text_id
 from crawlround.scratch import ScratchFolder
 from crawlround.stages.fetch.for_browser import browser_need, for_browser, unconditional_if_rendered
 from crawlround.stages.fetch.handover import adopt_segments, counted_segments
+from crawlround.stages.gc_tuning import collected_rarely
+from crawlround.stages.leases import Lease, Permit, in_background, polled, take_over
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_batches, read_rows, read_table, write_rows, write_table
 from crawlround.store.schemas import OUTCOMES
 from crawlround.web.urls import host_of
 from crawlround.work.attempts import AttemptPaths, work_folder
-from crawlround.work.gc_tuning import collected_rarely
-from crawlround.work.leases import Lease, Permit, in_background, polled, take_over
 from crawlround.work.plan import Plan
 from crawlround.work.tables import SCHEMAS
 

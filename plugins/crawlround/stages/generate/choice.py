@@ -5,12 +5,12 @@ from typing import Any
 from crawlround.causes import Cause
 from crawlround.ids import text_id
 from crawlround.stages.focus.round_size import first_visits_while_learning
+from crawlround.stages.request import RoundRequest
 from crawlround.state import queue
 from crawlround.state.rules import budget_sql
 from crawlround.store.selection import Wanted
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles, literal
-from crawlround.work.request import RoundRequest
 
 _SQL = SqlFiles(__package__)
 _IS_DUE = "due <= {now} AND (status = 'queued' OR refetch OR coalesce(visited_at, 0) < {before})"

@@ -4,6 +4,7 @@ from typing import Any
 
 from crawlround.frontier.discovery import MAX_ROUND_SIZE
 from crawlround.stages.generate.choice import choose
+from crawlround.stages.request import RoundRequest
 from crawlround.state.conditions import VISITED
 from crawlround.state.queue import order_of
 from crawlround.state.rules import Rules, per_site
@@ -11,7 +12,6 @@ from crawlround.store.parquet import read_batches
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan
 from crawlround.work.queries import SqlFiles, among_hosts
-from crawlround.work.request import RoundRequest
 
 _SQL = SqlFiles(__package__)
 SOURCES_PER_HOST = 200

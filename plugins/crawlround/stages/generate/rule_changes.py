@@ -9,10 +9,10 @@ from crawlround.frontier.discovery import Discoveries, Parent, place_of
 from crawlround.frontier.focus.examples import example_urls
 from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.full import rank_graph
+from crawlround.stages.parse.link_writer import LinkWriter
 from crawlround.state.budgets import keep_budgets
 from crawlround.state.content_rules import CONTENT, content_changed_sql
 from crawlround.state.holds import scope_holds, withhold_refusals
-from crawlround.state.link_writer import LinkWriter
 from crawlround.state.queue import drop_queue
 from crawlround.state.rules import FOCUS, Rules, per_site
 from crawlround.state.transitions import recrawl_sql

@@ -11,17 +11,17 @@ from crawlround.errors import UsageError
 from crawlround.stages.generate.fetch_list import write_fetch_list
 from crawlround.stages.generate.from_archive import list_confirmed, list_replay, list_reread
 from crawlround.stages.generate.rule_changes import refresh
+from crawlround.stages.generate.unmatched_sites import unmatched_sites
+from crawlround.stages.request import Decision, RoundRequest
 from crawlround.state.clock import mend_times, stored_ahead
 from crawlround.state.commit import commit_work
 from crawlround.state.holds import has_held_answers, make_held_pages_due
 from crawlround.state.rules import read_rules
-from crawlround.state.unmatched_sites import unmatched_sites
 from crawlround.store.commits import FORMAT, Commit, Kind, Store
 from crawlround.store.parquet import read_rows
 from crawlround.store.schemas import TABLES
 from crawlround.work.context import StageContext
 from crawlround.work.plan import Plan, Work
-from crawlround.work.request import Decision, RoundRequest
 
 
 def is_idle(settings: Settings, store: Store, request: RoundRequest) -> bool:

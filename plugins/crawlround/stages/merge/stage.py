@@ -3,12 +3,12 @@
 import time
 
 from crawlround.causes import Cause
+from crawlround.stages.fetch.outcome_tally import OutcomeTally
 from crawlround.stages.parse.sources import FEEDS_PER_HOST
 from crawlround.state.after_round import apply_round
 from crawlround.state.budgets import keep_budgets
 from crawlround.state.commit import commit_work
 from crawlround.state.holds import count_notices
-from crawlround.state.outcome_tally import OutcomeTally
 from crawlround.state.queue import drop_queue
 from crawlround.state.rules import blocks_id
 from crawlround.state.shapes import leave_barren_shapes

@@ -1,5 +1,6 @@
 """Writes what each outcome says about other URLs."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -9,18 +10,19 @@ from crawlround.fetch.auth.sign_out import drop_sign_out_links
 from crawlround.frontier.discovery import Parent, place_of
 from crawlround.frontier.roots import is_twin
 from crawlround.frontier.scope import Scope
+from crawlround.parse.error_notices import BRIEF, tells_of_an_error
 from crawlround.parse.model import ParsedPage
 from crawlround.parse.removed_words import without_words
 from crawlround.stages.parse.captures import OutcomeRow
+from crawlround.stages.parse.link_writer import LinkWriter
 from crawlround.stages.parse.setup import ParseResult, ParseSetup
 from crawlround.stages.parse.sources import SourceNews
-from crawlround.state.link_writer import LinkWriter
-from crawlround.state.stand_ins import note_short_page
 from crawlround.store.parquet import read_matching
-from crawlround.web.urls import host_of
+from crawlround.web.urls import host_of, origin_of
 from crawlround.work.tables import FETCH_LIST
 
 _LAST_STEP = 99
+_GUESSED = re.compile(r"https?://[^/]+/sitemap\.(?:xml|htm)")  # asked of every site, whether it has one or not
 _WITHOUT_LINKS = ("sitemap", "feed", "unreadable", "deferred")
 _LISTED = pa.schema(
     FETCH_LIST.field(name) for name in ("position", "url", "kind", "etag", "last_modified", "cash", "nesting")
@@ -53,7 +55,7 @@ class LinkRecorder:
         if not is_page or (parsed and parsed.verdict in ("sitemap", "feed")):
             self._sources.visited(outcome, parsed, listed)
         if parsed and parsed.notice is not None:
-            note_short_page(self._out, outcome, parsed)
+            _note_short_page(self._out, outcome, parsed)
         if is_page and outcome["step"]:
             # Most hops are found as the target of the redirect before; not so those within a cookie check.
             self._out.found.add(
@@ -132,6 +134,24 @@ class LinkRecorder:
             self._result.warnings.append(
                 f"The seed {seed} redirects to {target}, which is {refusal}. To crawl it, add {target} to the seeds."
             )
+
+
+def _note_short_page(out: LinkWriter, outcome: OutcomeRow, parsed: ParsedPage) -> None:
+    """A page in place of a guessed sitemap shows what the site sends for any address, at no request of its own."""
+    url = outcome["url"]
+    if outcome["kind"] != "page":
+        # Some sites send a real page for any address, and name it as canonical.
+        if _GUESSED.fullmatch(url) and (parsed.canonical in (None, url) or "404" in (parsed.canonical or "")):
+            out["seen_not_found"].add({"host": outcome["host"], "notice": parsed.notice, "round": outcome["round"]})
+    else:
+        may_be_missing = outcome["depth"] and "sitemap" not in url  # that real page is mostly the seed
+        notice = parsed.notice if may_be_missing else None
+        out["short_pages"].add(
+            {"hash": outcome["hash"], "host": outcome["host"], "notice": notice, "gist": parsed.gist}
+        )
+        if sum(map(len, parsed.blocks)) <= BRIEF:
+            is_error = tells_of_an_error(parsed, url.removeprefix(origin_of(url)))
+            out["brief_pages"].add({"hash": outcome["hash"], "brief": parsed.gist, "is_error": is_error})
 
 
 def _waiting(parsed: ParsedPage) -> str:

@@ -9,7 +9,7 @@ from crawlround.frontier.roots import is_twin
 from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
 from crawlround.parse.model import ParsedPage
-from crawlround.state.link_writer import LinkWriter
+from crawlround.stages.parse.link_writer import LinkWriter
 from crawlround.state.rules import SLACK
 from crawlround.web.urls import host_of
 from crawlround.work.plan import Plan

@@ -14,19 +14,19 @@ from crawlround.parse.model import Capture, ParsedPage
 from crawlround.parse.reader import Reader
 from crawlround.parse.response_ids import ResponseIds
 from crawlround.parse.steps import Steps, in_batches
+from crawlround.stages.gc_tuning import collected_rarely
 from crawlround.stages.parse.captures import OutcomeRow, captures, not_rendered
 from crawlround.stages.parse.documents import Documents
 from crawlround.stages.parse.guarded_reader import ChildReader, guarded_reader
+from crawlround.stages.parse.link_writer import LinkWriter
 from crawlround.stages.parse.links import LinkRecorder
 from crawlround.stages.parse.samples import Sample, StoredSamples
 from crawlround.stages.parse.setup import ParseResult, ParseSetup
 from crawlround.stages.parse.shares import Pass, Share
-from crawlround.state.link_writer import LinkWriter
 from crawlround.store.commits import Kind
 from crawlround.store.parquet import read_matching, read_table
 from crawlround.store.schemas import OUTCOMES
 from crawlround.store.selection import Numbers, Wanted
-from crawlround.work.gc_tuning import collected_rarely
 from crawlround.work.tables import OUTCOMES_IN_PARTS
 
 Page = tuple[OutcomeRow, ParsedPage]

@@ -10,11 +10,11 @@ from typing import Any
 from crawlround.causes import Cause
 from crawlround.fetch.model import OUT_OF_TIME
 from crawlround.stages.fetch.stage import fetch_setup
+from crawlround.stages.leases import Permit
 from crawlround.stages.render.task import HOSTS_FILE, OUTCOMES_FILE, Part, batches_folder, render_part
 from crawlround.store.parquet import count_rows, footer, read_rows, write_rows
 from crawlround.store.schemas import OUTCOMES, WARCS
 from crawlround.work.context import StageContext, by_part
-from crawlround.work.leases import Permit
 
 _LOGGED_EVERY = 30.0  # seconds
 

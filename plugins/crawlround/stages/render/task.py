@@ -17,6 +17,7 @@ from crawlround.parse.model import Capture
 from crawlround.render.model import Batch, Page
 from crawlround.scratch import ScratchFolder
 from crawlround.stages.fetch.task import FetchSetup, recall
+from crawlround.stages.leases import Lease, polled, take_over
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import read_batches, read_rows, write_rows, write_table
@@ -25,7 +26,6 @@ from crawlround.warc.index import index_path
 from crawlround.warc.reader import DamagedWarcError, read_response
 from crawlround.warc.writer import WarcWriter
 from crawlround.work.attempts import work_folder
-from crawlround.work.leases import Lease, polled, take_over
 from crawlround.work.tables import SCHEMAS
 
 OUTCOMES_FILE, HOSTS_FILE = ".outcomes.parquet", ".hosts.parquet"
