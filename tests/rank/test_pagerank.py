@@ -28,9 +28,8 @@ def test_iteration_reaches_the_exact_ranks(monkeypatch, seed, scipy_from):
     jump = np.ones(size) if seed % 2 else (np.arange(size) < 3).astype(float)
     halves = [block(dict(list(links.items())[start : start + 25])) for start in (0, 25)]
     blocks = [half.among(np.ones(25, bool), np.ones(size, bool)) for half in halves]
-    for split in (blocks, [LinkBlock.joined(blocks)]):
-        ranking = iterate(spreader(split, size), jump, chance.random(size), 1e-12, 500)
-        assert ranking.ranks == pytest.approx(solved(links, size, jump), abs=1e-10)
+    ranking = iterate(spreader(LinkBlock.joined(blocks), size), jump, chance.random(size), 1e-12, 500)
+    assert ranking.ranks == pytest.approx(solved(links, size, jump), abs=1e-10)
 
 
 def test_among_drops_old_rows_and_links_to_outsiders():
@@ -41,5 +40,5 @@ def test_among_drops_old_rows_and_links_to_outsiders():
 
 
 def test_the_cap_on_iterations():
-    ranking = iterate(spreader([block({0: [1], 1: [0]})], 2), np.ones(2), np.array([1.0, 0.0]), 1e-9, 3)
+    ranking = iterate(spreader(block({0: [1], 1: [0]}), 2), np.ones(2), np.array([1.0, 0.0]), 1e-9, 3)
     assert ranking.iterations == 3 and ranking.change > 1e-9

@@ -1,6 +1,6 @@
-"""PageRank by power iteration, over blocks of out-links that may lie in one process or many."""
+"""PageRank by power iteration, for a graph that one process can hold."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +29,8 @@ class LinkBlock:
 
     @staticmethod
     def joined(blocks: list["LinkBlock"]) -> "LinkBlock":
+        if not blocks:
+            return LinkBlock(np.zeros(0, int), np.zeros(1, int), np.zeros(0, int))
         degrees = np.concatenate([[0], *(np.diff(block.starts) for block in blocks)])
         sources = np.concatenate([block.sources for block in blocks])
         return LinkBlock(sources, np.cumsum(degrees), np.concatenate([block.targets for block in blocks]))
@@ -41,30 +43,15 @@ class Ranking:
     change: float  # in the last iteration, summed over all pages
 
 
-def spreader(blocks: Iterable[LinkBlock], size: int) -> Callable[[Vector], Vector]:
+def spreader(links: LinkBlock, size: int) -> Callable[[Vector], Vector]:
     """Returns the function that gives what each page receives when all divide their rank among their links."""
-    filled = [block for block in blocks if len(block.targets)]
-    longest = max((len(block.targets) for block in filled), default=0)
-    ones = np.ones(longest)  # shared, or the matrices' values would take twice the memory of the links
-    parts = [(block.sources, np.diff(block.starts), _summer(block, size, ones)) for block in filled]
-
-    def spread(ranks: Vector) -> Vector:
-        received = np.zeros(size)
-        for sources, degrees, summed in parts:
-            received += summed(ranks[sources] / degrees)
-        return received
-
-    return spread
-
-
-def _summer(block: LinkBlock, size: int, ones: Vector) -> Callable[[Vector], Vector]:
-    if len(block.targets) < _SCIPY_FROM:
-        degrees = np.diff(block.starts)
-        return lambda shares: np.bincount(block.targets, np.repeat(shares, degrees), size).astype(np.float64)
+    sources, targets, degrees = links.sources, links.targets, np.diff(links.starts)
+    if len(targets) < _SCIPY_FROM:
+        return lambda ranks: np.bincount(targets, np.repeat(ranks[sources] / degrees, degrees), size).astype(np.float64)
     from scipy.sparse import csc_array
 
-    arrays = ones[: len(block.targets)], block.targets, block.starts.astype(block.targets.dtype)
-    return csc_array(arrays, shape=(size, len(block.sources))).dot
+    matrix = csc_array((np.ones(len(targets)), targets, links.starts.astype(targets.dtype)), shape=(size, len(sources)))
+    return lambda ranks: matrix @ (ranks[sources] / degrees)
 
 
 def iterate(
