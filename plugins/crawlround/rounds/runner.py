@@ -155,13 +155,10 @@ class Stages:
             return context.markers[stage.name].figures
         if FIRST.name not in context.markers:
             raise CrawlError(f"`{stage.name}` cannot run before `{FIRST.name}` has finished.")
-        is_replay = context.plan.kind == Kind.REPLAY
-        if (is_replay and stage.sends_requests) or context.work.leaves_out(stage):
+        if _is_left_out(context, stage):
             return {}
         for earlier in (STAGES[name] for name in stage.after if name not in context.markers):
-            if not (
-                earlier.in_background or (is_replay and earlier.sends_requests) or context.work.leaves_out(earlier)
-            ):
+            if not (earlier.in_background or _is_left_out(context, earlier)):
                 raise CrawlError(f"`{stage.name}` cannot run before `{earlier.name}` has finished.")
         began = time.monotonic()
         log_start(context)
@@ -181,24 +178,20 @@ class Stages:
         """Commits what an interrupted round has fetched, and sends no request. Its other URLs go on waiting."""
         work = Work(self.store, self.store.latest().number + 1)
         plan = work.plan()
-        if plan and plan.kind == Kind.ROUND:
-            leases.revoke(work.files, work.folder, "fetch")
-            context = self.context(work.commit, STAGES["fetch"])
-            if "fetch" not in context.markers:
-                collect_segments(context)
-                if context.paths("round_outcomes"):
-                    self._publish(context, time.monotonic())
-            if "fetch" in work.markers():
-                self._close_rendering(work)
-                self._finish(work.commit)
+        if plan and plan.kind == Kind.ROUND and self._cut_short(work, STAGES["fetch"], collect_segments):
+            self._cut_short(work, STAGES["render"], collect_batches)
+            self._finish(work.commit)
         self._discard_work()
 
-    def _close_rendering(self, work: Work) -> None:
-        leases.revoke(work.files, work.folder, "render")
-        context = self.context(work.commit, STAGES["render"])
-        if "render" not in context.markers and context.paths("for_browser"):
-            collect_batches(context)
-            self._publish(context, time.monotonic())
+    def _cut_short(self, work: Work, stage: Stage, collect: Callable[[StageContext], None]) -> bool:
+        """Ends a stage with what its tasks have saved. Returns whether it has left the next stages anything."""
+        leases.revoke(work.files, work.folder, stage.name)
+        context = self.context(work.commit, stage)
+        if stage.name not in context.markers and not work.leaves_out(stage):
+            collect(context)
+            if context.paths("round_outcomes"):
+                self._publish(context, time.monotonic())
+        return stage.name in work.markers()
 
     def _close_superseded_round(self, plan: Plan) -> None:
         """The edit may be the cure for what stopped the round, which then could never be finished as it began."""
@@ -241,6 +234,10 @@ class Stages:
         )
         context.require_claim()
         context.work.publish(context.stage.name, marker)
+
+
+def _is_left_out(context: StageContext, stage: Stage) -> bool:
+    return (context.plan.kind == Kind.REPLAY and stage.sends_requests) or context.work.leaves_out(stage)
 
 
 def _resume(work: Work, plan: Plan, request: RoundRequest) -> Decision:
