@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from crawlround.stages.parse.stored_versions import IS_KEPT
+from crawlround.state.conditions import IS_KEPT
 from crawlround.store.parquet import read_rows, read_table
 from crawlround.store.schemas import OUTCOMES
-from crawlround.store.selection import Condition, Numbers, Wanted, has_one_of, is_one_of
+from crawlround.store.selection import Numbers, Wanted, has_one_of, is_one_of
 from crawlround.web.urls import host_of
 from crawlround.work.context import StageContext
 
@@ -70,13 +70,9 @@ def _kept(context: StageContext, wanted: Wanted) -> pa.Table:
 
 def _stored_matches(context: StageContext, pages: pa.Table) -> Iterator[tuple[int, int, str]]:
     """The host, the hash and each selector that matched, for these rows of `state`."""
-    versions = dict(zip(pages["hash"].to_pylist(), pages["version"].to_pylist(), strict=True))
-    hashes = Numbers(list(versions))
-    is_wanted = Condition(("hash",), lambda rows: has_one_of(rows["hash"], hashes))
-    wanted = replace(Wanted.keys(pages, "version"), condition=is_wanted)
-    for row in context.stored("documents").find(wanted, ["host", "hash", "version", "matched"]).to_pylist():
-        if row["version"] == versions[row["hash"]]:
-            yield from ((row["host"], row["hash"], path) for path in row["matched"] or ())
+    wanted = replace(Wanted.live(pages), hosts=Numbers(pages["host"].to_numpy()))
+    for row in context.stored("documents").find(wanted, ["host", "hash", "matched"]).to_pylist():
+        yield from ((row["host"], row["hash"], path) for path in row["matched"] or ())
 
 
 def _named(path: str) -> str:

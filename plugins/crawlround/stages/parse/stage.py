@@ -8,11 +8,10 @@ import pyarrow as pa
 
 from crawlround.parse.text.boilerplate import SAMPLE
 from crawlround.stages.parse.field_check import field_warnings
-from crawlround.stages.parse.page_outcomes import write_page_outcomes
 from crawlround.stages.parse.setup import ParseSetup
 from crawlround.stages.parse.shares import Pass, share_out
-from crawlround.stages.parse.stored_versions import IS_KEPT
 from crawlround.stages.parse.task import parse_share
+from crawlround.state.conditions import IS_KEPT
 from crawlround.state.rules import planned_scope
 from crawlround.state.update import number_new_urls, write_edges
 from crawlround.store.parquet import read_table
@@ -20,13 +19,20 @@ from crawlround.store.schemas import OUTCOMES
 from crawlround.store.selection import Wanted, is_one_of
 from crawlround.store.stored_table import StoredTable
 from crawlround.work.context import StageContext
+from crawlround.work.queries import SqlFiles
 
+_SQL = SqlFiles(__package__)
 _PASSES = (
     Pass("round_outcomes", with_tika=False, fewest=400, most=4_000, candidates=10 * SAMPLE),
     # Each task of this pass may start a Tika server, so there are no more of them than can run at once.
     Pass("for_tika", with_tika=True, fewest=200, most=math.inf, candidates=2 * SAMPLE),
 )
 _WARNINGS_SHOWN = 20
+# A capture from an archive counts only if it is one, and only if nothing newer is held.
+_FROM_AN_ARCHIVE = {
+    "held": "LEFT JOIN known_state s ON v.hash = s.hash",
+    "applies": "v.outcome NOT IN ('deferred', 'retry', 'failed') AND v.fetched_at >= coalesce(s.visited_at, 0)",
+}
 
 
 def parse(context: StageContext) -> None:
@@ -35,8 +41,8 @@ def parse(context: StageContext) -> None:
     for work in _PASSES:
         _parse(context, work)
     context.figures["new_urls"] = number_new_urls(context, context.plan.next_seq)
-    write_page_outcomes(context)
-    write_edges(context, "new_edges", f"SELECT hash, {context.work.commit} AS version FROM page_outcomes WHERE clears")
+    _write_page_outcomes(context)
+    write_edges(context, "new_edges", f"SELECT hash, {context.commit} AS version FROM page_outcomes WHERE clears")
     context.warnings += field_warnings(context)
     warnings = sorted(set(context.warnings))
     context.warnings = warnings[:_WARNINGS_SHOWN]
@@ -73,3 +79,9 @@ def _parse(context: StageContext, work: Pass) -> None:
     context.add(result.tables for result in results)
     context.warnings += [warning for result in results for warning in result.warnings]
     context.warnings += {key: text for result in results for key, text in result.unread.items()}.values()
+
+
+def _write_page_outcomes(context: StageContext) -> None:
+    """What became of each page, for the later stages."""
+    values: dict = _FROM_AN_ARCHIVE if context.plan.archive_date is not None else {"held": "", "applies": "true"}
+    context.write("page_outcomes", _SQL["page_outcomes"], **values)

@@ -19,7 +19,6 @@ from crawlround.stages.parse.setup import ParseSetup
 from crawlround.state.content_rules import READER_REVISION
 from crawlround.store.parquet import read_matching
 from crawlround.store.schemas import PAGES, STATE
-from crawlround.store.selection import Condition, Mask, is_one_of
 
 Row = dict[str, Any]
 
@@ -31,13 +30,6 @@ _OF_THE_PAGE = pa.schema(
 _NOT_IN_FORMAT_1 = ("headline", "truncated", "rendered")
 _LONGEST_WITH_NOISE = 160  # characters
 _DIGIT = re.compile("[0-9]")
-
-
-def _is_kept(state: pa.Table) -> Mask:
-    return is_one_of(state["kept"], True)
-
-
-IS_KEPT = Condition(("kept",), _is_kept)
 
 
 def stored_versions(setup: ParseSetup, hashes: np.ndarray) -> dict[int, Row]:
