@@ -2,13 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from crawlround.engines.base import Result, Task
 from crawlround.errors import CrawlError
 from crawlround.store import lock
 from crawlround.store.commits import Store
@@ -59,15 +58,6 @@ class Permit:
 
     def is_revoked(self) -> bool:
         return not (self.lease.is_current() and lock.is_current(Store(self.lease.files), self.epoch))
-
-    def map(
-        self,
-        context: StageContext,
-        function: Callable[[Task], Result],
-        tasks: Sequence[Task],
-        meanwhile: Callable[[], None] = lambda: None,
-    ) -> list[Result]:
-        return self.watch(context, lambda: context.engine.map(function, tasks), meanwhile)
 
     def watch(self, context: StageContext, job: Callable[[], Value], meanwhile: Callable[[], None]) -> Value:
         """Runs a job. On Ctrl-C, its tasks get a moment to put away what they have."""

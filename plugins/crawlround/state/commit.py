@@ -11,8 +11,8 @@ from crawlround.causes import Cause, Reason
 from crawlround.state.holds import look_up_held
 from crawlround.state.queue import keep_queue_short
 from crawlround.store.commits import Commit, Kind
-from crawlround.store.parquet import copy_files, read_rows, write_rows
-from crawlround.store.schemas import CHANGES, HISTORY, TABLES
+from crawlround.store.parquet import copy_files, read_rows
+from crawlround.store.schemas import CHANGES, TABLES
 from crawlround.store.views import views_sql
 from crawlround.work.context import StageContext
 from crawlround.work.integrity import describe_files
@@ -28,7 +28,7 @@ _REMOVED_BY = {
 
 
 def commit_work(context: StageContext, began: float | None = None) -> Commit:
-    plan, number = context.plan, context.work.commit
+    plan, number = context.plan, context.commit
     kind = plan.restores or plan.kind
     if plan.restores:
         _write_feed_difference(context, *_REMOVED_BY[plan.restores])
@@ -52,7 +52,7 @@ def commit_work(context: StageContext, began: float | None = None) -> Commit:
         "committed_at": commit.committed_at,
         "figures": json.dumps(figures | {"urls": commit.urls, "documents": commit.documents}),
     }
-    context.put("new_history", write_rows(context.files, context.attempt.path("new_history", 0), HISTORY, [entry]))
+    context.add_rows("new_history", [entry])
     context.fold_in()
     commit.tables = {name: dict(sorted(context.tables[name].items())) for name in TABLES if context.tables.get(name)}
     context.files.sync(
@@ -97,7 +97,7 @@ def _keep_changes(context: StageContext, paths: list[str]) -> str | None:
     """Copies the commit's changes to a file whose name compaction does not change."""
     if not paths:
         return None
-    path = f"changes/{context.work.commit:08d}-{context.attempt.token}.parquet"
+    path = f"changes/{context.commit:08d}-{context.attempt.token}.parquet"
     copy_files(context.files, paths, path, CHANGES)
     return context.files.uri(path)
 

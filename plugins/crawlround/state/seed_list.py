@@ -20,7 +20,7 @@ from crawlround.errors import UsageError
 from crawlround.frontier.roots import Roots
 from crawlround.ids import text_id
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import read_rows, write_rows
+from crawlround.store.parquet import read_rows
 from crawlround.web.urls import normalise
 from crawlround.work.context import StageContext
 from crawlround.work.tables import SCHEMAS
@@ -52,7 +52,7 @@ class SeedList:
         if self.key is None:
             return
         roots = self.roots.to_bytes()
-        context.put("roots", write_rows(files, context.attempt.path("roots", 0), SCHEMAS["roots"], [{"roots": roots}]))
+        context.add_rows("roots", [{"roots": roots}])
         if not self.is_cached and not self.new_extra_seeds:
             body = b"".join([json.dumps([self.id, self.warnings, len(roots)]).encode(), b"\n", roots, self.table])
             files.write(CACHE, _seal(self.key, body) + body)

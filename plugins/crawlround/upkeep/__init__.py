@@ -1,1 +1,1 @@
-"""What an operator can do to a store: purge, rollback and repair."""
+"""What an operator can do to a store: purge, refetch, rollback and repair."""

@@ -100,7 +100,7 @@ def _purge_tables(context: StageContext, host: str) -> Commit | None:
     applied = {name: value for name, value in base.applied.items() if name != "blocks"}
     context.plan = Plan(Kind.PURGE, base.rounds, now, base.next_seq, applied)
     with removed_on_failure(context.attempt):
-        seqs = context.write("outside", "SELECT seq FROM state WHERE host = {host}", host=host_id)
+        seqs = context.write("purged_urls", "SELECT seq FROM state WHERE host = {host}", host=host_id)
         job = _Job(context.attempt, host, list(seqs))
         had_rows = _drop_rows(context, job, {table: context.tables.get(table, {}) for table in _OWNER})
         if not had_rows and not context.rows(_UNPURGED, host=host_id)[0]["n"]:
@@ -131,7 +131,7 @@ def _drop_from_files(job: _Job, task: tuple[int, list[tuple[str, str]]]) -> list
     """Returns the table, the path and the replacement of each file that had rows of the host."""
     number, listed = task
     files, replaced = job.attempt.files, []
-    seqs = read_table(files, job.seqs, SCHEMAS["outside"])["seq"].to_numpy()
+    seqs = read_table(files, job.seqs, SCHEMAS["purged_urls"])["seq"].to_numpy()
     own = {"host": np.array([text_id(job.host)]), "name": np.array([job.host], object), "source": seqs}
     for index, (table, path) in enumerate(listed):
         column = _OWNER.get(table, "host")

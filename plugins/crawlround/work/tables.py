@@ -8,7 +8,6 @@ import pyarrow as pa
 from crawlround.store import schemas
 from crawlround.store.schemas import BOOL, BYTES, DOUBLE, FLOAT, INT, LONG, TEXT, columns
 from crawlround.store.tallies import COUNTED
-from crawlround.work.focus_tables import FOCUS_TABLES
 
 FETCH_LIST = columns(
     url=TEXT,
@@ -70,12 +69,6 @@ FOUND = columns(
     words=INT,
     word_set=LONG,
 )
-OUTLINKS = columns(hash=LONG, version=INT, targets=pa.list_(LONG))  # hashes
-FOUND_ONCE = FOUND.append(pa.field("seq", LONG)).append(pa.field("is_new", BOOL))
-DISCOVERED = pa.unify_schemas(
-    [schemas.URLS, columns(name=TEXT, domain=TEXT, chain=INT, trap=TEXT)],
-)
-SOURCE_NEWS = schemas.SOURCES.append(pa.field("visited", BOOL))
 DEDUP_CANDIDATES = columns(
     hash=LONG,
     exact=LONG,
@@ -112,15 +105,6 @@ ANSWERED = columns(  # see state/sql/answered.sql
 FORMER = (*COUNTED, "digest", "depth")
 CHANGED = pa.schema(
     [*schemas.STATE, *(schemas.STATE.field(name).with_name(f"old_{name}") for name in FORMER), ("is_new", BOOL)]
-)
-REFUSALS = columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT)
-KNOWN = columns(hash=LONG, url=TEXT, depth=INT)
-LIVE_LINKS = pa.schema(
-    [
-        *map(schemas.LINKS.field, ("hash", "version", "source", "redirect", "targets", "nofollow")),
-        ("seq", LONG),
-        ("depth", INT),
-    ]
 )
 
 
@@ -159,45 +143,66 @@ _LOOKED_UP = {
     **dict.fromkeys(("known_ranks", "queued_ranks"), _some(schemas.RANKS, "seq", "rank")),
 }
 
+# Scores are whole numbers, so that both engines add them up alike.
+FOCUS_TABLES = {
+    "topic_sample": columns(hash=LONG, language=TEXT, terms=BYTES, vector=BYTES, is_example=BOOL),
+    "page_scores": columns(hash=LONG, version=INT, score=INT),
+    "link_scores": columns(
+        source=LONG, version=INT, target=LONG, by_anchor=INT, by_context=INT, language=TEXT, anchor=TEXT
+    ),
+    "urls_to_score": columns(hash=LONG, host=LONG, url=TEXT, language=TEXT, anchor=TEXT, vector=BYTES),
+    "url_scores": columns(hash=LONG, by_words=INT, by_model=INT),
+    "relevances": columns(hash=LONG, relevance=DOUBLE, is_measured=BOOL),
+}
+
 SCHEMAS: dict[str, pa.Schema] = {
     **schemas.TABLES,
-    **{f"new_{name}": schema for name, schema in schemas.TABLES.items() if name not in schemas.REWRITTEN},
-    **{f"next_{name}": schema for name, schema in schemas.TABLES.items()},
+    **{f"{change}_{name}": schema for change in ("new", "next") for name, schema in schemas.TABLES.items()},
     **FOCUS_TABLES,
     **_LOOKED_UP,
+    # Wherever rows are looked up, or events applied
     "some_hosts": columns(host=LONG),
     "some_urls": columns(host=LONG, hash=LONG),
     "changed": CHANGED,
-    "round_changes": CHANGED,
-    "feed_rows": schemas.CHANGES,
-    "chosen": columns(host=LONG, hash=LONG, seq=LONG, is_bound=BOOL, is_urgent=BOOL, nth=LONG),
-    "stale_hosts": columns(host=LONG),
     "refilled": schemas.QUEUE,
     "spent_hosts": columns(host=LONG, reason=TEXT),
-    "originals": columns(hash=LONG, canonical=LONG, is_lost=BOOL, heir=LONG),
-    "answered": ANSWERED,
+    "feed_rows": schemas.CHANGES,
+    # generate
     "seeds": columns(url=TEXT, hash=LONG),
     "roots": columns(roots=BYTES),  # only for a long list of seeds
-    "known": KNOWN,
-    "refusals": REFUSALS,
-    "live_links": LIVE_LINKS,
-    "fetch_list": FETCH_LIST,
+    "known": columns(hash=LONG, url=TEXT, depth=INT),
+    "refusals": columns(hash=LONG, url=TEXT, cause=TEXT, reason=TEXT),
+    "live_links": pa.unify_schemas(
+        [
+            _some(schemas.LINKS, "hash", "version", "source", "redirect", "targets", "nofollow"),
+            columns(seq=LONG, depth=INT),
+        ]
+    ),
+    "stale_hosts": columns(host=LONG),
+    "chosen": columns(host=LONG, hash=LONG, seq=LONG, is_bound=BOOL, is_urgent=BOOL, nth=LONG),
     "listed": FETCH_LIST.append(pa.field("host", LONG)),
+    "fetch_list": FETCH_LIST,
     "host_state": HOST_STATE,
     "settled": columns(hash=LONG),
     "coming_names": columns(name=TEXT),
+    "rereading": columns(hash=LONG, host=LONG),
+    # dns_prefetch, fetch and render
     "prefetched": schemas.DNS,
     "round_outcomes": schemas.OUTCOMES,
     "for_browser": schemas.OUTCOMES.append(pa.field("cookies", TEXT)),
     "seen_hosts": schemas.HOSTS,
     "seen_dns": schemas.DNS,
     "seen_robots": schemas.ROBOTS,
+    # parse
     "for_tika": schemas.OUTCOMES,
     "round_outcomes_in_parts": OUTCOMES_IN_PARTS,
     "for_tika_in_parts": OUTCOMES_IN_PARTS,
     "found": FOUND,
-    "outlinks": OUTLINKS,
-    "source_news": SOURCE_NEWS,
+    "outlinks": columns(hash=LONG, version=INT, targets=pa.list_(LONG)),  # hashes
+    "mentions": FOUND.append(pa.field("seq", LONG)).append(pa.field("is_new", BOOL)),
+    "discovered": pa.unify_schemas([schemas.URLS, columns(name=TEXT, domain=TEXT, chain=INT, trap=TEXT)]),
+    "source_news": schemas.SOURCES.append(pa.field("visited", BOOL)),
+    "former_sources": columns(hash=LONG),  # read as a sitemap or feed, and found to be none
     "page_outcomes": columns(
         hash=LONG,
         url=TEXT,
@@ -211,22 +216,26 @@ SCHEMAS: dict[str, pa.Schema] = {
         etag=TEXT,  # with the next: the validators of an unchanged page, where they are new
         last_modified=TEXT,
     ),
-    "dedup_candidates": DEDUP_CANDIDATES,
-    "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT, host=LONG),
-    "similar_pages": columns(hash=LONG, other=LONG),
-    "growing_layouts": schemas.LAYOUTS,
-    "with_boilerplate": columns(hash=LONG, host=LONG),  # stored pages that hold what has since proved to be boilerplate
     "short_pages": columns(hash=LONG, host=LONG, notice=LONG, gist=LONG),
     "brief_pages": columns(hash=LONG, brief=LONG, is_error=BOOL),
     "seen_not_found": schemas.NOT_FOUND,
+    # dedup
     "detours": columns(seq=LONG, hash=LONG, location=TEXT),
+    "dedup_candidates": DEDUP_CANDIDATES,
+    "duplicates": columns(hash=LONG, original=LONG, cause=TEXT, reason=TEXT, host=LONG),
+    "similar_pages": columns(hash=LONG, other=LONG),
+    "answered": ANSWERED,
     "withheld": columns(seq=LONG, hash=LONG, host=LONG, round=INT, simhash=LONG, kept=BOOL, cause=TEXT, reason=TEXT),
-    "rereading": columns(hash=LONG, host=LONG),
-    "former_sources": columns(hash=LONG),  # read as a sitemap or feed, and found to be none
-    "mentions": FOUND_ONCE,
-    "discovered": DISCOVERED,
+    "growing_layouts": schemas.LAYOUTS,
+    "with_boilerplate": columns(hash=LONG, host=LONG),  # stored pages that hold what has since proved to be boilerplate
+    # merge
+    "originals": columns(hash=LONG, canonical=LONG, is_lost=BOOL, heir=LONG),
+    "round_changes": CHANGED,
     "shape_changes": columns(seq=LONG, reason=TEXT),  # without a reason, the URL waits again
-    "outside": columns(seq=LONG),
+    # Compaction, purge and repair
     "rows_to_compact": columns(kind=TEXT, bundle=INT, nth=LONG, id=LONG, version=INT, host=LONG),
     "live_rows": columns(nth=LONG),
+    "purged_urls": columns(seq=LONG),
+    "archived": schemas.OUTCOMES,  # with the next: what a repair finds in the WARC files, and in `links`
+    "link_targets": columns(hash=LONG, url=TEXT, linked_from=LONG),
 }

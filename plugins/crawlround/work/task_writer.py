@@ -13,13 +13,14 @@ class TaskWriter(ExitStack):
 
     def __init__(self, attempt: AttemptPaths, task: object) -> None:
         super().__init__()
+        self.files, self.commit = attempt.files, attempt.commit
         self._attempt, self._task = attempt, task
         self._writers: dict[str, TableWriter] = {}
 
     def __getitem__(self, table: str) -> TableWriter:
         if table not in self._writers:
             path = self._attempt.path(table, self._task)
-            self._writers[table] = self.enter_context(TableWriter(self._attempt.files, path, SCHEMAS[table]))
+            self._writers[table] = self.enter_context(TableWriter(self.files, path, SCHEMAS[table]))
         return self._writers[table]
 
     @property

@@ -1,19 +1,19 @@
 """The tables that work towards a commit can see, an engine to query them, and what has been written."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from crawlround.engines.base import Engine
+from crawlround.engines.base import Engine, Task
 from crawlround.store.checked_parquet import described
 from crawlround.store.checksums import listed_files
 from crawlround.store.commits import Commit, Store, Tables
 from crawlround.store.migrations import migrated, stored_as
-from crawlround.store.parquet import Written, copy_files, count_rows, read_table
+from crawlround.store.parquet import Written, copy_files, count_rows, read_table, write_rows
 from crawlround.store.schemas import LONG, RANGED, SORTED, TABLES, WITH_DELTAS, columns
 from crawlround.store.selection import Condition, Numbers, Wanted
 from crawlround.store.stored_table import StoredTable
@@ -23,6 +23,7 @@ from crawlround.work.integrity import require_sound
 from crawlround.work.queries import filled_in
 from crawlround.work.table_tasks import copy_wanted, sort_part
 from crawlround.work.tables import SCHEMAS
+from crawlround.work.task_writer import TaskWriter
 
 _SLICE, _SLICES_IN_A_TASK = 16 * 2**20, 16  # bytes of files whose rows a look-up may hold at once
 _ROWS_IN_A_SORT = 2**20
@@ -56,6 +57,13 @@ class Workspace:
         for result in results:
             for table, written in result.items():
                 self.put(table, self.tables.get(table, {}) | written)
+
+    def add_rows(self, table: str, rows: list[dict[str, Any]]) -> None:
+        self.add([{table: write_rows(self.files, self.attempt.path(table, "rows"), SCHEMAS[table], rows)}])
+
+    def run_tasks(self, function: Callable[[TaskWriter, Task], None], tasks: Iterable[Task]) -> None:
+        """Gives each task a writer of its own, and takes in what they wrote."""
+        self.add(self.engine.map(partial(_run_task, self.attempt, function), list(enumerate(tasks))))
 
     def fold_in(self, *tables: str) -> None:
         """Moves each `new_X` and `next_X` into X, for these tables or else for all."""
@@ -193,6 +201,13 @@ class Workspace:
             else:
                 self.engine.table(name, self.tables.get(name, {}), SCHEMAS[name])
         return sql
+
+
+def _run_task(attempt: AttemptPaths, function: Callable[[TaskWriter, Task], None], task: tuple[int, Task]) -> Tables:
+    number, given = task
+    with TaskWriter(attempt, number) as out:
+        function(out, given)
+    return out.written
 
 
 def by_part(paths: Iterable[str]) -> dict[int, list[str]]:

@@ -4,12 +4,9 @@ That happens while a site has too few pages to fill its sample, so the sample na
 """
 
 from collections import defaultdict
-from functools import partial
 
 from crawlround.parse.text.boilerplate import SAMPLE, has_boilerplate, learn
-from crawlround.store.commits import Tables
 from crawlround.store.parquet import read_rows
-from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.queries import SqlFiles
 from crawlround.work.task_writer import TaskWriter
@@ -25,20 +22,17 @@ def find_late_boilerplate(context: StageContext) -> None:
     if grown := context.write(
         "growing_layouts", _SQL["growing_layouts"], split=True, size=SAMPLE, hosts=_HOSTS_IN_A_TASK
     ):
-        context.add(context.engine.map(partial(_find, context.attempt), list(by_part(grown).items())))
+        context.run_tasks(_find, by_part(grown).values())
 
 
-def _find(attempt: AttemptPaths, task: tuple[int, list[str]]) -> Tables:
-    part, paths = task
+def _find(out: TaskWriter, paths: list[str]) -> None:
     earlier: dict[int, dict[int, tuple[list[int], list[int]]]] = defaultdict(dict)  # by host and page
     fresh: dict[int, dict[int, tuple[list[int], list[int]]]] = defaultdict(dict)
-    for row in read_rows(attempt.files, paths):
-        (fresh if row["version"] == attempt.commit else earlier)[row["host"]][row["hash"]] = row["blocks"], row["sizes"]
-    with TaskWriter(attempt, part) as out:
-        for host, pages in earlier.items():
-            sample = [layout for _, layout in sorted((pages | fresh[host]).items())[:SAMPLE]]
-            if learned := learn(sample) - learn(list(pages.values())):
-                for page in sorted(pages.keys() - fresh[host].keys()):
-                    if has_boilerplate(pages[page][0], learned):
-                        out["with_boilerplate"].add({"hash": page, "host": host})
-    return out.written
+    for row in read_rows(out.files, paths):
+        (fresh if row["version"] == out.commit else earlier)[row["host"]][row["hash"]] = row["blocks"], row["sizes"]
+    for host, pages in earlier.items():
+        sample = [layout for _, layout in sorted((pages | fresh[host]).items())[:SAMPLE]]
+        if learned := learn(sample) - learn(list(pages.values())):
+            for page in sorted(pages.keys() - fresh[host].keys()):
+                if has_boilerplate(pages[page][0], learned):
+                    out["with_boilerplate"].add({"hash": page, "host": host})

@@ -32,6 +32,6 @@ def _fail_detours(context: StageContext) -> None:
     statuses = read_batches(context.files, context.paths("round_outcomes"), ["http_status"], 1 << 17)
     if any(np.isin(batch["http_status"].to_numpy(zero_copy_only=False), _TEMPORARY).any() for batch in statuses):
         values: dict[str, Any] = {"temporary": ", ".join(map(str, _TEMPORARY)), "of_trouble": _OF_TROUBLE}
-        if context.write("detours", _SQL["detours"], split=False, retries=context.settings.fetch.retries, **values):
+        if context.write("detours", _SQL["detours"], retries=context.settings.fetch.retries, **values):
             context.write("page_outcomes", _SQL["outcomes_after_detours"])
             context.write("new_edges", "SELECT * FROM new_edges WHERE source NOT IN (SELECT seq FROM detours)")

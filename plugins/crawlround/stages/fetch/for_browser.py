@@ -1,21 +1,13 @@
 """How a fetch sets pages aside for `render`, which then need not look at any other."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pyarrow as pa
 
 from crawlround.config.model import Settings, Site
 from crawlround.fetch.model import Item, Segment
-from crawlround.web.messages import Response
 from crawlround.web.urls import host_of
-
-
-def browser_need(settings: Settings) -> Callable[[str, Response], bool]:
-    """Tells whether a response is to be rendered."""
-    from crawlround.render.need import Need  # other fetches have no use for the HTML reader
-
-    return Need(settings)
 
 
 def unconditional_if_rendered(items: Iterator[Item], settings: Settings) -> Iterator[Item]:

@@ -17,7 +17,7 @@ class FetchLog:
     """Tasks may run on other machines, so it learns of their failures from the segments that they have finished."""
 
     def __init__(self, context: StageContext) -> None:
-        self._files, self._folder = context.files, segments_folder(context.work.commit)
+        self._files, self._folder = context.files, segments_folder(context.commit)
         self._began = self._logged_at = time.monotonic()
         self._tally = OutcomeTally()
         self._counted: set[str] = set()

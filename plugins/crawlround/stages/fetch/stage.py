@@ -10,11 +10,11 @@ from functools import partial
 from crawlround.stages.fetch.handover import counted_segments
 from crawlround.stages.fetch.log import FetchLog
 from crawlround.stages.fetch.round_cost import round_cost
-from crawlround.stages.fetch.task import FetchSetup, Part, fetch_part, segments_folder
+from crawlround.stages.fetch.setup import FetchSetup
+from crawlround.stages.fetch.task import Part, fetch_part, segments_folder
 from crawlround.stages.leases import Permit, polled
 from crawlround.state.rules import planned_scope
-from crawlround.store.parquet import footer, write_rows
-from crawlround.store.schemas import WARCS
+from crawlround.store.parquet import footer
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.plan import fetch_progress
 
@@ -35,7 +35,9 @@ def fetch(context: StageContext) -> None:
     if context.settings.fetch.engine == "mapreduce":
         _as_mapreduce(context, setup, tasks, polled(context.files, report))
     else:
-        permit.map(context, partial(fetch_part, setup), tasks, polled(context.files, report))
+        permit.watch(
+            context, lambda: context.engine.map(partial(fetch_part, setup), tasks), polled(context.files, report)
+        )
     report()
     collect_segments(context)
     log.finish()
@@ -64,7 +66,7 @@ def _as_mapreduce(context: StageContext, setup: FetchSetup, tasks: Sequence[Part
 
 def collect_segments(context: StageContext) -> None:
     """Takes the finished segments of all attempts as the stage's output. URLs in none of them go on waiting."""
-    folder = segments_folder(context.work.commit)
+    folder = segments_folder(context.commit)
     sizes = context.files.sizes(folder)
     by_task: dict[str, list[str]] = {}
     for path in sizes:
@@ -83,6 +85,6 @@ def collect_segments(context: StageContext) -> None:
             totals.update({name: about[name] for name in totals})
             if about["warc"]:
                 warcs.append({"round": context.plan.round, **about})
-    context.put("new_warcs", write_rows(context.files, context.attempt.path("new_warcs", 0), WARCS, warcs))
+    context.add_rows("new_warcs", warcs)
     lookups = totals["dns_hits"] + totals["dns_misses"]
     context.figures |= {**totals, "dns_hit_rate": totals["dns_hits"] / lookups if lookups else None}

@@ -3,53 +3,35 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, replace
 from itertools import starmap
-from operator import itemgetter
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from crawlround.config.model import Settings
-from crawlround.fetch.model import DnsEntry, FetchJob, HostState, Item, NextRound, RobotsEntry, Secret, Segment
+from crawlround.fetch.model import Item, NextRound, Segment
 from crawlround.fetch.spool import ITEM_FIELDS
 from crawlround.frontier.admission import refusal
-from crawlround.frontier.discovery import describe_host
-from crawlround.frontier.scope import Scope
 from crawlround.ids import text_id
-from crawlround.scratch import ScratchFolder
-from crawlround.stages.fetch.for_browser import browser_need, for_browser, unconditional_if_rendered
+from crawlround.stages.fetch.for_browser import for_browser, unconditional_if_rendered
 from crawlround.stages.fetch.handover import adopt_segments, counted_segments
+from crawlround.stages.fetch.setup import FetchSetup, host_row, recall, save
 from crawlround.stages.gc_tuning import collected_rarely
-from crawlround.stages.leases import Lease, Permit, in_background, polled, take_over
+from crawlround.stages.leases import Lease, in_background, polled, take_over
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import read_batches, read_rows, read_table, write_rows, write_table
+from crawlround.store.parquet import read_batches, read_rows, read_table
 from crawlround.store.schemas import OUTCOMES
 from crawlround.web.urls import host_of
-from crawlround.work.attempts import AttemptPaths, work_folder
-from crawlround.work.plan import Plan
+from crawlround.work.attempts import work_folder
 from crawlround.work.tables import SCHEMAS
 
 Part = tuple[int, list[str], list[str], list[str]]  # its number, and its files of fetch_list, host_state and settled
 
 _REMOTE_PROGRESS_EVERY = 10.0
-
-
-@dataclass
-class FetchSetup:
-    settings: Settings
-    attempt: AttemptPaths
-    plan: Plan
-    scope: Scope
-    permit: Permit
-    deadline: float
-    secrets: Mapping[str, Secret]
-    login_seeds: list[str]
-    round_cost: float
 
 
 def segments_folder(commit: int) -> str:
@@ -83,27 +65,22 @@ def fetch_part(setup: FetchSetup, task: Part) -> Counter[str]:
 
     done = sum(row["step"] == 0 for row in read_rows(files, earlier("round_outcomes"), ["step"]))
     progress = _Progress(files, f"{work}/progress/{part}", done)
-    # Beside the store, a finished WARC file is moved in without being copied.
-    with ScratchFolder("spool", inside=files.local and files.local / work) as spool:
-        job = FetchJob(
-            setup.settings,
-            name=f"{setup.settings.name}-{setup.plan.round:06d}-{part}-{lease.token}",
-            spool=Path(spool),
-            deadline=setup.deadline,
-            publish=publish,
-            admit=lambda url, depth: refusal(url, depth, setup.scope, setup.settings.traps),
-            is_settled=_among(files, settled),
-            blocked_hosts=lambda: blocked_hosts(files),
-            should_stop=polled(files, lambda: setup.permit.is_revoked() or not lease.is_current()),
-            progress=progress.report,
-            secrets=setup.secrets,
-            login_seeds=setup.login_seeds,
-            resumed=resumed,
-            next_round=_next_round(setup),
-            archive_date=setup.plan.archive_date,
-        )
+    with setup.job(
+        str(part),
+        lease,
+        publish=publish,
+        admit=lambda url, depth: refusal(url, depth, setup.scope, setup.settings.traps),
+        is_settled=_among(files, settled),
+        blocked_hosts=lambda: blocked_hosts(files),
+        progress=progress.report,
+        resumed=resumed,
+        next_round=_next_round(setup),
+        archive_date=setup.plan.archive_date,
+    ) as job:
         if setup.settings.may_render and setup.plan.archive_date is None:
-            job.needs_browser = browser_need(setup.settings)
+            from crawlround.render.need import Need  # other fetches have no use for the HTML reader
+
+            job.needs_browser = Need(setup.settings)
         recall(job, files, host_state, {table: earlier(f"seen_{table}") for table in ("hosts", "dns", "robots")})
         fetch(
             _items(files, fetch_list, setup.settings),
@@ -170,27 +147,6 @@ def _items(files: Files, paths: list[str], settings: Settings) -> Iterator[Item]
         yield from unconditional_if_rendered(items, settings)
 
 
-def recall(job: FetchJob, files: Files, host_state: list[str], earlier: dict[str, list[str]]) -> None:
-    """Gives the job what past rounds, and earlier attempts of this task, learned of its hosts."""
-    hosts, dns, robots, address_last_at = {}, {}, {}, {}
-    state_fields = [field.name for field in fields(HostState)]
-    for row in read_rows(files, host_state):
-        name = row["name"]
-        hosts[name] = HostState(**{field: row[field] for field in state_fields})
-        if row["address_last_at"]:
-            address_last_at[row["address"]] = row["address_last_at"]
-        if row["resolved_at"] is not None:
-            dns[name] = DnsEntry(name, row["addresses"], row["resolved_at"], row["dns_expires_at"], row["dns_error"])
-        if origin := row["origin"]:
-            cached = row["http_status"], row["body"], row["fetched_at"], row["robots_expires_at"]
-            robots[origin] = RobotsEntry(origin, name, *cached)
-    for row in sorted(read_rows(files, earlier["hosts"], state_fields), key=itemgetter("last_at", "paused_until")):
-        hosts[row["name"]] = HostState(**row)
-    dns |= {row["name"]: DnsEntry(**row) for row in read_rows(files, earlier["dns"])}
-    robots |= {row["origin"]: RobotsEntry(**row) for row in read_rows(files, earlier["robots"])}
-    job.hosts, job.dns, job.robots, job.address_last_at = hosts, dns, robots, address_last_at
-
-
 def _publish(setup: FetchSetup, lease: Lease, folder: str, segment: Segment) -> None:
     """The file of answers is written last, and marks the segment as finished."""
     if not lease.is_current():  # the task that took over will fetch these again
@@ -204,24 +160,17 @@ def _publish(setup: FetchSetup, lease: Lease, folder: str, segment: Segment) -> 
             files.move_in(segment.cdxj, warc.removesuffix(".warc.gz") + ".cdxj")
         files.sync([warc])
     seen = {
-        "seen_hosts": [
-            dict(zip(("host", "name", "domain"), describe_host(host.name), strict=True)) | asdict(host)
-            for host in segment.hosts
-        ],
+        "seen_hosts": [host_row(host) for host in segment.hosts],
         "seen_dns": [asdict(entry) for entry in segment.dns],
         "seen_robots": [asdict(entry) for entry in segment.robots],
     }
     for table, rows in seen.items():
-        files.sync(list(write_rows(files, f"{folder}/{stem}.{table}.parquet", SCHEMAS[table], rows)))
+        save(files, f"{folder}/{stem}.{table}.parquet", pa.Table.from_pylist(rows, SCHEMAS[table]))
     about = {name: getattr(segment, name) for name in ("requests", "dns_hits", "dns_misses", "refers_to")}
     about |= {"warc": warc, "size": size, "written_at": time.time()}
     outcomes = _outcomes(segment, setup.plan.round, warc)
-    files.sync(
-        list(write_table(files, f"{folder}/{stem}.for_browser.parquet", for_browser(segment, outcomes, setup.settings)))
-    )
-    files.sync(
-        list(write_table(files, f"{folder}/{stem}.round_outcomes.parquet", outcomes, {"segment": json.dumps(about)}))
-    )
+    save(files, f"{folder}/{stem}.for_browser.parquet", for_browser(segment, outcomes, setup.settings))
+    save(files, f"{folder}/{stem}.round_outcomes.parquet", outcomes, {"segment": json.dumps(about)})
 
 
 def _outcomes(segment: Segment, round_number: int, warc: str | None) -> pa.Table:

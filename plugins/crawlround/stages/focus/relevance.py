@@ -8,7 +8,7 @@ from crawlround.frontier.focus.meanings import model_id
 from crawlround.frontier.focus.topic import FULL_SCORE, ON_TOPIC
 from crawlround.ids import text_id
 from crawlround.meaning.model import load_model
-from crawlround.stages.focus.tasks import Job, learn_topic, score_pages, score_urls
+from crawlround.stages.focus.tasks import learn_topic, score_pages, score_urls
 from crawlround.stages.focus.topic_table import TopicRecord, topic_id, topic_record
 from crawlround.state.rules import per_site
 from crawlround.state.transitions import Event
@@ -16,8 +16,8 @@ from crawlround.state.writer import apply_events
 from crawlround.store.commits import Kind
 from crawlround.work.bundles import bundles
 from crawlround.work.context import StageContext
-from crawlround.work.focus_tables import FOCUS_TABLES
 from crawlround.work.queries import SqlFiles
+from crawlround.work.tables import FOCUS_TABLES
 
 _SQL = SqlFiles(__package__)
 # Refining means scoring all pages again. Done only after this much growth, it costs each page a fixed amount.
@@ -82,16 +82,16 @@ def apply_focus(context: StageContext) -> None:
 
 def _score(context: StageContext, topic: list[str], values: dict[str, Any]) -> None:
     """Writes `relevances`."""
-    job, with_model = Job(context.settings, context.attempt, topic), bool(context.settings.embedding.model)
+    with_model = bool(context.settings.embedding.model)
     stored = context.tables.get("meanings", {}) if values["all"] else {}
     context.require_sound(stored)
     tasks = bundles(sorted((stored | context.tables.get("new_meanings", {})).items()))
-    context.add(context.engine.map(partial(score_pages, job, values["model"]), list(enumerate(tasks))))
+    context.run_tasks(partial(score_pages, topic, values["model"]), tasks)
     context.define("linked_urls", _SQL["linked_urls"], keep=True, **values)
     split = with_model or context.plan.next_seq > _URLS_IN_ONE_TASK
     urls = context.write("urls_to_score", _SQL["urls_to_score"], split=split, parts=context.engine.slots, **values)
     tasks = bundles(sorted(urls.items()), _URLS_WITH_A_MODEL if with_model else _URLS_WITHOUT)
-    context.add(context.engine.map(partial(score_urls, job), list(enumerate(tasks))))
+    context.run_tasks(partial(score_urls, context.settings, topic), tasks)
     weights: dict[str, Any] = _WEIGHTS_WITH_A_MODEL if with_model else _WEIGHTS
     context.write("relevances", _SQL["relevances"], **weights, **values)
 
@@ -116,5 +116,5 @@ def _refine(context: StageContext, before: TopicRecord | None, values: dict[str,
         )
     sample = list(context.write("topic_sample", _SQL["topic_sample"], size=_SAMPLE, **values))
     record = TopicRecord(topic_id(context.settings), pages, lacking)
-    context.add(context.engine.map(partial(learn_topic, Job(context.settings, context.attempt, []), record), [sample]))
+    context.run_tasks(partial(learn_topic, context.settings, record), [sample])
     return True

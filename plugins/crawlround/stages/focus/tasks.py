@@ -1,7 +1,5 @@
 """The tasks that learn the topic, and score pages, links and URLs by it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,46 +9,34 @@ from crawlround.frontier.focus.learning import learn
 from crawlround.frontier.focus.meanings import Meaning, link_vectors, model_id
 from crawlround.frontier.focus.topic import Topic
 from crawlround.meaning.model import load_model
-from crawlround.stages.focus.topic_table import TopicRecord, read_topic, write_topic
-from crawlround.store.commits import Tables
+from crawlround.stages.focus.topic_table import TopicRecord, read_topic, topic_row
 from crawlround.store.parquet import read_batches, read_rows
-from crawlround.work.attempts import AttemptPaths
 from crawlround.work.task_writer import TaskWriter
 
 _PAGES_AT_ONCE, _URLS_AT_ONCE = 1024, 8192
 
 
-@dataclass
-class Job:
-    settings: Settings
-    attempt: AttemptPaths
-    topic: list[str]  # the files of that table
-
-
-def learn_topic(job: Job, record: TopicRecord, sample: list[str]) -> Tables:
-    assert job.settings.focus
-    rows = sorted(read_rows(job.attempt.files, sample), key=lambda row: row["hash"])
+def learn_topic(settings: Settings, record: TopicRecord, out: TaskWriter, sample: list[str]) -> None:
+    assert settings.focus
+    rows = sorted(read_rows(out.files, sample), key=lambda row: row["hash"])
     pages = [Meaning(row["language"], row["terms"], row["vector"]) for row in rows]
     examples = [number for number, row in enumerate(rows) if row["is_example"]]
-    topic = learn(job.settings.focus.about, pages, examples, load_model(job.settings))
-    return {"next_topic": write_topic(job.attempt.files, job.attempt.path("next_topic", 0), record, topic)}
+    topic = learn(settings.focus.about, pages, examples, load_model(settings))
+    out["next_topic"].add(topic_row(record, topic))
 
 
-def score_pages(job: Job, model: int, task: tuple[int, list[str]]) -> Tables:
-    number, paths = task
-    topic = read_topic(job.attempt.files, job.topic)
-    with TaskWriter(job.attempt, number) as out:
-        for batch in read_batches(job.attempt.files, paths, size=_PAGES_AT_ONCE):
-            batch = batch.filter(pc.equal(batch["model"], model))
-            is_redirect = batch["terms"].is_null()
-            pages, redirects = batch.filter(pc.invert(is_redirect)), batch.filter(is_redirect)
-            if len(pages):
-                scores = topic.of_pages(pages["terms"].to_pylist(), pages["vector"].to_pylist())
-                out["page_scores"].add_columns(hash=pages["hash"], version=pages["version"], score=scores)
-                _write_links(out, pages, topic)
-            if len(redirects):
-                _write_links(out, redirects, None)
-    return out.written
+def score_pages(topic_paths: list[str], model: int, out: TaskWriter, paths: list[str]) -> None:
+    topic = read_topic(out.files, topic_paths)
+    for batch in read_batches(out.files, paths, size=_PAGES_AT_ONCE):
+        batch = batch.filter(pc.equal(batch["model"], model))
+        is_redirect = batch["terms"].is_null()
+        pages, redirects = batch.filter(pc.invert(is_redirect)), batch.filter(is_redirect)
+        if len(pages):
+            scores = topic.of_pages(pages["terms"].to_pylist(), pages["vector"].to_pylist())
+            out["page_scores"].add_columns(hash=pages["hash"], version=pages["version"], score=scores)
+            _write_links(out, pages, topic)
+        if len(redirects):
+            _write_links(out, redirects, None)
 
 
 def _write_links(out: TaskWriter, pages: pa.RecordBatch, topic: Topic | None) -> None:
@@ -68,22 +54,17 @@ def _write_links(out: TaskWriter, pages: pa.RecordBatch, topic: Topic | None) ->
     out["link_scores"].add_columns(target=targets, **columns)
 
 
-def score_urls(job: Job, task: tuple[int, list[str]]) -> Tables:
+def score_urls(settings: Settings, topic_paths: list[str], out: TaskWriter, paths: list[str]) -> None:
     """With a model, a URL is embedded once, when it is first scored."""
-    number, paths = task
-    topic, model = read_topic(job.attempt.files, job.topic), load_model(job.settings)
-    with TaskWriter(job.attempt, number) as out:
-        for batch in read_batches(job.attempt.files, paths, size=_URLS_AT_ONCE):
-            urls, vectors = batch["url"].to_pylist(), batch["vector"].to_pylist()
-            if model and (new := [row for row, vector in enumerate(vectors) if vector is None]):
-                fresh = batch.take(pa.array(new))
-                made = link_vectors(model, fresh["url"].to_pylist(), fresh["anchor"].to_pylist())
-                models = np.full(len(new), model_id(model))
-                out["new_url_vectors"].add_columns(hash=fresh["hash"], host=fresh["host"], model=models, vector=made)
-                for row, vector in zip(new, made, strict=True):
-                    vectors[row] = vector
-            by_words = topic.of_urls(urls, batch["language"].to_pylist())
-            out["url_scores"].add_columns(
-                hash=batch["hash"], by_words=by_words, by_model=topic.of_link_vectors(vectors)
-            )
-    return out.written
+    topic, model = read_topic(out.files, topic_paths), load_model(settings)
+    for batch in read_batches(out.files, paths, size=_URLS_AT_ONCE):
+        urls, vectors = batch["url"].to_pylist(), batch["vector"].to_pylist()
+        if model and (new := [row for row, vector in enumerate(vectors) if vector is None]):
+            fresh = batch.take(pa.array(new))
+            made = link_vectors(model, fresh["url"].to_pylist(), fresh["anchor"].to_pylist())
+            models = np.full(len(new), model_id(model))
+            out["new_url_vectors"].add_columns(hash=fresh["hash"], host=fresh["host"], model=models, vector=made)
+            for row, vector in zip(new, made, strict=True):
+                vectors[row] = vector
+        by_words = topic.of_urls(urls, batch["language"].to_pylist())
+        out["url_scores"].add_columns(hash=batch["hash"], by_words=by_words, by_model=topic.of_link_vectors(vectors))

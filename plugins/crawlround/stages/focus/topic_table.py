@@ -1,6 +1,6 @@
 """The table `topic`, whose one row is what a focused crawl has learned."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from crawlround.frontier.focus.topic import Topic
 from crawlround.ids import rule_id
 from crawlround.meaning.model import load_model
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import Written, read_rows, read_table, write_rows
+from crawlround.store.parquet import read_rows, read_table
 from crawlround.store.schemas import TOPIC
 
 _ARRAYS = ["terms", "weights", "known_terms", "rarities", "vector"]
@@ -36,6 +36,5 @@ def read_topic(files: Files, paths: list[str]) -> Topic:
     return Topic(*(table[name][0].values.to_numpy() for name in _ARRAYS))
 
 
-def write_topic(files: Files, path: str, record: TopicRecord, topic: Topic) -> Written:
-    arrays = {name: np.asarray(getattr(topic, name)) for name in _ARRAYS}
-    return write_rows(files, path, TOPIC, [record._asdict() | arrays])
+def topic_row(record: TopicRecord, topic: Topic) -> dict[str, Any]:
+    return record._asdict() | {name: np.asarray(getattr(topic, name)) for name in _ARRAYS}

@@ -1,11 +1,10 @@
 """Brings the state in line with changed seeds and rules, before a round is chosen from it."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from crawlround.config.model import Traps
 from crawlround.frontier.admission import refusal
-from crawlround.frontier.discovery import Discoveries, Parent, place_of
+from crawlround.frontier.discovery import Parent, place_of
 from crawlround.frontier.focus.examples import example_urls
 from crawlround.frontier.scope import Scope
 from crawlround.stages.pagerank.full import rank_graph
@@ -26,34 +25,26 @@ from crawlround.state.update import (
     write_next_hosts,
 )
 from crawlround.store.commits import Tables
-from crawlround.store.parquet import TableWriter, read_rows, write_rows
+from crawlround.store.parquet import read_rows
 from crawlround.work.attempts import AttemptPaths
 from crawlround.work.context import StageContext, by_part
 from crawlround.work.plan import Plan
 from crawlround.work.queries import SqlFiles, among_hosts
-from crawlround.work.tables import FOUND, REFUSALS, SCHEMAS
+from crawlround.work.task_writer import TaskWriter
 
 _SQL = SqlFiles(__package__)
 _SEEDS_AT_A_TIME = 100_000
 # Passing shorter paths on reads every link, so a large crawl with work to do does it only now and then.
 _LARGE_CRAWL, _DEPTHS_EVERY = 20_000, 20  # URLs; rounds
 _KNOWN = """
-    SELECT s.hash, u.url, {depth} AS depth, shiftright(s.seq, 18) AS part
-    FROM state s JOIN urls u ON s.seq = u.seq {join}
+    SELECT s.hash, u.url, CASE WHEN n.seed_hash IS NULL THEN s.depth ELSE 0 END AS depth, shiftright(s.seq, 18) AS part
+    FROM state s JOIN urls u ON s.seq = u.seq LEFT JOIN (SELECT hash AS seed_hash FROM seeds) n ON s.hash = n.seed_hash
 """
 _LIVE_LINKS = """
     SELECT l.*, s.seq, s.depth, shiftright(s.seq, 15) AS part
     FROM links l JOIN state s ON l.hash = s.hash AND l.version = s.version
     WHERE NOT EXISTS (SELECT 1 FROM refusals v WHERE v.hash = l.hash AND v.cause = {Cause.OUT_OF_SCOPE})
 """
-
-
-@dataclass
-class _Job:
-    attempt: AttemptPaths
-    scope: Scope
-    traps: Traps
-    judge_traps: bool
 
 
 def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
@@ -72,9 +63,7 @@ def refresh(context: StageContext, plan: Plan, rules: Rules) -> None:
             return
     deepen = deepen or held > 0  # which has all URLs judged again, and so those on hold
     reshaped = deepen or changed["scope"] or changed["roots"]
-    extra = [{"url": url} for url in rules.seed_list.new_extra_seeds]
-    path = context.attempt.path("new_added_seeds", "extra")
-    context.put("new_added_seeds", write_rows(context.files, path, SCHEMAS["added_seeds"], extra))
+    context.add_rows("new_added_seeds", [{"url": url} for url in rules.seed_list.new_extra_seeds])
     while _apply(context, plan, rules, changed, deepen):
         changed, deepen, reshaped = dict.fromkeys(changed, False), True, True
     if reshaped and context.paths("ranks"):
@@ -91,15 +80,15 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
     """One pass. With `deepen`, it takes shorter paths one link further. Returns whether another is needed."""
     new_scope = changed["scope"] or changed["roots"]
     rescope = new_scope or deepen
-    job = _Job(context.attempt, rules.scope, context.settings.traps, changed["traps"])
+    traps = context.settings.traps
     if context.paths("state") and (rescope or changed["traps"]):
-        join = "LEFT JOIN (SELECT hash AS seed_hash FROM seeds) n ON s.hash = n.seed_hash"
-        depth = "CASE WHEN n.seed_hash IS NULL THEN s.depth ELSE 0 END"
-        known = context.write("known", _KNOWN, split=True, depth=depth, join=join)
-        context.add(context.engine.map(partial(_judge, job), list(by_part(known).items())))
+        known = context.write("known", _KNOWN, split=True)
+        context.run_tasks(partial(_judge, rules.scope, traps if changed["traps"] else None), by_part(known).values())
     if context.paths("links") and rescope:
-        links = context.write("live_links", _LIVE_LINKS, split=True)
-        context.add(context.engine.map(partial(_follow_again, job), list(by_part(links).items())))
+        links = by_part(context.write("live_links", _LIVE_LINKS, split=True))
+        context.add(
+            context.engine.map(partial(_follow_again, context.attempt, rules.scope, traps), list(links.items()))
+        )
     withhold_refusals(context, new_scope)
     if changed["seeds"] or new_scope:
         _offer_seeds(context, rules)
@@ -136,39 +125,33 @@ def _apply(context: StageContext, plan: Plan, rules: Rules, changed: dict[str, b
 
 
 def _offer_seeds(context: StageContext, rules: Rules) -> None:
-    with TableWriter(context.files, context.attempt.path("found", "seeds"), FOUND) as writer:
+    with LinkWriter(context.attempt, "seeds", rules.scope, context.settings.traps) as out:
         for start in range(0, len(rules.seeds), _SEEDS_AT_A_TIME):
-            found = Discoveries(rules.scope, context.settings.traps)
             admitted = []
             for url in rules.seeds[start : start + _SEEDS_AT_A_TIME]:
                 if outside := rules.scope.refusal(url, 0):
                     context.warnings.append(f"The seed {url} is {outside}.")
                 else:
-                    found.vouch_for(url)
+                    out.found.vouch_for(url)
                     admitted.append(url)
-            found.add(Parent(None, place_of(start // _SEEDS_AT_A_TIME), 0), admitted)
-            for row in found.rows():
-                writer.add(row)
-        found = Discoveries(rules.scope, context.settings.traps)
-        found.add(Parent(None, place_of(0), 0), example_urls(context.settings))
-        for row in found.rows():
-            writer.add(row)
-    context.add([{"found": writer.written}])
+            out.found.add(Parent(None, place_of(start // _SEEDS_AT_A_TIME), 0), admitted)
+            out.flush()
+        out.found.add(Parent(None, place_of(0), 0), example_urls(context.settings))
+    context.add([out.written])
 
 
-def _judge(job: _Job, task: tuple[int, list[str]]) -> Tables:
+def _judge(scope: Scope, traps: Traps | None, out: TaskWriter, paths: list[str]) -> None:
+    for row in read_rows(out.files, paths):
+        if reason := refusal(row["url"], row["depth"], scope, traps):
+            out["refusals"].add(
+                {"hash": row["hash"], "url": row["url"], "cause": reason.cause, "reason": reason.message}
+            )
+
+
+def _follow_again(attempt: AttemptPaths, scope: Scope, traps: Traps, task: tuple[int, list[str]]) -> Tables:
     part, paths = task
-    with TableWriter(job.attempt.files, job.attempt.path("refusals", part), REFUSALS) as writer:
-        for row in read_rows(job.attempt.files, paths):
-            if reason := refusal(row["url"], row["depth"], job.scope, job.traps if job.judge_traps else None):
-                writer.add({"hash": row["hash"], "url": row["url"], "cause": reason.cause, "reason": reason.message})
-    return {"refusals": writer.written}
-
-
-def _follow_again(job: _Job, task: tuple[int, list[str]]) -> Tables:
-    part, paths = task
-    with LinkWriter(job.attempt, part, job.scope, job.traps) as writer:
-        for row in read_rows(job.attempt.files, paths):
+    with LinkWriter(attempt, part, scope, traps) as writer:
+        for row in read_rows(attempt.files, paths):
             place = place_of(row["seq"] + 1024)  # after the seeds
             parent = Parent(row["source"], place, row["depth"] + (not row["redirect"]), is_redirect=row["redirect"])
             writer.page(row["hash"], row["version"], parent, row["targets"], row["nofollow"])

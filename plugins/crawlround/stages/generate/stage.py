@@ -60,7 +60,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     refresh(context, plan, rules)
     if request.confirm is not None:
         list_confirmed(context, plan)
-        return Decision("replay", "Letting the held removals through.", context.work.commit, plan.round, plan.listed)
+        return Decision("replay", "Letting the held removals through.", context.commit, plan.round, plan.listed)
     if request.is_manual and plan.archive_date is None:
         make_held_pages_due(context)
     if settings.focus and not settings.focus.about:
@@ -71,7 +71,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
     is_due = bool(plan.listed or plan.sources)
     if plan.archive_date is None and not (is_due and request.has_reread) and list_reread(context, plan):
         message = f"Reading {pages(plan.listed)} again from the archive, under today's rules."
-        return Decision("replay", message, context.work.commit, plan.round, plan.listed, round_follows=is_due)
+        return Decision("replay", message, context.commit, plan.round, plan.listed, round_follows=is_due)
     if not is_due:
         return Decision("nothing", _commit_rule_change(context, plan))
     message = f"Round {plan.round}: {pages(plan.listed)}"
@@ -82,7 +82,7 @@ def generate(context: StageContext, request: RoundRequest) -> Decision:
             message += f". {_day(request.logical_date)} has no round, so they are crawled now (backfill.missing: live)"
         else:
             message += f", fetched from the archive as of {_day(request.logical_date)}"
-    return Decision("crawl", message + ".", context.work.commit, plan.round, plan.listed)
+    return Decision("crawl", message + ".", context.commit, plan.round, plan.listed)
 
 
 def _commit_rule_change(context: StageContext, plan: Plan) -> str:
@@ -99,7 +99,7 @@ def _plan_replay(context: StageContext, plan: Plan, request: RoundRequest, round
     list_replay(context, plan, rounds, request.replay_hosts)
     named = f"round {rounds[0]}" if len(rounds) == 1 else f"{len(rounds)} rounds from {rounds[0]} to {rounds[-1]}"
     message = f"Replaying {named}: {pages(plan.listed)} without a newer version."
-    return Decision("replay", message, context.work.commit, rounds[-1], plan.listed)
+    return Decision("replay", message, context.commit, rounds[-1], plan.listed)
 
 
 def rounds_to_replay(store: Store, latest: Commit, request: RoundRequest) -> list[int]:

@@ -43,9 +43,9 @@ class LinkWriter(TaskWriter):
 
     def _flush_if_full(self) -> None:
         if len(self.found) > _MENTIONS_IN_MEMORY:
-            self._flush()
+            self.flush()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         add = self["found"].add
         for row in self.found.rows():
             add(row, 600)
@@ -53,5 +53,5 @@ class LinkWriter(TaskWriter):
 
     def __exit__(self, *raised: Any) -> bool:
         if raised[0] is None:
-            self._flush()
+            self.flush()
         return bool(super().__exit__(*raised))

@@ -13,7 +13,7 @@ from crawlround.stages.fetch.stage import fetch_setup
 from crawlround.stages.leases import Permit
 from crawlround.stages.render.task import HOSTS_FILE, OUTCOMES_FILE, Part, batches_folder, render_part
 from crawlround.store.parquet import count_rows, footer, read_rows, write_rows
-from crawlround.store.schemas import OUTCOMES, WARCS
+from crawlround.store.schemas import OUTCOMES
 from crawlround.work.context import StageContext, by_part
 
 _LOGGED_EVERY = 30.0  # seconds
@@ -29,17 +29,17 @@ def render(context: StageContext) -> None:
         Part(n, paths, host_state.get(n, []), {t: own.get(n, []) for t, own in seen.items()}, context.paths("hosts"))
         for n, paths in _by_fetch_task(context.paths("for_browser")).items()
     ]
-    permit.map(context, partial(render_part, fetch_setup(context, permit)), parts, _Progress(context).report)
+    function = partial(render_part, fetch_setup(context, permit))
+    permit.watch(context, lambda: context.engine.map(function, parts), _Progress(context).report)
     collect_batches(context)
 
 
 def collect_batches(context: StageContext) -> None:
     """Puts what all attempts have rendered into the round's outcomes. The other pages go on waiting."""
-    files, sizes = context.files, context.files.sizes(batches_folder(context.work.commit))
+    files, sizes = context.files, context.files.sizes(batches_folder(context.commit))
     finished = [path for path in sizes if path.endswith(OUTCOMES_FILE)]
     abouts = [json.loads(footer(files, path).metadata[b"batch"]) for path in finished]
-    warcs = [{"round": context.plan.round, **about} for about in abouts if about["warc"]]
-    context.add([{"new_warcs": write_rows(files, context.attempt.path("new_warcs", "render"), WARCS, warcs)}])
+    context.add_rows("new_warcs", [{"round": context.plan.round, **about} for about in abouts if about["warc"]])
     context.add({"seen_hosts": {path: size}} for path, size in sizes.items() if path.endswith(HOSTS_FILE))
 
     results = {row["url"]: row for row in read_rows(files, finished)}
@@ -89,8 +89,6 @@ class _Progress:
         context = self._context
         if time.monotonic() - self._logged_at >= _LOGGED_EVERY and log.isEnabledFor(logging.INFO):
             self._logged_at = time.monotonic()
-            finished = [
-                p for p in context.files.sizes(batches_folder(context.work.commit)) if p.endswith(OUTCOMES_FILE)
-            ]
+            finished = [p for p in context.files.sizes(batches_folder(context.commit)) if p.endswith(OUTCOMES_FILE)]
             done, total = (count_rows(context.files, paths) for paths in (finished, context.paths("for_browser")))
             log.info(f"render: {done:,} of {total:,} pages.")

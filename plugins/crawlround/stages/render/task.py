@@ -2,31 +2,27 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from crawlround.causes import Cause, Reason
 from crawlround.fetch.model import FetchJob, HostState, Refusal
-from crawlround.frontier.discovery import describe_host
 from crawlround.parse.model import Capture
 from crawlround.render.model import Batch, Page
-from crawlround.scratch import ScratchFolder
-from crawlround.stages.fetch.task import FetchSetup, recall
+from crawlround.stages.fetch.setup import FetchSetup, host_row, recall, save
 from crawlround.stages.leases import Lease, polled, take_over
+from crawlround.stages.parse.captures import captures
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import read_batches, read_rows, write_rows, write_table
-from crawlround.store.schemas import OUTCOMES
+from crawlround.store.parquet import read_batches, read_rows
+from crawlround.store.schemas import HOSTS, OUTCOMES
 from crawlround.warc.index import index_path
-from crawlround.warc.reader import DamagedWarcError, read_response
 from crawlround.warc.writer import WarcWriter
 from crawlround.work.attempts import work_folder
-from crawlround.work.tables import SCHEMAS
 
 OUTCOMES_FILE, HOSTS_FILE = ".outcomes.parquet", ".hosts.parquet"
 _LATELY = 3600.0  # seconds
@@ -59,19 +55,13 @@ def render_part(setup: FetchSetup, part: Part) -> None:
     done = {row["url"] for row in read_rows(files, [p for p in earlier if p.endswith(OUTCOMES_FILE)], ["url"])}
     rows = {row["url"]: row for row in read_rows(files, part.for_browser) if row["url"] not in done}
     pages = [Page(url, row["position"], partial(_capture, files, row), row["cookies"]) for url, row in rows.items()]
-    with ScratchFolder("spool", inside=files.local and files.local / work) as spool:
-        job = FetchJob(
-            setup.settings,
-            name=f"{setup.settings.name}-{setup.plan.round:06d}-{part.number}-render-{lease.token}",
-            spool=Path(spool),
-            deadline=setup.deadline,
-            publish=lambda segment: None,
-            blocked_hosts=polled(files, lambda: blocked_hosts(files)),
-            should_stop=polled(files, lambda: setup.permit.is_revoked() or not lease.is_current()),
-            secrets=setup.secrets,
-            login_seeds=setup.login_seeds,
-            resumed=True,  # the fetch may have only just left any address
-        )
+    with setup.job(
+        f"{part.number}-render",
+        lease,
+        publish=lambda segment: None,
+        blocked_hosts=polled(files, lambda: blocked_hosts(files)),
+        resumed=True,  # the fetch may have only just left any address
+    ) as job:
         seen_hosts = part.seen["hosts"] + [path for path in earlier if path.endswith(HOSTS_FILE)]
         recall(job, files, part.host_state, part.seen | {"hosts": seen_hosts})
         job.hosts = _lately_asked(files, part.hosts) | dict(job.hosts)
@@ -79,13 +69,9 @@ def render_part(setup: FetchSetup, part: Part) -> None:
 
 
 def _capture(files: Files, outcome: dict[str, Any]) -> Capture:
-    try:
-        with files.open(outcome["warc"]) as stream:
-            stream.seek(outcome["warc_offset"])
-            _, headers, body = read_response(stream.read(outcome["warc_length"]))
-    except (FileNotFoundError, DamagedWarcError):
-        raise Refusal("retry", Reason(Cause.RENDER_FAILED, f"its record in {outcome['warc']} is lost")) from None
-    return Capture(outcome["url"], headers, body, outcome["truncated"], content_signal=outcome["content_signal"])
+    for _, capture in captures(files, [outcome], warnings=[]):
+        return capture
+    raise Refusal("retry", Reason(Cause.RENDER_FAILED, f"its record in {outcome['warc']} is lost"))
 
 
 def _lately_asked(files: Files, paths: list[str]) -> dict[str, HostState]:
@@ -131,11 +117,7 @@ class _Publisher:
             files.write(index_path(warc), b"")  # an index lists responses
             files.sync([warc])
             about |= {"warc": warc, "size": writer.size}
-        hosts = [
-            dict(zip(("host", "name", "domain"), describe_host(host.name), strict=True)) | asdict(host)
-            for host in batch.hosts
-        ]
-        files.sync(list(write_rows(files, f"{self._folder}/{stem}{HOSTS_FILE}", SCHEMAS["seen_hosts"], hosts)))
-        table = pa.Table.from_pylist(rows, OUTCOMES)
-        path = f"{self._folder}/{stem}{OUTCOMES_FILE}"
-        files.sync(list(write_table(files, path, table, {"batch": json.dumps(about)})))
+        hosts = pa.Table.from_pylist([host_row(host) for host in batch.hosts], HOSTS)
+        save(files, f"{self._folder}/{stem}{HOSTS_FILE}", hosts)
+        outcomes = pa.Table.from_pylist(rows, OUTCOMES)
+        save(files, f"{self._folder}/{stem}{OUTCOMES_FILE}", outcomes, {"batch": json.dumps(about)})

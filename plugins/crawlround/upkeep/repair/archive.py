@@ -14,16 +14,14 @@ from crawlround.fetch.politeness.robots import Rules
 from crawlround.ids import text_id
 from crawlround.parse.usage import TDM_RESERVATION
 from crawlround.reports.verify import warc_faults
-from crawlround.store.commits import Tables
 from crawlround.store.fs.base import Files
-from crawlround.store.parquet import TableWriter, read_rows
-from crawlround.store.schemas import OUTCOMES
+from crawlround.store.parquet import read_rows
 from crawlround.warc.index import REVISIT, index_entry, index_line, index_path, is_revisit
 from crawlround.warc.reader import DamagedWarcError, read_records, read_response
 from crawlround.web.urls import host_of, normalise, origin_of
-from crawlround.work.attempts import AttemptPaths
 from crawlround.work.bundles import bundles
 from crawlround.work.context import StageContext
+from crawlround.work.task_writer import TaskWriter
 
 _TASK_BYTES = 256 * 2**20
 
@@ -72,29 +70,22 @@ def _index_lines(files: Files, warc: str) -> Iterator[str]:
                 yield index_line(record.url, record.fields["warc-date"], kind, status, digest[len("sha1:") :], *place)
 
 
-def archived_outcomes(context: StageContext) -> dict[str, int]:
-    """Writes a row of `outcomes` for each response that can still be read, and returns the files."""
-    warcs = on_disk(context.files, context.base.rounds)
-    tasks = list(enumerate(bundles(((row, row["size"]) for row in warcs), _TASK_BYTES)))
-    job = partial(_write_outcomes, context.attempt, context.paths("robots"), context.settings.robots_name)
-    return {path: size for tables in context.engine.map(job, tasks) for path, size in tables["archived"].items()}
+def write_archived_outcomes(context: StageContext) -> None:
+    """The table `archived` gets a row of `outcomes` for each response that can still be read."""
+    tasks = bundles(((row, row["size"]) for row in on_disk(context.files, context.base.rounds)), _TASK_BYTES)
+    context.run_tasks(partial(_write_outcomes, context.paths("robots"), context.settings.robots_name), tasks)
 
 
-def _write_outcomes(
-    attempt: AttemptPaths, robots: list[str], agent: str, task: tuple[int, list[dict[str, Any]]]
-) -> Tables:
-    number, warcs = task
-    bodies = {row["origin"]: row["body"] for row in read_rows(attempt.files, robots) if row["body"]}
+def _write_outcomes(robots: list[str], agent: str, out: TaskWriter, warcs: list[dict[str, Any]]) -> None:
+    bodies = {row["origin"]: row["body"] for row in read_rows(out.files, robots) if row["body"]}
     rules = {origin: Rules(body, agent) for origin, body in bodies.items() if b"content-" in body.lower()}
     reserved = {origin_of(url): ReservedPaths(body) for url, body in bodies.items() if url.endswith(PATH)}
-    with TableWriter(attempt.files, attempt.path("archived", number), OUTCOMES) as writer:
-        for warc in warcs:
-            for row in _outcomes(attempt.files, warc["warc"]):
-                url, origin = row["url"], origin_of(row["url"])
-                refused = rules[origin].refused_uses(url) if origin in rules else []
-                refused += [TDM_RESERVATION] * (origin in reserved and reserved[origin].covers(url))
-                writer.add(row | {"round": warc["round"], "content_signal": ", ".join(refused) or None})
-    return {"archived": writer.written}
+    for warc in warcs:
+        for row in _outcomes(out.files, warc["warc"]):
+            url, origin = row["url"], origin_of(row["url"])
+            refused = rules[origin].refused_uses(url) if origin in rules else []
+            refused += [TDM_RESERVATION] * (origin in reserved and reserved[origin].covers(url))
+            out["archived"].add(row | {"round": warc["round"], "content_signal": ", ".join(refused) or None})
 
 
 def _outcomes(files: Files, warc: str) -> Iterator[dict[str, Any]]:

@@ -4,19 +4,17 @@ from collections import Counter
 from collections.abc import Collection
 
 from crawlround.housekeeping.upgrade import migrate_tables
-from crawlround.ids import text_id
 from crawlround.state.content_rules import CONTENT
-from crawlround.state.rules import read_rules
+from crawlround.state.seed_list import read_seed_list
 from crawlround.state.writer import replace_state
 from crawlround.store.checksums import Listed
 from crawlround.store.commits import Kind
-from crawlround.store.parquet import count_rows, read_rows, write_rows
+from crawlround.store.parquet import count_rows, read_rows
 from crawlround.store.schemas import CACHES, OUTCOMES
 from crawlround.upkeep.repair import archive, frontier, tables
 from crawlround.upkeep.repair.report import Report
 from crawlround.work.context import StageContext
 from crawlround.work.queries import SqlFiles
-from crawlround.work.tables import SCHEMAS
 
 _SQL = SqlFiles(__package__)
 # Without these in `applied`, the next run follows every stored link again, and judges every URL by today's rules.
@@ -47,8 +45,8 @@ def mend_archive(context: StageContext, damaged: Collection[str], report: Report
             lost[rows.pop(fault.warc)["round"]] += 1
             report.lost.append(f"{fault.warc} cannot be rebuilt, and is no longer part of the archive.")
     if lost or "warcs" in damaged:
-        context.put("warcs", {})
-        tables.add_rows(context, "warcs", list(rows.values()))
+        context.add_rows("next_warcs", list(rows.values()))
+        context.fold_in()
     if "history" in damaged:  # with it went the record of what retention has removed
         lost.update({row["round"]: row["n"] for row in context.rows(_UNLISTED)})
     if lost:
@@ -61,9 +59,9 @@ def rebuild_tables(context: StageContext, damaged: Collection[str], report: Repo
     tables.fill_history(context)
     if "changes" in damaged:
         tables.fill_changes(context, report)
-    _write_seeds(context)
+    read_seed_list(context.settings, context.files, context.paths("added_seeds"), []).hand_on(context)
     if "outcomes" in damaged:
-        context.engine.table("archived", archive.archived_outcomes(context), OUTCOMES)
+        archive.write_archived_outcomes(context)
         rest = ", ".join(f"a.{name}" for name in OUTCOMES.names if name != "depth")
         if count := tables.add_missing(context, "outcomes", _SQL["outcomes"], rest=rest):
             report.mended.append(f"`outcomes` got {count:,} of its rows from the WARC files.")
@@ -103,9 +101,3 @@ def _rebuild_frontier(context: StageContext, damaged: Collection[str], report: R
     plan.applied = {name: value for name, value in base.applied.items() if name not in forgotten}
     if "state" in damaged and base.to_reread:  # which pages those were is not known any more
         plan.applied[CONTENT] = 0
-
-
-def _write_seeds(context: StageContext) -> None:
-    seeds = read_rules(context.settings, context.files, context.paths("added_seeds"), []).seeds
-    rows = [{"url": url, "hash": text_id(url)} for url in seeds]
-    context.put("seeds", write_rows(context.files, context.attempt.path("seeds", 0), SCHEMAS["seeds"], rows))

@@ -8,7 +8,7 @@ from typing import Any
 from crawlround.state.writer import replace_state
 from crawlround.store.checksums import Listed, listed_files
 from crawlround.store.commits import RESTORING, Commit, Kind
-from crawlround.store.parquet import count_rows, read_rows, write_rows
+from crawlround.store.parquet import count_rows, read_rows
 from crawlround.store.schemas import TABLES
 from crawlround.upkeep.repair.report import Report
 from crawlround.work.context import StageContext
@@ -28,13 +28,6 @@ _KEYS = {
 _OLDER = "SELECT * FROM older"
 _NEWER = f"{_OLDER} o WHERE NOT EXISTS (SELECT 1 FROM state t WHERE t.hash = o.hash AND t.delta >= o.delta)"
 _NO_FIGURES: dict[str, Any] = {"listed": 0, "changes": {}, "seconds": {}, "warnings": []}
-
-
-def add_rows(context: StageContext, table: str, rows: list[dict[str, Any]]) -> None:
-    """Adds to any of the store's tables at once."""
-    written = write_rows(context.files, context.attempt.path(f"next_{table}", 0), TABLES[table], rows)
-    context.add([{table: written}])
-    context.fold_in()
 
 
 def add_missing(context: StageContext, table: str, query: str, **values: Any) -> int:
@@ -94,7 +87,8 @@ def fill_history(context: StageContext) -> None:
             | {name: figures.get(name) for name in ("round", "logical_date", "run")}
             | dict.fromkeys(("started_at", "committed_at"), commit.committed_at or context.plan.started_at)
         )
-    add_rows(context, "history", rows)
+    context.add_rows("new_history", rows)
+    context.fold_in()
 
 
 def fill_changes(context: StageContext, report: Report) -> None:

@@ -12,13 +12,13 @@ WITH members AS (
         UNION ALL SELECT hash, url FROM changes
         UNION ALL SELECT hash, url FROM sources
         UNION ALL SELECT hash, url FROM seeds
-        UNION ALL SELECT hash, url FROM linked
+        UNION ALL SELECT hash, url FROM link_targets
     ) spelled GROUP BY hash
 ), numbered AS (
     SELECT m.*, t.url, row_number() OVER (ORDER BY m.old_seq NULLS LAST, m.depth, t.url) - 1 AS seq
     FROM members m JOIN texts t ON m.hash = t.hash
 ), linkers AS (
-    SELECT l.hash, min(n.seq) AS seq FROM linked l JOIN numbered n ON l.linked_from = n.hash GROUP BY l.hash
+    SELECT l.hash, min(n.seq) AS seq FROM link_targets l JOIN numbered n ON l.linked_from = n.hash GROUP BY l.hash
 )
 SELECT n.seq, n.hash, n.url, n.host, n.depth, {rest},
     CASE WHEN u.hash IS NOT NULL THEN p.seq WHEN k.seq < n.seq AND n.depth > 0 THEN k.seq END AS parent
