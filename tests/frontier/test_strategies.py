@@ -8,7 +8,7 @@ from crawlround.config.model import Settings
 from crawlround.engines.embedded import EmbeddedEngine
 from crawlround.errors import UsageError
 from crawlround.frontier.strategies import COLUMNS, Strategy
-from crawlround.stages.generate.strategy_check import check_strategy
+from crawlround.rounds.strategy_check import check_strategy
 from crawlround.store.fs.local import LocalFiles
 
 

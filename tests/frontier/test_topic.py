@@ -10,7 +10,7 @@ from crawlround.frontier.focus.learning import learn
 from crawlround.frontier.focus.meanings import links_of, meaning_of
 from crawlround.frontier.focus.topic import FULL_SCORE, ON_TOPIC
 from crawlround.frontier.focus.words import url_words
-from crawlround.stages.generate.strategy_check import check_strategy
+from crawlround.rounds.strategy_check import check_strategy
 from tests.support.web import prose
 
 JARGON = "sleeper ballast signal gauge bogie platform shunting tender"

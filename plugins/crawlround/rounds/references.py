@@ -5,7 +5,7 @@ from pathlib import Path
 from crawlround.config.imports import import_object
 from crawlround.config.model import Settings
 from crawlround.errors import UsageError
-from crawlround.stages.generate.strategy_check import check_strategy
+from crawlround.rounds.strategy_check import check_strategy
 
 
 def check_references(settings: Settings) -> None:
