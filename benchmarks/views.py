@@ -6,6 +6,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -15,6 +16,7 @@ from benchmarks.support import report
 from benchmarks.support.places import workspace
 from crawlround.dashboard.app import create_app
 from crawlround.dashboard.dags import Dag
+from crawlround.store import checked_parquet
 from crawlround.store.commits import Store
 from tests.support.crawls import Crawl
 from tests.support.web import Request, Site, Web, html, prose, response
@@ -22,19 +24,20 @@ from tests.support.web import Request, Site, Web, html, prose, response
 HOSTS, NEW_LINKS, MISSING_EVERY = 20, 100, 50
 ROUNDS = 10  # a view's cost rises with the deltas, and falls with each compaction
 PARAGRAPHS = [prose(number, 80) for number in range(4_000)]
+FEW_FAILURES = "A host with few failing URLs"  # it lists more of them on a larger store, so it has no target
 
 Costs = dict[str, tuple[float, float]]  # a view's CPU milliseconds, and megabytes read
 
 
-def page(request: Request) -> bytes:
+def page(missing_every: int, request: Request) -> bytes:
     chance = random.Random(f"{request.headers['host']}{request.path}")
-    if request.path != "/" and (not request.path.startswith("/a/") or not chance.randrange(MISSING_EVERY)):
+    if request.path != "/" and (not request.path.startswith("/a/") or not chance.randrange(missing_every)):
         return response(status=404)
     links = [f"/a/{chance.getrandbits(48):x}" for _ in range(NEW_LINKS)]
     return response(html("<p>".join(chance.sample(PARAGRAPHS, 10)), links, title=request.path))
 
 
-def views_of(site: Site) -> dict[str, tuple[str, dict[str, str]]]:
+def views_of(site: Site, other: Site) -> dict[str, tuple[str, dict[str, str]]]:
     first, last = site.url(), site.url(site.asked[-1])
     return {
         "The overview": ("", {}),
@@ -44,11 +47,14 @@ def views_of(site: Site) -> dict[str, tuple[str, dict[str, str]]]:
         "A page's difference": ("diff", {"url": first, "commit": "1"}),
         "The last run's changes": ("changes", {}),
         "Hosts": ("hosts", {}),
-        "A host's failing URLs": ("failing", {"host": site.address}),
+        "A page of failing URLs": ("failing", {"host": site.address}),
+        FEW_FAILURES: ("failing", {"host": other.address}),
     }
 
 
 def cost_of(action: Callable[[], object]) -> tuple[float, float]:
+    """With nothing of the store in memory, as for a URL that nobody has asked about."""
+    checked_parquet.recent.clear()
     process = psutil.Process()
     cpu, read = time.process_time(), process.io_counters().read_chars
     action()
@@ -58,14 +64,15 @@ def cost_of(action: Callable[[], object]) -> tuple[float, float]:
 def measure(folder: Path, web: Web, pages: int, hosts: int) -> Costs:
     sites = [web.site() for _ in range(hosts)]
     for site in sites:
-        site.fallback = page
+        site.fallback = partial(page, MISSING_EVERY)
+    sites[0].fallback = partial(page, 2)  # so that its failing URLs fill a page in each store
     crawl = Crawl(folder, web, [site.url() for site in sites], recrawl={"after": "never"}).run(max_pages=pages)
     crawl.configure(round={"size": 10})
     dag = Dag("crawl", {crawl.settings.name: crawl.settings})
     client, costs = TestClient(create_app(lambda: None, lambda: [dag], lambda _: dag, Store.of)), defaultdict(list)
     for number in range(ROUNDS + 1):
         crawl.run(1)
-        for name, (path, query) in views_of(sites[0]).items():
+        for name, (path, query) in views_of(*sites[:2]).items():
             cost = cost_of(lambda: client.get(f"/dags/crawl/{path}", params=query).raise_for_status())  # noqa: B023
             if number:  # the first request imports modules
                 costs[name].append(cost)
@@ -91,7 +98,8 @@ def main() -> None:
         }
     )
     for name, costs in large.items():
-        ratio, worst = max((costs[view][unit] / small[view][unit], view) for view in small for unit in (0, 1))
+        alike = small.keys() - {FEW_FAILURES}
+        ratio, worst = max((costs[view][unit] / small[view][unit], view) for view in alike for unit in (0, 1))
         report.target(f"no view costs over twice as much ({name})", f"{ratio:.1f} times ({worst})", ratio <= 2)
 
 

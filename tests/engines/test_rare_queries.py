@@ -5,7 +5,12 @@ import re
 import pytest
 
 from crawlround.engines.driver_queries import DriverQueries
+from crawlround.housekeeping import indexing
+from crawlround.reports.snapshot import Snapshot
+from crawlround.reports.typed_urls import known_forms
 from crawlround.state import queue
+from crawlround.store.pointers import coverage
+from crawlround.work import workspace
 from crawlround.work.queries import SqlFiles
 from tests.support.web import response
 
@@ -43,3 +48,17 @@ def test_a_round_with_a_queue_and_a_site_in_trouble(web, new_crawl, monkeypatch)
     assert spark.outcome() == embedded.outcome()
     assert {row["hash"] for row in spark.rows("queue")} == {row["hash"] for row in embedded.rows("queue")}
     assert seen == marks.keys()
+
+
+@pytest.mark.slow
+def test_an_index_that_is_sorted_in_parts(web, new_crawl, monkeypatch):
+    site = web.site()
+    site.page("/", [f"/{n}/index.html" for n in range(40)])
+    monkeypatch.setattr(indexing, "MOST_UNCOVERED", 0)
+    monkeypatch.setattr(workspace, "_ROWS_IN_A_SORT", 32)
+    monkeypatch.setattr(DriverQueries, "takes", lambda _, query: "found_pointers" not in query.sql)
+    for engine in ("embedded", "spark"):
+        crawl = new_crawl([site.url()], engine=engine).run(1)
+        with Snapshot(crawl.store) as snapshot:
+            assert len(snapshot.commit.paths("pointers")) > 1 and coverage(snapshot.table("pointers"))
+            assert known_forms(snapshot, site.url("/7/")) == [site.url("/7/index.html")]

@@ -6,10 +6,11 @@ import duckdb
 import pyarrow as pa
 
 from crawlround.store import sorted_files
-from crawlround.store.checked_parquet import described
+from crawlround.store.checked_parquet import TableFile, described
 from crawlround.store.checksums import checksums_of, listed_files
 from crawlround.store.commits import Commit
 from crawlround.store.parquet import write_table
+from crawlround.store.pointers import KEYS, pointers_into
 from crawlround.store.schemas import DELTA, RANGED, SORTED, TABLES
 from crawlround.store.tallies import counted, summed
 
@@ -31,10 +32,14 @@ def made_up_commit(store, tables, former=None, number=2, kind="round", rows_in_a
         commit.tables[name] = {
             p: n for d, layer in enumerate(layers) for p, n in _write(store, name, layer, d, rows_in_a_file)
         }
+    indexed = (TableFile(file) for file in listed_files(commit) if file.table in {key.table for key in KEYS})
+    batches = (pa.table(columns) for part in indexed for columns in pointers_into(store.files, part))
+    pointers = pa.concat_tables(_as_table("pointers", batch) for batch in batches)
+    commit.tables["pointers"] = dict(_write(store, "pointers", pointers, 0, rows_in_a_file))
     commit.checksums = checksums_of(store.files, [file.path for file in listed_files(commit)])
     for file in listed_files(commit):
         part = described(store.files, file._replace(checksum=None), RANGED)
-        commit.footers[file.path], commit.ranges[file.path] = part.footer, part.ranges
+        commit.footers[file.path], commit.ranges[file.path], commit.rows[file.path] = part[1:]
     return commit
 
 
@@ -50,7 +55,8 @@ def _write(store, name, rows, delta, rows_in_a_file):
     if DELTA in rows.column_names:
         rows = rows.drop_columns(DELTA).append_column(DELTA, pa.repeat(delta, len(rows)))
     if name in SORTED:
-        with patch.multiple(sorted_files, ROWS_IN_A_GROUP=512, ROWS_IN_A_FILE=4096):
+        # So few that the probes of one look-up fall into different files, as they do in a large store.
+        with patch.multiple(sorted_files, ROWS_IN_A_GROUP=512, ROWS_IN_A_FILE=512 if name == "pointers" else 4096):
             yield from sorted_files.write_sorted(store.files, name, rows, lambda n: f"{folder}/{n}.parquet").items()
         return
     rows = rows.sort_by("version") if "version" in rows.column_names else rows

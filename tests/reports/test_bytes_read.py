@@ -23,6 +23,7 @@ from tests.reports.made_up import made_up_commit
 
 OF_A_HOST, LAST = 1000, 50
 PAGE, CHANGED, GONE = (f"http://h0.test/{seq}" for seq in (4, 8, 12))
+FEED = "http://h0.test/feed"
 SIMILAR = {4: CHANGED, 8: "http://h0.test/0", 16: "http://h1.test/1000"}
 
 
@@ -37,7 +38,7 @@ def made_up_crawl(folder, hosts):
         row |= {"depth": 1, "rank": 1 / (seq + 1), "found_at": chance.random()}
         if is_page:
             row |= {"status": "fetched", "version": (version := 1 + seq // OF_A_HOST), "commit": version, "round": 1}
-            row |= {"op": "added", "new_digest": 1, "fetched_at": 1.0, "title": "Old"}
+            row |= {"op": "added", "new_digest": 1, "fetched_at": 1.0, "visited_at": 1.0, "title": "Old"}
             row |= {
                 "text": chance.randbytes(200).hex(),
                 "similar_to": text_id(SIMILAR[seq]) if seq in SIMILAR else None,
@@ -53,9 +54,16 @@ def made_up_crawl(folder, hosts):
     }
     gone = rows[12] | {"commit": LAST, "op": "removed", "old_digest": 1, "new_digest": None, "kept": False}
     gone |= {"status": "failed", "reason": "HTTP 500", "cause": "server_error"}
+    rows[1001] |= {"parent": 4}
+    rows[2001] |= {"status": "duplicate", "duplicate_of": rows[4]["hash"]}
+    rows[2002] |= {"via": FEED}
+    rows[2003] |= {"url": (url := "http://h2.test/a/index.html?y=1&x=2"), "hash": text_id(url)}
     tables = {"urls": rows, "ranks": rows, "hosts": rows[::OF_A_HOST]}
     tables["state"] = [{8: changed, 12: gone}.get(row["seq"], row) for row in rows]
     tables |= {"documents": [*rows[::4], changed], "changes": [*rows[::4], changed, gone]}
+    tables["outcomes"] = [row | {"result": "ok"} for row in rows[::2]]
+    tables["links"] = [row | {"unfollowed_hosts": [text_id("elsewhere.test")]} for row in rows[::4]]
+    tables["sources"] = [{"hash": text_id(FEED), "host": text_id("h0.test"), "url": FEED, "kind": "feed"}]
     tables["history"] = [{"commit": n, "kind": "round", "committed_at": n, "figures": "{}"} for n in range(1, LAST + 1)]
     store = Store(str(folder / "store"))
     facts = {"next_seq": len(rows), "figures": {"listed": 2}, "store_id": "made up"}
@@ -88,10 +96,16 @@ JOBS = {
     "show": lambda crawl: crawl.page(PAGE),
     "show, loosely typed": lambda crawl: crawl.page("www.h0.test/4/"),
     "why": lambda crawl: crawl.why(PAGE),
+    "why, for a page that another host led to": lambda crawl: crawl.why("http://h1.test/1001"),
+    "why, for a copy on another host": lambda crawl: crawl.why("http://h2.test/2001"),
+    "why, loosely typed": lambda crawl: crawl.why("h2.test/a?x=2&y=1"),
+    "why, for a feed": lambda crawl: crawl.why(FEED),
+    "why, for an unknown URL": lambda crawl: crawl.why("http://h0.test/unknown"),
     "changes": lambda crawl: list(crawl.changes(since=LAST - 1)),
     "sync": synced,
     "an agent's read": lambda crawl: AgentTools(crawl._store, crawl._settings).read(PAGE, 0),
     "the view of a URL": view(views.lookup, PAGE),
+    "the view of a page and its history": view(views.page, CHANGED),
     "the view of changes": view(views.changes, None, LAST, "", "", "", 0),
     "the view of failing URLs": view(views.failing, "h0.test", 0),
 }
@@ -99,9 +113,8 @@ JOBS = {
 
 def run(job, folder):
     """As a new process would, which remembers nothing."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checked_parquet, "_recent", checked_parquet._Recent(2**27))
-        return JOBS[job](api.open(folder / "crawl.yaml"))
+    checked_parquet.recent.clear()
+    return JOBS[job](api.open(folder / "crawl.yaml"))
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -131,6 +144,15 @@ def test_an_excerpt_gives_the_rows_of_the_whole_commit(small, monkeypatch, limit
     assert rows == [([GONE, PAGE, CHANGED], ["New", "Old"])]
     monkeypatch.setattr(excerpts, limit, 0)
     assert (run("changes", small), run("sync", small)) == (changes, rows)
+
+
+def test_the_index_leads_to_rows_of_other_hosts(large):
+    assert run("why", large).duplicates == ["http://h2.test/2001"]
+    assert run("why, for a copy on another host", large).duplicate_of == PAGE
+    assert run("why, for a page that another host led to", large).path == [SIMILAR[8], PAGE, "http://h1.test/1001"]
+    assert run("why, loosely typed", large).url == "http://h2.test/a/index.html?y=1&x=2"
+    assert run("why, for a feed", large).summary.endswith("URLs first found in it: 1.")
+    assert [row["op"] for row in run("the view of a page and its history", large)["changes"]] == ["changed", "added"]
 
 
 def test_a_similar_page_is_found_on_another_host(small):

@@ -31,7 +31,7 @@ def count_reads(monkeypatch):
 
     monkeypatch.setattr(LocalFiles, "open", lambda files, path: Counted(str(files.local / path)))
     monkeypatch.setattr(EmbeddedEngine, "_open", counted_bind)
-    monkeypatch.setattr(checked_parquet, "_recent", checked_parquet._Recent(2**26))
+    checked_parquet.recent.clear()
     return read
 
 

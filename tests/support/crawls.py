@@ -78,7 +78,7 @@ class Crawl:
         if table not in WITH_DELTAS:
             return rows
         by_age = sorted(rows, key=lambda row: row["delta"] or 0)
-        live = {(row["host"], row[SORTED[table]]): row for row in by_age}
+        live = {tuple(map(row.get, SORTED[table])): row for row in by_age}
         return [{name: row[name] for name in WITH_DELTAS[table].names} for row in live.values()]
 
     @property

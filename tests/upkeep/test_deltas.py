@@ -74,7 +74,7 @@ def test_a_damaged_delta_stops_the_round_and_brings_no_old_row_back(crawl, monke
     data, due = bytearray(path.read_bytes()), pq.read_metadata(path).row_group(0).column(1)
     data[-40 if part == "footer" else due.data_page_offset + due.total_compressed_size - 1] ^= 4
     path.unlink() if part == "file" else path.write_bytes(data)
-    monkeypatch.setattr(checked_parquet, "_recent", checked_parquet._Recent(0))  # as in a new process
+    monkeypatch.setattr(checked_parquet, "recent", checked_parquet._Recent(0))  # as in a new process
 
     for work in (lambda: crawl.run(1), lambda: compacted(crawl, monkeypatch), lambda: seen(crawl)):
         with pytest.raises(DamagedStoreError, match=path.parent.name):

@@ -54,7 +54,7 @@ def create_app(
         if settings is None:
             return _notice(404, "No such crawl", f"The DAG {dag_id} runs {', '.join(dag.crawls)}, but not {name}.")
         try:
-            store = open_store(settings)
+            store = reading.StoreAsOfNow(open_store(settings))
             values = {"commit": store.latest()} | view(store, settings)
         except (CrawlError, OSError) as error:
             return _notice(503, "The store cannot be read", str(error))

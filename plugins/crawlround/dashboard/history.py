@@ -16,6 +16,7 @@ from crawlround.parse.text.marks import stored_blocks
 from crawlround.reports.excerpts import with_pages
 from crawlround.reports.snapshot import Snapshot, of_urls
 from crawlround.store.commits import Store
+from crawlround.store.pointers import CHANGE_BY_URL
 from crawlround.store.selection import Wanted, is_one_of, numbers_of
 from crawlround.store.views import connect, rows
 
@@ -66,7 +67,8 @@ def _with_op(found: pa.Table, op: str) -> pa.Table:
 def changes_of(store: Store, url: str) -> list[dict[str, Any]]:
     """Every change of one page, the newest first."""
     with Snapshot(store) as snapshot:
-        found = snapshot.find("changes", Wanted.among("hash", [text_id(url)]), ["commit", "op", "reason"])
+        hashes = [text_id(url)]
+        found = snapshot.find_by(CHANGE_BY_URL, hashes, Wanted.among("hash", hashes), ["commit", "op", "reason"])
         commits = Wanted.among("commit", found["commit"].to_pylist())
         times = {row["commit"]: row for row in snapshot.rows("history", commits, ["commit", "committed_at"])}
     return [row | times[row["commit"]] for row in found.sort_by(_NEWEST_FIRST).to_pylist() if row["commit"] in times]

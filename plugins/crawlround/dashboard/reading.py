@@ -35,6 +35,20 @@ _TILES = {
 }
 
 
+class StoreAsOfNow(Store):
+    """For one request, so that all parts of a view show the same commit."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.files)
+        self._latest = store.latest()
+
+    def latest(self) -> Commit:
+        return self._latest
+
+    def commit(self, number: int, folder: str = "commits") -> Commit:
+        return self._latest if number == self._latest.number else super().commit(number, folder)
+
+
 @dataclass
 class Activity:
     """What is going on now."""

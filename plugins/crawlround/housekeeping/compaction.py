@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlround.housekeeping.expiry import expire_warcs
+from crawlround.housekeeping.indexing import index_files
 from crawlround.housekeeping.merging import Merge
 from crawlround.housekeeping.rewriting import copy_rows
 from crawlround.housekeeping.tiers import COMPACTED, LARGEST_FILE, Tiers
@@ -55,15 +56,15 @@ class _Group:
 
 
 def compact(context: StageContext) -> Commit | None:
-    """Does nothing unless a table has too many files of a size, or retention has WARC files to remove."""
+    """Does nothing unless a table has too many files of a size or outside the index, or WARC files have expired."""
     base = context.base
     context.plan = Plan(Kind.COMPACTION, base.rounds, time.time(), base.next_seq, base.applied)
     with removed_on_failure(context.attempt):
         tiers = Tiers(base, DUE_AT, _WORTH_AT)
         has_expired = expire_warcs(context)
-        if tiers.is_due():
+        if must_merge := tiers.is_due():
             _merge(context, tiers)
-        elif not has_expired:
+        if not (index_files(context) or must_merge or has_expired):
             return None
     staying = {path for files in context.tables.values() for path in files}
     context.figures["files_merged"] = sum(file.path not in staying for file in listed_files(base))
@@ -78,16 +79,18 @@ def _merge(context: StageContext, tiers: Tiers) -> None:
         if table in base.tables and table != "tallies" and f"next_{table}" not in context.outputs
         for files in ([base.tables[table]] if table in wasteful else tiers.to_merge(table))
     ]
-    in_order = {table: files for table, files in chosen if table in SORTED}
-    unsorted = [(table, files) for table, files in chosen if table not in SORTED]
     merged = {path for _, files in chosen for path in files}
     inputs = (file for file in listed_files(base) if file.path in merged)
     damaged_caches = {file.path for file in require_sound(context.store, context.engine, inputs, again=True)}
+    in_order: Tables = {}
     groups: list[_Group] = []
-    for table, files in unsorted:
-        sound = sorted(files.keys() - damaged_caches, key=partial(_age_of_rows, base))
-        for paths in bundles(((path, files[path]) for path in sound), LARGEST_FILE):
-            groups.append(_Group(len(groups), table, {path: files[path] for path in paths}))
+    for table, files in chosen:
+        sound = {path: files[path] for path in sorted(files.keys() - damaged_caches, key=partial(_age_of_rows, base))}
+        if table in SORTED:
+            in_order[table] = sound
+        else:
+            for paths in bundles(sound.items(), LARGEST_FILE):
+                groups.append(_Group(len(groups), table, {path: files[path] for path in paths}))
     results = _merge_sorted(context, in_order) + _merge_unsorted(context, groups)
     for table, files in list(context.tables.items()):
         if merged.intersection(files):

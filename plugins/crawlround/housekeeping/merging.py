@@ -12,7 +12,7 @@ from crawlround.parse.text.boilerplate import SAMPLE
 from crawlround.store.checked_parquet import CheckedFile, TableFile
 from crawlround.store.parquet import Written
 from crawlround.store.schemas import DELTA, SORTED, TABLES, WITH_DELTAS
-from crawlround.store.selection import Mask, Wanted, numbers_of
+from crawlround.store.selection import Mask, Span, Wanted, numbers_of
 from crawlround.store.sorted_files import ROWS_IN_A_FILE, write_sorted
 from crawlround.store.stored_table import StoredTable
 
@@ -21,22 +21,22 @@ _TASK_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Merge:
-    """One task: the rows that some files have of a range of hosts."""
+    """One task: the rows that some files have in a range of the first column that they are sorted by."""
 
     source: StoredTable
     state: StoredTable  # says which rows of `pages` are live
     is_whole: bool  # the files are all of the table's, so the result is its base
     folder: str
     number: int = 0
-    hosts: Wanted = Wanted()  # noqa: RUF009 - it is frozen
+    share: Wanted = Wanted()  # noqa: RUF009 - it is frozen
 
     def in_tasks(self) -> list[tuple["Merge", int]]:
-        """Each with its share of the bytes. Hosts are hashes, so equal ranges have about as many."""
+        """Each with its share of the bytes. That column is a hash, so equal ranges have about as many."""
         size = sum(part.listed.size for part in self.source.parts)
-        count = -(-size // _TASK_BYTES)
+        count, column = -(-size // _TASK_BYTES), SORTED[self.source.name][0]
         cuts = [2**64 * number // count - 2**63 for number in range(count + 1)] if count else []
         return [
-            (replace(self, number=number, hosts=Wanted(host_range=(start, stop - 1))), size // count)
+            (replace(self, number=number, share=Wanted(span=Span(column, start, stop - 1))), size // count)
             for number, (start, stop) in enumerate(pairwise(cuts))
         ]
 
@@ -58,27 +58,27 @@ class Merge:
         """Consecutive pieces of the table, each unsorted in itself. All rows with one key come in one piece."""
         name, files = self.source.name, self.source.files
         pieces, fresh = [TABLES[name].empty_table()], 0
-        for host, key, part, group in self._row_groups():
+        for first, second, part, group in self._row_groups():
             if fresh >= ROWS_IN_A_FILE // 2:
                 rows = pa.concat_tables(pieces)
-                hosts, keys = numbers_of(rows["host"]), numbers_of(rows[SORTED[name]])
-                is_final = (hosts < host) | ((hosts == host) & (keys < key))
+                firsts, seconds = (numbers_of(rows[column]) for column in SORTED[name])
+                is_final = (firsts < first) | ((firsts == first) & (seconds < second))
                 yield rows.filter(is_final)
                 pieces, fresh = [rows.filter(~is_final)], 0
             with CheckedFile(files, part, remember=False) as file:
                 rows = file.read(group, TABLES[name])
-            pieces.append(rows.filter(self.hosts.mask(rows)))
+            pieces.append(rows.filter(self.share.mask(rows)))
             fresh += len(pieces[-1])
         yield pa.concat_tables(pieces)
 
     def _row_groups(self) -> list[tuple[int, int, TableFile, int]]:
-        """In the order of their lowest host and key, which none of their rows comes before."""
-        groups = []
-        for part in self.source.files_with(self.hosts):
+        """In the order of their lowest values in the sorted columns, which none of their rows comes before."""
+        groups, columns = [], SORTED[self.source.name]
+        for part in self.source.files_with(self.share):
             with CheckedFile(self.source.files, part, remember=False) as file:
-                hosts, keys = file.footer.ranges("host"), file.footer.ranges(SORTED[self.source.name])
-            wanted = np.flatnonzero(self.hosts.may_lie_in("host", *hosts)).tolist()
-            groups += [(int(hosts[0, group]), int(keys[0, group]), part, group) for group in wanted]
+                firsts, seconds = map(file.footer.ranges, columns)
+            wanted = np.flatnonzero(self.share.may_lie_in(columns[0], *firsts)).tolist()
+            groups += [(int(firsts[0, group]), int(seconds[0, group]), part, group) for group in wanted]
         return sorted(groups, key=lambda group: group[:2])
 
     def _live(self, rows: pa.Table) -> pa.Table:
@@ -89,8 +89,8 @@ class Merge:
             rows = rows.filter(np.isin(_version_ids(rows), _version_ids(live.drop_null())))
         if not len(rows):
             return rows
-        age = DELTA if name in WITH_DELTAS else "seq" if name == "urls" else "version"
-        hosts, keys = numbers_of(rows["host"]), numbers_of(rows[SORTED[name]])
+        age = DELTA if name in WITH_DELTAS else {"urls": "seq", "pointers": "row_group"}.get(name, "version")
+        hosts, keys = (numbers_of(rows[column]) for column in SORTED[name])
         order = np.lexsort((numbers_of(rows[age]), keys, hosts))
         if name in (*WITH_DELTAS, "layouts"):
             order = order[_is_last(hosts[order]) | _is_last(keys[order])]

@@ -12,22 +12,13 @@ from crawlround.store.schemas import TABLES
 
 Keep = Callable[[pa.RecordBatch, int], NDArray[np.bool_]]  # is given a batch, and the number of its first row
 
-_ROW_GROUP_BYTES = 4 * 2**20  # a reader of one page decodes this much
-
 
 def copy_rows(files: Files, table: str, paths: list[str], target: str, keep: Keep | None) -> Written:
-    schema, start, size = TABLES[table], 0, 0
-    waiting: list[pa.RecordBatch] = []
+    schema, start = TABLES[table], 0
     with TableWriter(files, target, schema) as writer:
         for batch in read_batches(files, paths, schema.names, 512 if table in ("documents", "links") else 8192):
             kept = batch.filter(pa.array(keep(batch, start))) if keep else batch
             start += len(batch)
             if len(kept):
-                waiting.append(kept.select(schema.names).cast(schema))
-                size += kept.nbytes
-            if size > _ROW_GROUP_BYTES:
-                writer.add_table(pa.Table.from_batches(waiting))
-                waiting, size = [], 0
-        if waiting:
-            writer.add_table(pa.Table.from_batches(waiting))
+                writer.add_batch(kept.cast(schema))
     return writer.written

@@ -6,7 +6,7 @@ from crawlround.ids import text_id
 from crawlround.reports.snapshot import Snapshot
 from crawlround.store.checked_parquet import CheckedFile
 from crawlround.store.commits import Commit
-from crawlround.store.schemas import LONG, columns
+from crawlround.store.schemas import DOCUMENTS, LONG, columns
 from crawlround.store.selection import Wanted, is_one_of
 from crawlround.store.views import Excerpt
 from crawlround.web.urls import host_of
@@ -14,14 +14,15 @@ from crawlround.web.urls import host_of
 KEYS = columns(host=LONG, hash=LONG)
 MOST_PAGES = 200_000  # more lie in most row groups, and their rows of `state` would fill memory
 _MOST_BYTES = 32 * 2**20  # of documents in memory; more are streamed from their files
+_BUT_TERMS = [name for name in DOCUMENTS.names if name not in ("terms", "weights")]
 
 
 def with_pages(snapshot: Snapshot, pages: Wanted, **found: pa.Table) -> Excerpt:
-    """Enough for these pages' rows of `raw.live_documents`. `found` has further tables."""
+    """Enough for these pages' rows of `raw.live_documents`, less their terms. `found` has further tables."""
     state = snapshot.find("state", pages)
     kept = state.filter(is_one_of(state["kept"], True))
     hosts, similar_to = kept["host"].to_pylist(), kept["similar_to"].drop_null().to_pylist()
-    similar = snapshot.near("state", "hash", similar_to, hosts, "host", "kept")
+    similar = snapshot.near("state", similar_to, hosts, "host", "kept")
     others = similar.filter(~is_one_of(similar["hash"], *state["hash"].to_pylist()))
     found |= {
         "state": pa.concat_tables([state, others], promote_options="default"),
@@ -30,7 +31,7 @@ def with_pages(snapshot: Snapshot, pages: Wanted, **found: pa.Table) -> Excerpt:
     }
     files = snapshot.only(documents=(documents := Wanted.live(kept)))
     if len(kept) * bytes_of_a_page(Snapshot(snapshot.store, files)) <= _MOST_BYTES:
-        found["documents"], files = snapshot.find("documents", documents), snapshot.only()
+        found["documents"], files = snapshot.find("documents", documents, _BUT_TERMS), snapshot.only()
     return Excerpt(**vars(files), found=found)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ import pyarrow.compute as pc
 from crawlround.causes import Cause
 from crawlround.reports.snapshot import EVERYTHING, Row, Snapshot, of_hosts
 from crawlround.store.commits import FORMAT
-from crawlround.store.selection import Condition, Mask, Wanted, is_one_of, is_set, numbers_of
+from crawlround.store.pointers import TROUBLE_BY_HOST, pointed
+from crawlround.store.selection import Condition, Mask, Numbers, Span, Wanted, is_one_of, is_set, numbers_of
 
 # "retrying" is the part of `queued` that has failed before. A page whose removal is held counts as "held" alone.
 ANSWERED = ("fetched", "duplicate", "redirected")
@@ -20,6 +22,8 @@ DECIDING = ("status", "failures", "held_cause")  # the columns of `state` that g
 _WITH_AN_ERROR = ("retrying", "held", "failed")
 _PUT_OFF = (Cause.HOST_FAILING, Cause.ROBOTS_UNREACHABLE, Cause.THROTTLED, Cause.LOGIN_FAILED)
 _DETAILS = ("host", "name", "paused_until", "crawl_delay", "robots", "error", "last_at")
+_SPARE_ROWS = 20  # read beyond those that are needed, so that one pass is mostly enough
+_OF_A_FAILURE = ("host", "hash", "kept", "reason", "held_reason", *DECIDING)
 _WORST_FIRST = [("share", "descending"), ("is_down", "descending"), ("size", "descending"), ("name", "ascending")]
 
 
@@ -95,8 +99,10 @@ class Hosts:
         if self._snapshot.commit.format < FORMAT:
             yield of_hosts(hosts, condition)
             return
-        for part in reversed(state.parts):
-            yield Wanted.keys(replace(state, parts=(part,)).find(of_hosts(hosts, condition), ["host", "hash"]))
+        troubled = pointed(self._snapshot.table("pointers"), TROUBLE_BY_HOST, list(hosts), of_hosts(hosts, condition))
+        for part in reversed(state.files_with(troubled)):
+            wanted = replace(troubled, hosts=Numbers(list(hosts)))
+            yield Wanted.keys(replace(state, parts=(part,)).find(wanted, ["host", "hash"]))
 
     def _count(self, *names: str) -> np.ndarray:
         return self._counts[:, _places(*names)].sum(axis=1)
@@ -108,20 +114,35 @@ class Hosts:
 
 def failing_urls(snapshot: Snapshot, host: int, skip: int, count: int) -> tuple[list[Row], int]:
     """Some of a host's URLs that fail, are held or are gone, those in the corpus first; and how many there are."""
+    tallies, end, listed, total = snapshot.find("tallies", of_hosts([host])), skip + count, list[Row](), 0
+    for kept in (True, False):
+        size = int(numbers_of(tallies["urls"])[_fails(kept, tallies)].sum())
+        if size and skip < total + size and total < end:
+            found = _first_failing(snapshot, host, kept, min(end - total, size), size)[max(skip - total, 0) :]
+            urls = {row["hash"]: row["url"] for row in snapshot.rows("urls", Wanted.keys(found), ["hash", "url"])}
+            for row, place in zip(found.to_pylist(), standings(found), strict=True):
+                reason = row["held_reason"] or row["reason"]
+                listed.append(row | {"url": urls[row["hash"]], "standing": STANDINGS[place], "reason": reason})
+        total += size
+    return sorted(listed, key=lambda row: (not row["kept"], row["url"])), total
 
-    def fails(rows: pa.Table) -> Mask:
-        is_put_off = is_one_of(rows["status"], "queued") & is_one_of(rows["cause"], *_PUT_OFF)
-        return stands_as(rows, *FAILING) | is_set(rows["held_cause"]) | is_put_off
 
-    columns = ["host", "hash", "seq", "kept", "reason", "held_reason", *DECIDING]
-    has_any = fails(snapshot.find("tallies", of_hosts([host]))).any()
-    found = snapshot.find("state", of_hosts([host] if has_any else [], Condition((*DECIDING, "cause"), fails)), columns)
-    listed = found.take(np.lexsort((numbers_of(found["seq"]), ~_is(found["kept"])))[skip : skip + count])
-    urls = {row["hash"]: row["url"] for row in snapshot.rows("urls", Wanted.keys(listed), ["hash", "url"])}
-    return [
-        row | {"url": urls[row["hash"]], "standing": STANDINGS[place], "reason": row["held_reason"] or row["reason"]}
-        for row, place in zip(listed.to_pylist(), standings(listed), strict=True)
-    ], len(found)
+def _first_failing(snapshot: Snapshot, host: int, kept: bool, count: int, size: int) -> pa.Table:
+    """By hash, of `size` in all. Hashes are spread evenly, so it is known about how far to read."""
+    failing = of_hosts([host], Condition((*DECIDING, "cause", "kept"), partial(_fails, kept)))
+    found: list[pa.Table] = []
+    _, lowest, last = Span("hash")
+    while (missing := count - sum(map(len, found))) > 0 and lowest <= last:
+        highest = min(lowest + 2**64 * (missing + _SPARE_ROWS) // size, last)
+        wanted = replace(failing, span=Span("hash", lowest, highest))
+        found.append(snapshot.find_by(TROUBLE_BY_HOST, [host], wanted, _OF_A_FAILURE))
+        lowest = highest + 1
+    return pa.concat_tables(found).sort_by("hash")[:count]
+
+
+def _fails(kept: bool, rows: pa.Table) -> Mask:
+    is_put_off = is_one_of(rows["status"], "queued") & is_one_of(rows["cause"], *_PUT_OFF)
+    return (stands_as(rows, *FAILING) | is_set(rows["held_cause"]) | is_put_off) & (_is(rows["kept"]) == kept)
 
 
 def _has_an_error(rows: pa.Table) -> Mask:

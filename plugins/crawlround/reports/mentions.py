@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 
 from crawlround.ids import text_id
 from crawlround.reports.snapshot import Snapshot, of_hosts, of_urls
-from crawlround.reports.typed_urls import pattern_of_forms, twin_hosts
+from crawlround.reports.typed_urls import twin_hosts
+from crawlround.store.pointers import ANY_HOST, LINKS_BY_UNFOLLOWED_HOST, pointed
 from crawlround.store.selection import Condition, Mask, Wanted, is_set
 from crawlround.store.views import connect
+from crawlround.web.forms import Form
 
 MOST_BYTES = 256 * 2**20  # of `links`; about 200,000 pages
 _LINKS_TO_IT = """
@@ -55,11 +57,14 @@ class LinkSearch:
     def _files(self) -> dict[str, int]:
         links = self._snapshot.table("links")
         own = {file.listed.path for file in links.files_with(of_hosts(self._hosts))}
-        # A link to robots.txt is in scope, and still never joins.
-        is_unnoted = self._url.endswith("/robots.txt")
-        wanted = Wanted(condition=None if is_unnoted else Condition(("unfollowed_hosts",), self._may_mention))
-        files, size = {}, 0
-        for part in sorted(links.parts, key=lambda part: (part.listed.path in own, part.listed.path), reverse=True):
+        wanted = Wanted()
+        if not self._url.endswith("/robots.txt"):  # a link to that is in scope, and still never joins
+            wanted = Wanted(condition=Condition(("unfollowed_hosts",), self._may_mention))
+            wanted = pointed(
+                self._snapshot.table("pointers"), LINKS_BY_UNFOLLOWED_HOST, [*self._hosts, ANY_HOST], wanted
+            )
+        files, size, parts = {}, 0, links.files_with(wanted)
+        for part in sorted(parts, key=lambda part: (part.listed.path in own, part.listed.path), reverse=True):
             if size < MOST_BYTES and replace(links, parts=(part,)).find(wanted, ["version"]):
                 files[part.listed.path] = part.listed.size
                 size += part.listed.size
@@ -73,9 +78,11 @@ class LinkSearch:
 
     @cached_property
     def _mentions(self) -> list[Mention]:
+        if not self._files:
+            return []
         searched = replace(self._snapshot.commit, tables={"links": self._files})
         with connect(self._snapshot.store, searched, query=_LINKS_TO_IT) as database:
-            links = database.execute(_LINKS_TO_IT, [pattern_of_forms(self._url)]).fetchall()
+            links = database.execute(_LINKS_TO_IT, [Form.of(self._url).pattern]).fetchall()
         state = self._snapshot.rows("state", of_urls(*{link[2] for link in links}), ["hash", "version", "depth", "seq"])
         live = {(row["hash"], row["version"]): row for row in state}
         return [

@@ -13,6 +13,7 @@ from crawlround.errors import DamagedStoreError
 from crawlround.ids import text_id
 from crawlround.store.commits import FORMAT, Commit, Store
 from crawlround.store.migrations import migrated
+from crawlround.store.pointers import OUTCOME_BY_URL, Key, pointed
 from crawlround.store.schemas import CACHES, TABLES
 from crawlround.store.selection import Condition, Numbers, Wanted, is_one_of
 from crawlround.store.stored_table import StoredTable
@@ -56,20 +57,26 @@ class Snapshot(ExitStack):
                 raise
             return replace(self.table(table), parts=()).find(wanted, columns)
 
+    def find_by(
+        self, key: Key, values: Iterable[int], wanted: Wanted, columns: Sequence[str] | None = None
+    ) -> pa.Table:
+        """The wanted rows of the key's table, of which all have one of these values of the key."""
+        return self.find(key.table, pointed(self.table("pointers"), key, list(values), wanted), columns)
+
     def rows(self, table: str, wanted: Wanted = EVERYTHING, columns: Sequence[str] | None = None) -> list[Row]:
         return self.find(table, wanted, columns).to_pylist()
 
     def row(self, table: str, wanted: Wanted, columns: Sequence[str] | None = None) -> Row | None:
         return next(iter(self.rows(table, wanted, columns)), None)
 
-    def near(self, table: str, column: str, values: Iterable[int], hosts: Iterable[int], *columns: str) -> pa.Table:
-        """Rows whose host is not known, by a column with unique values. The likely `hosts` are tried first."""
-        missing, names = set(values), list(dict.fromkeys([column, *columns]))
-        found = self.find(table, Wanted.among(column, missing, hosts), names)
-        missing.difference_update(found[column].to_pylist())
-        # A hash refers to a page that has been read, and there are far fewer of those than URLs.
-        read = self.find("pages", Wanted.among("hash", missing if column == "hash" else ()), ["host", "hash"])
-        elsewhere = Wanted.keys(read) if missing == set(read["hash"].to_pylist()) else Wanted.among(column, missing)
+    def near(self, table: str, hashes: Iterable[int], hosts: Iterable[int], *columns: str) -> pa.Table:
+        """The rows of fetched pages whose host is not known. The likely `hosts` are tried first."""
+        missing, names = set(hashes), ["hash", *columns]
+        found = self.find(table, Wanted.among("hash", missing, hosts), names)
+        missing.difference_update(found["hash"].to_pylist())
+        anywhere = Wanted.among("hash", missing)
+        fetched = self.find_by(OUTCOME_BY_URL, missing, anywhere, ["host", "hash"])
+        elsewhere = Wanted.keys(fetched) if missing == set(fetched["hash"].to_pylist()) else anywhere
         return pa.concat_tables([found, self.find(table, elsewhere, names)])
 
     def after(self, number: int, column: str = "commit") -> Wanted:

@@ -107,7 +107,7 @@ def _groups(snapshot: Snapshot, copies: pa.Table) -> dict[str, Any]:
         for i in np.argsort(-sizes, kind="stable")[:GROUPS]
     ]
     examples = [row for *_, rows in groups for row in rows]
-    kept = snapshot.near("urls", "hash", (key for key, *_ in groups), (row["host"] for row in examples), "url")
+    kept = snapshot.near("urls", (key for key, *_ in groups), (row["host"] for row in examples), "url")
     names, urls = {row["hash"]: row["url"] for row in kept.to_pylist()}, _quoted(snapshot, examples)
     return {
         "group_count": len(distinct),

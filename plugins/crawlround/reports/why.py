@@ -4,8 +4,6 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-import pyarrow as pa
-
 from crawlround.causes import Cause
 from crawlround.config.model import Settings
 from crawlround.config.seeds import read_seeds, route_on
@@ -22,6 +20,7 @@ from crawlround.reports.status import iso_time
 from crawlround.reports.typed_urls import meant_url, normalised
 from crawlround.store.blocklist import blocked_hosts
 from crawlround.store.commits import Store
+from crawlround.store.pointers import COPY_BY_ORIGINAL, OUTCOME_BY_URL, URL_BY_SOURCE, VISITED_BY_SEQ
 from crawlround.store.selection import Condition, Wanted, is_one_of
 from crawlround.web.urls import host_of, origin_of
 
@@ -79,7 +78,7 @@ def why(store: Store, settings: Settings, url: str) -> Explanation:
             answer.notes.append(f"The crawl knows {exact} in this form.")
         if not (_as_page(snapshot, answer, settings.file) or _as_source(snapshot, answer)):
             _as_stranger(snapshot, answer, settings, links)
-        fetches = snapshot.find("outcomes", of_urls(answer.url), _OF_A_FETCH)
+        fetches = snapshot.find_by(OUTCOME_BY_URL, [text_id(answer.url)], of_urls(answer.url), _OF_A_FETCH)
         answer.fetches = [
             {"round": row.pop("round"), "at": iso_time(row.pop("fetched_at")), **row}
             for row in fetches.sort_by([("round", "descending"), ("fetched_at", "descending")])[:MAX_LISTED].to_pylist()
@@ -115,7 +114,7 @@ def _as_page(snapshot: Snapshot, answer: Explanation, crawl_file: str | None) ->
     answer.path, answer.duplicates = _path(snapshot, answer.url), _duplicates(snapshot, state)
     meaning = f"In the corpus, as fetched in round {state['round']}" if state["kept"] else _MEANINGS[answer.status]
     if state["duplicate_of"] is not None:
-        originals = snapshot.near("urls", "hash", [state["duplicate_of"]], [state["host"]], "url")
+        originals = snapshot.near("urls", [state["duplicate_of"]], [state["host"]], "url")
         for original in originals["url"].to_pylist():
             answer.duplicate_of, meaning = original, f"{meaning} of {original}"
     if answer.status == "redirected":
@@ -137,7 +136,7 @@ def _as_page(snapshot: Snapshot, answer: Explanation, crawl_file: str | None) ->
 def _path(snapshot: Snapshot, url: str) -> list[str]:
     path: list[str] = []
     while url not in path and len(path) < MAX_PATH:
-        known = snapshot.row("urls", of_urls(url), ["host", "parent", "via"])
+        known = snapshot.row("urls", of_urls(url), ["parent", "via"])
         state = snapshot.row("state", of_urls(url), ["seed", "nearer_parent"])
         if not (known and state):
             break
@@ -145,14 +144,16 @@ def _path(snapshot: Snapshot, url: str) -> list[str]:
         parent = known["parent"] if state["nearer_parent"] is None else state["nearer_parent"]
         if state["seed"] or parent is None:
             return ([known["via"]] if known["via"] and not state["seed"] else []) + path[::-1]
-        url = next(iter(snapshot.near("urls", "seq", [parent], [known["host"]], "url")["url"].to_pylist()), url)
+        numbered = Wanted.among("seq", [parent])
+        visited = snapshot.find_by(VISITED_BY_SEQ, [parent], numbered, ["host", "hash"])
+        url = next(iter(_urls_of(snapshot, Wanted.keys(visited) if visited else numbered)), url)
     return ["...", *reversed(path)]
 
 
 def _duplicates(snapshot: Snapshot, original: Row) -> list[str]:
-    with_duplicates = snapshot.find("tallies", with_text("status", "duplicate"), ["host"])["host"].to_numpy()
-    wanted = Wanted.among("duplicate_of", [original["hash"]], with_duplicates)
-    return _urls_of(snapshot, snapshot.find("state", wanted, ["seq", "host", "hash"]).sort_by("seq")[:MAX_LISTED])
+    wanted = Wanted.among("duplicate_of", [original["hash"]])
+    copies = snapshot.find_by(COPY_BY_ORIGINAL, [original["hash"]], wanted, ["seq", "host", "hash"])
+    return _urls_of(snapshot, Wanted.keys(copies.sort_by("seq")[:MAX_LISTED]))
 
 
 def _redirects(snapshot: Snapshot, url: str) -> list[str]:
@@ -171,7 +172,7 @@ def _as_source(snapshot: Snapshot, answer: Explanation) -> bool:
         return False
     answer.status, answer.reason, answer.due = source["kind"], source["reason"], iso_time(source["due"])
     answer.cause = source["cause"]
-    count = len(snapshot.find("urls", with_text("via", answer.url), ["depth"]))
+    count = len(snapshot.find_by(URL_BY_SOURCE, [text_id(answer.url)], with_text("via", answer.url), ["depth"]))
     answer.summary = f"It is read as a {answer.status}, not as a page. URLs first found in it: {count}."
     if answer.reason:
         answer.summary += f" The last attempt: {answer.reason}."
@@ -216,7 +217,7 @@ def _scope(snapshot: Snapshot, settings: Settings, answer: Explanation) -> tuple
     except UsageError as error:
         answer.notes.append(f"The seeds of the last round stand in for today's. {error}")
         is_seed = Condition(("seed",), lambda state: is_one_of(state["seed"], True))
-        seeds = _urls_of(snapshot, snapshot.find("state", Wanted(condition=is_seed), ["host", "hash"]))
+        seeds = _urls_of(snapshot, Wanted.keys(snapshot.find("state", Wanted(condition=is_seed), ["host", "hash"])))
     added = snapshot.rows("added_seeds")
     seeds += [row["url"] for row in added if row["alias_of"] is None]
     current = set(seeds)
@@ -234,5 +235,5 @@ def _note_host(snapshot: Snapshot, answer: Explanation) -> None:
             answer.notes.append(f"{host} is paused until {iso_time(state['paused_until'])}{cause}.")
 
 
-def _urls_of(snapshot: Snapshot, state: pa.Table) -> list[str]:
-    return snapshot.find("urls", Wanted.keys(state), ["seq", "url"]).sort_by("seq")["url"].to_pylist()
+def _urls_of(snapshot: Snapshot, wanted: Wanted) -> list[str]:
+    return snapshot.find("urls", wanted, ["seq", "url"]).sort_by("seq")["url"].to_pylist()

@@ -1,7 +1,5 @@
 """Finds the URLs that a round or a replay touches, and applies its events to them."""
 
-from dataclasses import replace
-
 import pyarrow as pa
 
 from crawlround.config.safety import FEWEST_OF_A_HOST
@@ -10,6 +8,7 @@ from crawlround.state.transitions import IS_LOST, Event
 from crawlround.state.update import apply_with_links, revisits_kept_pages, write_changes
 from crawlround.store.commits import Kind
 from crawlround.store.parquet import read_table
+from crawlround.store.pointers import COPY_BY_ORIGINAL, pointed
 from crawlround.store.schemas import STATE
 from crawlround.store.selection import Wanted
 from crawlround.work.context import StageContext
@@ -22,7 +21,6 @@ _URLS = """
     SELECT hash, url FROM page_outcomes
     UNION ALL
     SELECT hash, url FROM known_urls WHERE hash NOT IN (SELECT hash FROM page_outcomes)"""
-_WITH_COPIES = "SELECT host FROM tallies WHERE is_visited AND NOT kept GROUP BY host"
 _UNTOUCHED = "SELECT * FROM further WHERE hash NOT IN (SELECT hash FROM touched)"
 
 
@@ -75,9 +73,9 @@ def _look_up_touched(context: StageContext, by_canonical: bool) -> None:
     _touch_too(context, Wanted.keys(keys))
     may_lose_originals = context.paths("duplicates") or revisits_kept_pages(context)
     if may_lose_originals and context.write("originals", _SQL["originals"], by_canonical=by_canonical):
-        context.write("some_hosts", _WITH_COPIES)
         originals = context.values_of("originals", "hash")
-        _touch_too(context, replace(context.hosts_of("some_hosts"), column="duplicate_of", values=originals))
+        copies = Wanted(column="duplicate_of", values=originals)
+        _touch_too(context, pointed(context.stored("pointers"), COPY_BY_ORIGINAL, originals.sorted, copies))
 
 
 def _touch_too(context: StageContext, wanted: Wanted) -> None:

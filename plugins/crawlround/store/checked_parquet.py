@@ -53,8 +53,13 @@ class _Recent:
             while self._room < 0:
                 self._room += self._entries.popitem(last=False)[1][1]
 
+    def clear(self) -> None:
+        with self._lock:
+            self._room += sum(size for _, size in self._entries.values())
+            self._entries.clear()
 
-_recent = _Recent(192 * 2**20)
+
+recent = _Recent(192 * 2**20)
 
 
 class Footer:
@@ -92,14 +97,14 @@ class CheckedFile(ExitStack):
         self._parquet: pq.ParquetFile | None = None
         with self._naming_damage():
             try:
-                self.footer: Footer = _recent.get(self._key) or self._read_footer()
+                self.footer: Footer = recent.get(self._key) or self._read_footer()
             except BaseException:
                 self.close()
                 raise
 
     def read(self, group: int, schema: pa.Schema) -> pa.Table:
         """A row group, with nulls in the columns that the file lacks."""
-        columns = {name: _recent.get((self._key, group, name)) for name in schema.names if self.footer.has(name)}
+        columns = {name: recent.get((self._key, group, name)) for name in schema.names if self.footer.has(name)}
         if unread := [name for name, column in columns.items() if column is None]:
             with self._naming_damage():
                 self._parquet = self._parquet or pq.ParquetFile(
@@ -109,7 +114,7 @@ class CheckedFile(ExitStack):
             for name, column in zip(rows.column_names, rows.columns, strict=True):
                 columns[name] = column
                 if self._remember:
-                    _recent.put((self._key, group, name), column, column.get_total_buffer_size() + 500)
+                    recent.put((self._key, group, name), column, column.get_total_buffer_size() + 500)
         length = self.footer.metadata.row_group(group).num_rows
         arrays = [columns[f.name] if f.name in columns else pa.nulls(length, f.type) for f in schema]
         return pa.Table.from_arrays(arrays, schema=schema)
@@ -134,7 +139,7 @@ class CheckedFile(ExitStack):
             and (fault := fault_of(self._files, listed))
         ):
             raise self._damaged(fault)
-        _recent.put(self._key, footer, _FOOTER_IN_MEMORY * len(raw))
+        recent.put(self._key, footer, _FOOTER_IN_MEMORY * len(raw))
         return footer
 
     def _damaged(self, fault: str) -> DamagedStoreError:

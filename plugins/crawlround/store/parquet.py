@@ -1,5 +1,6 @@
 """Parquet files of a store, read and written without an engine."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from types import TracebackType
@@ -18,6 +19,7 @@ Written = dict[str, int]  # path -> size in bytes
 # Dictionaries only waste time on columns whose values are long or all different.
 _NO_DICTIONARY = {
     "hash",
+    "key",
     "url",
     "text",
     "outline",
@@ -31,7 +33,9 @@ _NO_DICTIONARY = {
     "body",
     "walk",
 }
-_ROW_GROUP = 16 * 2**20  # bytes in memory
+_BUFFERED = 16 * 2**20  # bytes in memory
+# A look-up in one of the store's tables decodes a whole row group.
+ROWS_IN_A_GROUP, _BYTES_IN_A_GROUP = 8192, 2 * 2**20
 
 
 def dictionary_columns(schema: pa.Schema) -> list[str]:
@@ -55,7 +59,7 @@ class TableWriter:
         """Columns that it lacks are null. `weight` is its rough size, which decides when rows are flushed."""
         self._rows.append(row)
         self._weight += weight
-        if self._weight > _ROW_GROUP:
+        if self._weight > _BUFFERED:
             self._flush()
 
     def add_columns(self, **columns: Sequence[Any] | np.ndarray | pa.Array) -> None:
@@ -63,9 +67,12 @@ class TableWriter:
         self._require_known(columns)
         nulls = pa.nulls(len(next(iter(columns.values()))))
         arrays = [pa.array(columns.get(field.name, nulls), field.type) for field in self._schema]
-        self._batches.append(pa.RecordBatch.from_arrays(arrays, schema=self._schema))
-        self._weight += self._batches[-1].nbytes
-        if self._weight > _ROW_GROUP:
+        self.add_batch(pa.RecordBatch.from_arrays(arrays, schema=self._schema))
+
+    def add_batch(self, batch: pa.RecordBatch) -> None:
+        self._batches.append(batch)
+        self._weight += batch.nbytes
+        if self._weight > _BUFFERED:
             self._flush()
 
     def add_table(self, table: pa.Table) -> None:
@@ -85,7 +92,10 @@ class TableWriter:
                 self._writer.add_key_value_metadata(dict(self._metadata))
             self._stack.callback(self._finish, self._writer)
         is_as_declared = table.schema.equals(self._schema)  # a cast takes its time even then
-        self._writer.write_table(table if is_as_declared else table.select(self._schema.names).cast(self._schema))
+        table = table if is_as_declared else table.select(self._schema.names).cast(self._schema)
+        groups = max(table.nbytes / _BYTES_IN_A_GROUP, len(table) / ROWS_IN_A_GROUP)
+        is_cut = groups > 1 and self._path.startswith("tables/")
+        self._writer.write_table(table, math.ceil(len(table) / math.ceil(groups)) if is_cut else None)
 
     def _finish(self, writer: pq.ParquetWriter) -> None:
         writer.close()

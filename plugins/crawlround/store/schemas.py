@@ -283,6 +283,12 @@ CHANGES = columns(
     old_digest=LONG,  # null: it was not in the corpus
     new_digest=LONG,
 )
+POINTERS = columns(  # see store/pointers.py
+    key=LONG,
+    file=LONG,  # the id of its path
+    row_group=INT,
+    total=LONG,  # in place of `row_group`, in one row for each file: how many rows the file has here, with that one
+)
 ADDED_SEEDS = columns(url=TEXT, alias_of=TEXT)  # given to a run, or (with `alias_of`) where a seed redirects
 HISTORY = columns(
     commit=INT,
@@ -311,11 +317,16 @@ APPENDED = {
     "outcomes": OUTCOMES,
     "warcs": WARCS,
     "changes": CHANGES,
+    "pointers": POINTERS,
     "added_seeds": ADDED_SEEDS,
     "history": HISTORY,
 }
 TABLES = {name: schema.append(pa.field(DELTA, LONG)) for name, schema in WITH_DELTAS.items()} | REWRITTEN | APPENDED
-# Files of these are sorted by host, and then by this column. With `host`, it is the key of a table with deltas.
-SORTED = {"state": "hash", "ranks": "seq", "queue": "hash", "urls": "hash", "pages": "hash", "layouts": "hash"}
-RANGED = ("host", "version", "commit", "round")  # a commit has each file's lowest and highest value in these columns
-CACHES = ("dns", "robots", "topic", "url_vectors", "queue")  # their rows can be had again at any time
+# Files of these are sorted by two columns, of which the first is a hash. They are the key of a table with deltas.
+SORTED = {
+    **dict.fromkeys(("state", "queue", "urls", "pages", "layouts"), ("host", "hash")),
+    "ranks": ("host", "seq"),
+    "pointers": ("key", "file"),
+}
+RANGED = ("host", "key", "version", "commit", "round")  # a commit has each file's lowest and highest value in these
+CACHES = ("dns", "robots", "topic", "url_vectors", "queue", "pointers")  # their rows can be had again at any time

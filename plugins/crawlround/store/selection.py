@@ -1,8 +1,9 @@
 """Which rows of a table a reader wants."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -58,6 +59,14 @@ class Condition:
     test: Callable[[pa.Table], Mask]
 
 
+class Span(NamedTuple):
+    """A range of a column's values, with both its ends."""
+
+    column: str
+    lowest: int = -(2**63)
+    highest: int = 2**63 - 1
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The rows that meet all that is given. Sorted tables are read only where these hosts lie."""
@@ -66,7 +75,10 @@ class Wanted:
     column: str | None = None  # which has one of `values`
     values: Numbers | None = None
     condition: Condition | None = None
-    host_range: tuple[int, int] | None = None  # with both its ends
+    span: Span | None = None
+    row_groups: Mapping[int, Collection[int]] | None = (
+        None  # the only ones to read of some files; see store/pointers.py
+    )
 
     @classmethod
     def keys(cls, rows: pa.Table, column: str = "hash") -> "Wanted":
@@ -94,17 +106,20 @@ class Wanted:
         return any(numbers is not None and not len(numbers) for numbers in (self.hosts, self.values))
 
     @property
+    def narrowing(self) -> list[str]:
+        """The columns whose ranges can rule rows out."""
+        return [name for name in (self.hosts is not None and "host", self.column, self.span and self.span[0]) if name]
+
+    @property
     def columns(self) -> list[str]:
         """Those that decide."""
-        by_host = self.hosts is not None or self.host_range is not None
-        names = ["host"] * by_host + ([self.column] if self.column else [])
-        return list(dict.fromkeys(names + list(self.condition.columns if self.condition else ())))
+        return list(dict.fromkeys([*self.narrowing, *(self.condition.columns if self.condition else ())]))
 
     def may_lie_in(self, column: str, lowest: ArrayLike, highest: ArrayLike) -> Mask:
         """For each range of a column's values, whether a wanted row can be there."""
         possible = np.ones(np.shape(lowest), bool)
-        if column == "host" and self.host_range:
-            possible &= (np.asarray(highest) >= self.host_range[0]) & (np.asarray(lowest) <= self.host_range[1])
+        if self.span and column == self.span.column:
+            possible &= (np.asarray(highest) >= self.span.lowest) & (np.asarray(lowest) <= self.span.highest)
         if column == "host" and self.hosts is not None:
             possible &= self.hosts.any_between(lowest, highest)
         if column == self.column and self.values is not None:
@@ -114,9 +129,9 @@ class Wanted:
     def mask(self, rows: pa.Table) -> Mask:
         """`rows` has `columns`."""
         mask = np.ones(len(rows), bool)
-        if self.host_range:
-            hosts = numbers_of(rows["host"])
-            mask &= (hosts >= self.host_range[0]) & (hosts <= self.host_range[1])
+        if self.span:
+            values = numbers_of(rows[self.span.column])
+            mask &= (values >= self.span.lowest) & (values <= self.span.highest)
         for name, numbers in (("host", self.hosts), (self.column, self.values)):
             if numbers is not None and mask.any():
                 mask &= has_one_of(rows[name], numbers)

@@ -9,18 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from crawlround.errors import DamagedStoreError
+from crawlround.ids import text_id
 from crawlround.store.checked_parquet import CheckedFile, TableFile
 from crawlround.store.checksums import Listed
 from crawlround.store.commits import Commit
 from crawlround.store.fs.base import Files
 from crawlround.store.parquet import Written
 from crawlround.store.schemas import DELTA, SORTED, TABLES, WITH_DELTAS
-from crawlround.store.selection import Wanted, numbers_of
+from crawlround.store.selection import Span, Wanted, numbers_of
 
 log = logging.getLogger(__name__)
 _ROWS_AT_A_TIME = 256
 _SCAN_REMEMBERED = 32 * 2**20  # bytes of files
-_EVERY_HOST = (-(2**63), 2**63 - 1)
+_EVERY_HOST = Span("host")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ class StoredTable:
         """With `written`, those files in place of the commit's."""
         parts = (
             TableFile(
-                Listed(name, path, size, commit.checksums.get(path)), commit.footers.get(path), commit.ranges.get(path)
+                Listed(name, path, size, commit.checksums.get(path)),
+                commit.footers.get(path),
+                commit.ranges.get(path),
+                commit.rows.get(path),
             )
             for path, size in sorted((commit.tables.get(name, {}) if written is None else written).items())
         )
@@ -47,7 +51,7 @@ class StoredTable:
         names = list(columns or TABLES[self.name].names)
         if self.name not in WITH_DELTAS:
             return self._scan(wanted, names)
-        key = SORTED[self.name]
+        _, key = SORTED[self.name]
         versions = wanted
         if wanted.condition or wanted.column not in (None, key):  # an old row may match where the live one does not
             versions = Wanted.keys(self._scan(wanted, ["host", key]), key)
@@ -70,19 +74,22 @@ class StoredTable:
             file
             for file in (() if wanted.is_nothing else self.parts)
             if all(wanted.may_lie_in(column, *ends) for column, ends in (file.ranges or {}).items())
+            and _row_groups(wanted, file) != []
         ]
 
     def slices(self, wanted: Wanted, size: int) -> list[Wanted]:
         """Cuts `wanted` into ranges of hosts, each with about `size` bytes of files. A host lies in one."""
-        lowest, highest = wanted.host_range or _EVERY_HOST
+        _, lowest, highest = wanted.span or _EVERY_HOST
         files = self.files_with(wanted)
         ranges, total = [], 0
-        for end, file_size in sorted(((f.ranges or {}).get("host", _EVERY_HOST)[1], f.listed.size) for f in files):
+        for end, file_size in sorted(((f.ranges or {}).get("host", _EVERY_HOST)[-1], f.listed.size) for f in files):
             total += file_size
             if total >= size and lowest <= end < highest:
                 ranges.append((lowest, end))
                 lowest, total = end + 1, 0
-        return [replace(wanted, host_range=ends) for ends in [*ranges, (lowest, highest)]] if ranges else [wanted]
+        return (
+            [replace(wanted, span=Span("host", *ends)) for ends in [*ranges, (lowest, highest)]] if ranges else [wanted]
+        )
 
     def _scan(self, wanted: Wanted, names: list[str]) -> pa.Table:
         schema = self._schema(names)
@@ -90,12 +97,15 @@ class StoredTable:
 
     def _matching(self, wanted: Wanted, schema: pa.Schema) -> Iterator[pa.Table]:
         deciding = self._schema(wanted.columns)
-        is_modest = wanted.hosts is not None or sum(part.listed.size for part in self.parts) <= _SCAN_REMEMBERED
+        is_narrow = wanted.hosts is not None or wanted.row_groups or self.name == "pointers"
+        is_modest = bool(is_narrow) or sum(part.listed.size for part in self.parts) <= _SCAN_REMEMBERED
         for part in self.files_with(wanted):
             with CheckedFile(self.files, part, remember=is_modest and self.name in SORTED) as file:
                 possible = np.ones(file.footer.metadata.num_row_groups, bool)
-                for column in {"host", wanted.column}.intersection(deciding.names):
-                    possible &= wanted.may_lie_in(str(column), *file.footer.ranges(str(column)))
+                for column in wanted.narrowing:
+                    possible &= wanted.may_lie_in(column, *file.footer.ranges(column))
+                if groups := _row_groups(wanted, part):
+                    possible &= np.isin(np.arange(len(possible)), groups)
                 for group in np.flatnonzero(possible).tolist():
                     if not deciding:
                         yield file.read(group, schema)
@@ -105,6 +115,12 @@ class StoredTable:
 
     def _schema(self, names: list[str]) -> pa.Schema:
         return pa.schema([TABLES[self.name].field(name) for name in names])
+
+
+def _row_groups(wanted: Wanted, file: TableFile) -> list[int] | None:
+    """None for all of them."""
+    groups = wanted.row_groups.get(text_id(file.listed.path)) if wanted.row_groups else None
+    return None if groups is None else list(groups)
 
 
 def _newest(rows: pa.Table, key: str) -> pa.Table:

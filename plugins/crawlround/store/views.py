@@ -122,7 +122,7 @@ def _views_behind(query: str) -> set[str]:
 
 def live_rows(table: str, rows: str) -> str:
     """SQL for both engines. `rows` names all rows in the files of a table with deltas."""
-    key = schemas.SORTED[table]
+    _, key = schemas.SORTED[table]
     return f"""SELECT r.* FROM {rows} r ANTI JOIN (SELECT host, {key}, delta FROM {rows} WHERE delta > 0) n
     ON n.host = r.host AND n.{key} = r.{key} AND n.delta > r.delta"""
 

@@ -234,6 +234,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     "shape_changes": columns(seq=LONG, reason=TEXT),  # without a reason, the URL waits again
     # Compaction, purge and repair
     "rows_to_compact": columns(kind=TEXT, bundle=INT, nth=LONG, id=LONG, version=INT, host=LONG),
+    "found_pointers": schemas.POINTERS,
     "live_rows": columns(nth=LONG),
     "purged_urls": columns(seq=LONG),
     "archived": schemas.OUTCOMES,  # with the next: what a repair finds in the WARC files, and in `links`

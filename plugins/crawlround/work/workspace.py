@@ -162,7 +162,8 @@ class Workspace:
     def _write_sorted(self, change: str, table: str, sql: str, about: int) -> Written:
         schema, delta = WITH_DELTAS.get(table) or TABLES[table], 0 if change == "next" else self._next_delta(table)
         if bits := (about // _ROWS_IN_A_SORT).bit_length():
-            sql = f"SELECT *, shiftright(host, {64 - bits}) + {1 << bits - 1} AS part FROM ({sql}\n) unparted"
+            part = f"shiftright({SORTED[table][0]}, {64 - bits}) + {1 << bits - 1}"
+            sql = f"SELECT *, {part} AS part FROM ({sql}\n) unparted"
         unsorted = self.attempt.folder(f"unsorted_{change}_{table}")
         written = self.engine.write(sql, unsorted, schema, bool(bits))
         parts = by_part(written) if bits else {0: list(written)} if written else {}
