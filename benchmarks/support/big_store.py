@@ -22,6 +22,7 @@ from benchmarks.support.crawls import Crawl
 from benchmarks.support.places import cached
 from benchmarks.support.report import progress
 from crawlround.config.loading import load
+from crawlround.housekeeping.indexing import index_files
 from crawlround.ids import text_id
 from crawlround.rank.pagerank import DAMPING
 from crawlround.rounds.in_process import locked_stages
@@ -68,6 +69,9 @@ def _build(size: int, real_urls: list[str], folder: Path) -> None:
         _Maker(context, size, real_urls).write_all()
         context.write("next_tallies", summed(counted("state")))
         context.figures |= {"rank_drift": 0.0, "rank_floor": (1 - DAMPING) / size}
+        began = time.monotonic()
+        index_files(context)
+        progress(f"Its index took {time.monotonic() - began:.0f} s.")
         began = time.monotonic()
         commit_work(context)
         progress(f"Its queue and commit took {time.monotonic() - began:.0f} s.")

@@ -15,7 +15,7 @@ from crawlround.housekeeping.tiers import COMPACTED, LARGEST_FILE, Tiers
 from crawlround.state.commit import commit_work
 from crawlround.store.checksums import listed_files
 from crawlround.store.commits import Commit, Kind, Tables
-from crawlround.store.parquet import TableWriter, Written, count_rows, read_batches, read_table
+from crawlround.store.parquet import Written, count_rows, read_batches, read_table
 from crawlround.store.schemas import SORTED
 from crawlround.store.stored_table import StoredTable
 from crawlround.store.tallies import summed
@@ -26,6 +26,7 @@ from crawlround.work.integrity import require_sound
 from crawlround.work.plan import Plan
 from crawlround.work.queries import SqlFiles
 from crawlround.work.tables import SCHEMAS
+from crawlround.work.task_writer import TaskWriter
 from crawlround.work.workspace import by_part
 
 _SQL = SqlFiles(__package__)
@@ -137,7 +138,7 @@ def _run_merges(merges: list[Merge]) -> list[Tables]:
 
 def _merge_unsorted(context: StageContext, groups: list[_Group]) -> list[Tables]:
     tasks = bundles((group, sum(group.files.values())) for group in groups)
-    context.add(context.engine.map(partial(_list_rows, context.attempt), tasks))
+    context.run_tasks(_list_rows, tasks)
     if context.paths("rows_to_compact"):
         named = context.write(
             "some_urls", "SELECT DISTINCT host, id AS hash FROM rows_to_compact WHERE host IS NOT NULL"
@@ -151,21 +152,18 @@ def _merge_unsorted(context: StageContext, groups: list[_Group]) -> list[Tables]
     return [tables for result in context.engine.map(partial(_rewrite, context.attempt), with_live) for tables in result]
 
 
-def _list_rows(attempt: AttemptPaths, groups: list[_Group]) -> Tables:
-    schema = SCHEMAS["rows_to_compact"]
-    with TableWriter(attempt.files, attempt.path("rows_to_compact", groups[0].number), schema) as writer:
-        for group in (group for group in groups if group.table in _KEYS):
-            start, keys = 0, _KEYS[group.table]
-            for batch in read_batches(attempt.files, group.files, list(keys.values()), 1 << 17):
-                size = len(batch)
-                writer.add_columns(
-                    kind=pa.repeat(group.table, size),
-                    bundle=np.full(size, group.number, np.int32),
-                    nth=np.arange(start, start + size),
-                    **{name: batch[source] for name, source in keys.items()},
-                )
-                start += size
-    return {"rows_to_compact": writer.written}
+def _list_rows(out: TaskWriter, groups: list[_Group]) -> None:
+    for group in (group for group in groups if group.table in _KEYS):
+        start, keys = 0, _KEYS[group.table]
+        for batch in read_batches(out.files, group.files, list(keys.values()), 1 << 17):
+            size = len(batch)
+            out["rows_to_compact"].add_columns(
+                kind=pa.repeat(group.table, size),
+                bundle=np.full(size, group.number, np.int32),
+                nth=np.arange(start, start + size),
+                **{name: batch[source] for name, source in keys.items()},
+            )
+            start += size
 
 
 def _rewrite(attempt: AttemptPaths, task: list[tuple[_Group, list[str]]]) -> list[Tables]:

@@ -1,12 +1,8 @@
 """Keeps the table `pointers` up with the files that it indexes; see store/pointers.py."""
 
-from functools import partial
-
 from crawlround.ids import text_id
 from crawlround.store.checked_parquet import TableFile
-from crawlround.store.commits import Tables
 from crawlround.store.pointers import KEYS, coverage, pointers_into
-from crawlround.work.attempts import AttemptPaths
 from crawlround.work.bundles import bundles
 from crawlround.work.task_writer import TaskWriter
 from crawlround.work.workspace import Workspace
@@ -25,17 +21,13 @@ def index_files(workspace: Workspace) -> bool:
         covered = {}
     outside = ([part for part in parts if text_id(part.listed.path) not in covered] for parts in tables)
     chosen = [part for parts in outside if sum(part.rows or 0 for part in parts) > MOST_UNCOVERED for part in parts]
-    tasks = list(enumerate(bundles(((part, part.listed.size) for part in chosen), _TASK_BYTES)))
-    if tasks:
-        workspace.add(workspace.engine.map(partial(_index, workspace.attempt), tasks))
+    if chosen:
+        workspace.run_tasks(_index, bundles(((part, part.listed.size) for part in chosen), _TASK_BYTES))
         workspace.copy_sorted("pointers", "found_pointers")
-    return bool(tasks)
+    return bool(chosen)
 
 
-def _index(attempt: AttemptPaths, task: tuple[int, list[TableFile]]) -> Tables:
-    number, parts = task
-    with TaskWriter(attempt, number) as out:
-        for part in parts:
-            for columns in pointers_into(attempt.files, part):
-                out["found_pointers"].add_columns(**columns)
-    return out.written
+def _index(out: TaskWriter, parts: list[TableFile]) -> None:
+    for part in parts:
+        for columns in pointers_into(out.files, part):
+            out["found_pointers"].add_columns(**columns)
