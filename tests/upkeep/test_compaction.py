@@ -7,6 +7,7 @@ from crawlround.reports.status import status
 from crawlround.reports.verify import verify
 from crawlround.rounds.in_process import Watcher, locked_stages
 from crawlround.stages.request import RoundRequest
+from crawlround.work.attempts import removed_on_failure
 from tests.support.crawls import spark_session
 from tests.support.engines import BOTH_ENGINES
 from tests.support.upkeep import ALWAYS_DUE, exported, files_of
@@ -96,6 +97,21 @@ def test_a_failed_compaction_costs_the_round_nothing(web, new_crawl, often, monk
     assert (crawl.latest.number, files_of(crawl, "00000003*/*"), list(verify(crawl.store))) == (2, [], [])
     decision = crawl.carry_out(RoundRequest())
     assert (decision.commit, crawl.latest.number, crawl.latest.kind) == (3, 4, "compaction")
+
+
+def test_a_failed_attempt_gives_back_the_files_of_all_its_steps(web, new_crawl):
+    site = web.site()
+    site.page("/")
+    crawl = new_crawl([site.url()]).run(1)
+    with locked_stages(crawl.settings) as stages:
+        context = stages.context(2)
+        with pytest.raises(ZeroDivisionError), removed_on_failure(context.attempt):
+            for _ in range(2):
+                context.write("new_tallies", "SELECT * FROM tallies")
+                context.fold_in()
+            assert len(files_of(crawl, "00000002*/*.parquet")) == 2
+            raise ZeroDivisionError
+    assert files_of(crawl, "00000002*/*") == []
 
 
 def test_retention_spares_the_record_behind_a_304_and_a_replay_says_what_is_missing(web, new_crawl, often, monkeypatch):

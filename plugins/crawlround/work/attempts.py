@@ -19,11 +19,13 @@ class AttemptPaths:
     files: Files
     commit: int
     token: str
+    step: int = 0  # rises so that a table can be written again
 
     def folder(self, table: str) -> str:
+        own = f"{self.token}{self.step or ''}"
         if is_for_the_store(table):
-            return f"tables/{table.partition('_')[2]}/{self.commit:08d}-{self.token}"
-        return f"{work_folder(self.commit)}/{table}-{self.token}"
+            return f"tables/{table.partition('_')[2]}/{self.commit:08d}-{own}"
+        return f"{work_folder(self.commit)}/{table}-{own}"
 
     def path(self, table: str, task: object) -> str:
         return f"{self.folder(table)}/{task}.parquet"
@@ -52,6 +54,6 @@ def removed_on_failure(attempt: AttemptPaths) -> Iterator[None]:
         with suppress(OSError, CrawlError):
             for folder in [work_folder(attempt.commit), *(f"tables/{table}" for table in files.names("tables"))]:
                 for name in files.names(folder):
-                    if name.endswith(f"-{attempt.token}"):
+                    if f"-{attempt.token}" in name:
                         files.remove(f"{folder}/{name}")
         raise

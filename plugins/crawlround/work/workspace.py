@@ -184,8 +184,7 @@ class Workspace:
         return {path: size for written in results for path, size in written.items()}
 
     def _start_anew(self) -> None:
-        """So that a table can be written again."""
-        self.attempt = AttemptPaths(self.files, self.commit, new_token())
+        self.attempt = replace(self.attempt, step=self.attempt.step + 1)
 
     def _require_declared(self, tables: list[str]) -> None:
         """Only a stage declares its tables."""
