@@ -22,7 +22,7 @@ def test_a_look_up_gives_the_live_rows_that_a_scan_would(tmp_path, monkeypatch, 
     keys = [(hosts[int(9 * rng.random() ** 2)], rng.getrandbits(64) - 2**63) for _ in range(400)]
     for delta, count in enumerate([300, 100, 30, 30]):
         rows = [
-            {"host": host, "hash": key, "delta": delta}
+            {"host": host, "hash": key, "delta": delta, "version": delta}
             | {"held_since": rng.choice([None, 1.0]), "duplicate_of": rng.choice([None, 0, 7])}
             for host, key in rng.sample(keys, count)
         ]
@@ -36,11 +36,13 @@ def test_a_look_up_gives_the_live_rows_that_a_scan_would(tmp_path, monkeypatch, 
         (Wanted(), lambda row: True),
         (Wanted.among("hash", some, some.values()), lambda row: row["hash"] in some),
         (Wanted.among("duplicate_of", [0]), lambda row: row["duplicate_of"] == 0),
+        (Wanted.among("version", [1]), lambda row: row["version"] == 1),
         (Wanted(Numbers(hosts[:2]), condition=HELD), lambda row: row["host"] in hosts[:2] and row["held_since"]),
         (Wanted(Numbers([])), lambda row: False),
     ]:
         expected = sorted((row["hash"], row["delta"]) for row in live.values() if fits(row))
         for slices in ([wanted], stored.slices(wanted, 1)):
-            found = [row for part in slices for row in stored.find(part, ["hash", "delta"]).to_pylist()]
+            tables = (stored.narrowed(part).find(part, ["hash", "delta"]) for part in slices)
+            found = [row for table in tables for row in table.to_pylist()]
             assert sorted((row["hash"], row["delta"]) for row in found) == expected
     assert len(stored.slices(Wanted(), 1)) > 2

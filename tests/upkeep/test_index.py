@@ -110,17 +110,52 @@ def test_every_key_finds_what_a_scan_does(crawl, sound):
     assert len(found[site.url()][0].fetches) == 3
 
 
-def test_a_round_finds_the_copy_of_a_page_that_has_gone(web, new_crawl):
+def refetched(crawl, *urls):
+    with locked_stages(crawl.settings) as stages:
+        make_due(stages.context(crawl.latest.number + 1), list(urls), [], everything=False)
+    return crawl.run()
+
+
+@pytest.mark.parametrize("is_still_a_copy", [True, False])
+def test_when_a_page_goes_a_round_finds_its_copy_and_not_a_former_one(web, new_crawl, monkeypatch, is_still_a_copy):
+    monkeypatch.setattr(compaction, "_WORTH_AT", 100)  # so that the former copy's old row stays
+    monkeypatch.setattr(compaction, "DUE_AT", 100)
     site, other = web.site(), web.site()
     for each in (site, other):
         each.page("/", text=prose("original", 60), title="Original")
     crawl = new_crawl([site.url(), other.url()], recrawl={"after": "1d"}, safety={"hold": 0}).run()
     kept, copy = sorted((site, other), key=lambda each: crawl.statuses[each.url()] == "duplicate")
-    assert is_covered(crawl) and crawl.statuses[copy.url()] == "duplicate"
+    if not is_still_a_copy:
+        copy.page("/", text=prose("its own", 60))
+        refetched(crawl, copy.url())
+    assert is_covered(crawl) and crawl.statuses[copy.url()] == ("duplicate" if is_still_a_copy else "fetched")
     kept.serve("/", status=410)
-    with locked_stages(crawl.settings) as stages:
-        make_due(stages.context(crawl.latest.number + 1), [kept.url()], [], everything=False)
-    assert crawl.run().statuses == {kept.url(): "gone", copy.url(): "fetched"}
+    assert refetched(crawl, kept.url()).statuses == {kept.url(): "gone", copy.url(): "fetched"}
+    assert (copy.asked.count("/"), list(verify(crawl.store))) == (2, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_pages_that_come_and_go_as_copies_end_as_they_would_without_it(web, new_crawl, monkeypatch, seed):
+    chance, site, paths = random.Random(seed), web.site(), [f"/{n}" for n in range(6)]
+
+    def edit(path):
+        if (text := chance.randrange(4)) == 0:
+            site.serve(path, status=410)
+        else:
+            site.page(path, text=prose(text, 60))
+
+    list(map(edit, paths))
+    settings = {"recrawl": {"after": "1d"}, "safety": {"hold": 0}}
+    indexed, plain = (new_crawl(list(map(site.url, paths)), **settings) for _ in range(2))
+    for step in range(10):
+        edited = chance.sample(paths, 2 if step else 0)
+        list(map(edit, edited))
+        for crawl, most in ((indexed, 0), (plain, 10**9)):
+            monkeypatch.setattr(indexing, "MOST_UNCOVERED", most)
+            refetched(crawl, *map(site.url, edited)) if edited else crawl.run()
+        assert (indexed.statuses, list(verify(indexed.store))) == (plain.statuses, [])
+    assert is_covered(indexed) and not plain.latest.paths("pointers")
 
 
 def merged(crawl, monkeypatch, _):

@@ -14,7 +14,7 @@ PARTS = (
     ("a.test", "a.test:81"),
     ("", "/b", "/b/", "/index.html", "/www.b", "/b&c"),
     ("/", "", "/index.html", "/default.aspx", "/index.x", "/index.php/"),
-    ("", "?", "?x", "?x=1&y=2", "?y=2&x=1", "?x&", "?next=/index.html", "??"),
+    ("", "?", "?x", "?x=1&y=2", "?y=2&x=1", "?x&", "?next=/index.html", "??", "?&"),
     ("", "#/route", "#/route?x&y", "#!/index.html"),
 )
 URLS = ["".join(parts) for parts in itertools.product(*PARTS)]
@@ -31,6 +31,7 @@ def test_every_url_is_guessed_from_its_form_or_is_left_to_the_index():
 @pytest.mark.parametrize("seed", range(3))
 def test_urls_of_one_form_share_its_id_and_match_its_pattern(seed):
     forms = {url: Form.of(url) for url in URLS}
+    assert re.search(Form.of("http://[::1]/").pattern, "http://[::1]/?&")
     for form in random.Random(seed).sample(sorted(set(forms.values())), 10):
         alike = {url for url in URLS if forms[url] == form}
         assert alike == {url for url in URLS if forms[url].id == form.id}

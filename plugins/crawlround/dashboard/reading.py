@@ -46,7 +46,8 @@ class StoreAsOfNow(Store):
         return self._latest
 
     def commit(self, number: int, folder: str = "commits") -> Commit:
-        return self._latest if number == self._latest.number else super().commit(number, folder)
+        is_latest = (number, folder) == (self._latest.number, "commits")
+        return self._latest if is_latest else super().commit(number, folder)
 
 
 @dataclass

@@ -113,7 +113,10 @@ class Hosts:
 
 
 def failing_urls(snapshot: Snapshot, host: int, skip: int, count: int) -> tuple[list[Row], int]:
-    """Some of a host's URLs that fail, are held or are gone, those in the corpus first; and how many there are."""
+    """Some of a host's URLs that fail, are held or are gone, those in the corpus first; and how many there are.
+
+    The pages are cut in the order of hashes, which needs no pass over all of them. Each is then sorted for its reader.
+    """
     tallies, end, listed, total = snapshot.find("tallies", of_hosts([host])), skip + count, list[Row](), 0
     for kept in (True, False):
         size = int(numbers_of(tallies["urls"])[_fails(kept, tallies)].sum())

@@ -76,9 +76,8 @@ class Wanted:
     values: Numbers | None = None
     condition: Condition | None = None
     span: Span | None = None
-    row_groups: Mapping[int, Collection[int]] | None = (
-        None  # the only ones to read of some files; see store/pointers.py
-    )
+    # By the id of a file's path, the only ones in which it can have a wanted row; see store/pointers.py
+    row_groups: Mapping[int, Collection[int]] | None = None
 
     @classmethod
     def keys(cls, rows: pa.Table, column: str = "hash") -> "Wanted":

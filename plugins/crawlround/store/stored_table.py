@@ -77,6 +77,13 @@ class StoredTable:
             and _row_groups(wanted, file) != []
         ]
 
+    def narrowed(self, wanted: Wanted) -> "StoredTable":
+        """Without the files that `find` has no need of. It needs a newer row that hides a wanted one, too."""
+        parts = self.files_with(wanted)
+        if parts and self.name in WITH_DELTAS:
+            parts = self.files_with(Wanted(wanted.hosts, span=wanted.span))
+        return replace(self, parts=tuple(parts))
+
     def slices(self, wanted: Wanted, size: int) -> list[Wanted]:
         """Cuts `wanted` into ranges of hosts, each with about `size` bytes of files. A host lies in one."""
         _, lowest, highest = wanted.span or _EVERY_HOST

@@ -36,7 +36,7 @@ class Form(NamedTuple):
     @property
     def pattern(self) -> str:
         """It matches every URL of this form, and a few others."""
-        any_order = rf"\?[^#]*{re.escape(max(self.parameters, key=len))}[^#]*" if self.parameters else r"\??"
+        any_order = rf"\?[^#]*{re.escape(max(self.parameters, key=len))}[^#]*" if self.parameters else r"(\?&*)?"
         return rf"^https?://(www\.)?{re.escape(self.place)}{_ENDING}{any_order}{re.escape(self.route)}$"
 
     def guesses(self) -> list[str]:

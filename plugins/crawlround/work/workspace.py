@@ -141,8 +141,7 @@ class Workspace:
         """Writes the wanted live rows of a store's table as the table `name`, in that one's columns."""
         if name in self.outputs:
             self._start_anew()
-        source = self.stored(table)
-        source = replace(source, parts=tuple(source.files_with(wanted)))
+        source = self.stored(table).narrowed(wanted)
         slices = source.slices(wanted, _SLICE) if source.parts else []
         count = -(-len(slices) // _SLICES_IN_A_TASK)
         tasks = [(number, slices[number::count]) for number in range(count)]
